@@ -1,0 +1,37 @@
+export type ErrorCode =
+  /** The call itself is malformed or past a limit. Nothing was queued. */
+  | 'invalid'
+  /** No service has ever served this shop. Nothing was queued. */
+  | 'unknown_shop'
+  /** The backlog or Redis's memory is past its limit. Nothing was queued. */
+  | 'overloaded'
+  /** Redis cannot be reached or cannot answer safely. Nothing was queued. */
+  | 'unavailable'
+  /** The command may or may not take effect. Send it again with the same `id`. */
+  | 'outcome_unknown'
+  /** The events after this cursor were pruned. */
+  | 'cursor_expired';
+
+/** Everything that goes wrong other than a rejection, which is a result. */
+export class StockadeError extends Error {
+  override readonly name = 'StockadeError';
+  /** The command concerned, or the first of a batch. */
+  readonly id?: string;
+  /** Every command concerned. */
+  readonly ids: string[];
+
+  constructor(
+    readonly code: ErrorCode,
+    message: string,
+    { ids = [], cause }: { ids?: string[]; cause?: unknown } = {},
+  ) {
+    super(message, cause === undefined ? undefined : { cause });
+    this.id = ids[0];
+    this.ids = ids;
+  }
+}
+
+export function messageOf(error: unknown): string {
+  const { message, code } = (error ?? {}) as { message?: string; code?: string };
+  return message || code || String(error);
+}

@@ -1,0 +1,14 @@
+/** The bounds on what a caller may send or ask for. */
+export const limits = {
+  idCharacters: 128,
+  nameCharacters: 256,
+  linesPerOrder: 100,
+  codesPerCommand: 1_000,
+  commandsPerJob: 1_000,
+  jobBytes: 1024 * 1024,
+  metadataBytes: 1024,
+  holdMs: 365 * 24 * 60 * 60 * 1000,
+  amount: Number.MAX_SAFE_INTEGER,
+  pageItems: 1_000,
+  waitMs: 60_000,
+} as const;

@@ -1,0 +1,63 @@
+export const DEFAULT_SHOP = 'main';
+
+/** The version of the stored layout that this code reads and writes. */
+export const FORMAT = 1;
+
+/** A shop's name is part of queue names, key patterns, URLs and metric labels, so it is kept plain. */
+export const SHOP_NAME = /^[A-Za-z0-9][A-Za-z0-9_.-]{0,63}$/;
+export const SHOP_NAME_RULE = 'up to 64 letters, digits, "_", "." or "-", starting with a letter or digit';
+
+export const queueName = (shop: string) => `stockade-{${shop}}`;
+
+export const marketMember = (itemId: string, sellerId: string) => `${itemId}.${sellerId}`;
+
+/** Every key of a shop. Names that end in a colon are prefixes. docs/storage.md describes the contents. */
+export function keysOf(shop: string) {
+  const prefix = `stockade:{${shop}}:`;
+  return {
+    prefix,
+
+    // Other services may read these.
+    users: `${prefix}users:`,
+    inventory: `${prefix}inventory:`,
+    market: `${prefix}market`,
+    format: `${prefix}format`,
+
+    // State, written only by commits.
+    head: `${prefix}head`,
+    journal: `${prefix}journal`,
+    records: `${prefix}records`,
+    rejections: `${prefix}rejections`,
+    totals: `${prefix}totals`,
+    supply: `${prefix}supply`,
+    listings: `${prefix}listings:`,
+    offers: `${prefix}offers`,
+    campaigns: `${prefix}campaigns`,
+    sales: `${prefix}sales`,
+    saleIds: `${prefix}sale-ids`,
+    codes: `${prefix}codes`,
+    pool: `${prefix}pool`,
+    shoppers: `${prefix}shoppers`,
+    allowances: `${prefix}allowances`,
+    orderPages: `${prefix}order-pages`,
+    holds: `${prefix}holds`,
+
+    // Coordination between processes.
+    lock: `${prefix}lock`,
+    turn: `${prefix}turn`,
+    nextTurn: `${prefix}next-turn`,
+    lead: `${prefix}lead`,
+    housekeeper: `${prefix}housekeeper`,
+    fence: `${prefix}fence`,
+    replicated: `${prefix}replicated`,
+    admission: `${prefix}admission`,
+    stats: `${prefix}stats:`,
+    /** A publish-subscribe channel per client. */
+    replies: `${prefix}replies:`,
+  };
+}
+
+export type Keys = ReturnType<typeof keysOf>;
+
+export const STRATEGY_NAMES = ['script', 'watch', 'lock'] as const;
+export type StrategyName = (typeof STRATEGY_NAMES)[number];

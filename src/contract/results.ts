@@ -1,0 +1,43 @@
+import type { AcceptedFacts, CommandType, ReasonOf } from './commands.js';
+import type { Reason, ReasonFacts } from './reasons.js';
+
+interface Decided<T extends CommandType> {
+  id: string;
+  type: T;
+  /** Set when this `id` was decided before, and this is that first result. */
+  replayed?: true;
+}
+
+export type Accepted<T extends CommandType = CommandType> = T extends unknown
+  ? Decided<T> & { status: 'accepted' } & AcceptedFacts<T>
+  : never;
+
+type Because<R extends Reason> = R extends unknown ? { status: 'rejected'; reason: R } & ReasonFacts<R> : never;
+
+export type Rejected<T extends CommandType = CommandType> = T extends unknown
+  ? Decided<T> & Because<ReasonOf<T>>
+  : never;
+
+/** A rejection that is not recorded and changes nothing. `id` and `type` are null where they are unreadable. */
+export interface Unrecorded {
+  id: string | null;
+  type: string | null;
+  status: 'rejected';
+  reason: 'invalid' | 'id_conflict';
+  message: string;
+  replayed?: undefined;
+}
+
+export type RecordedResult<T extends CommandType = CommandType> = Accepted<T> | Rejected<T>;
+export type Result<T extends CommandType = CommandType> = RecordedResult<T> | Unrecorded;
+
+/** A command of a batch that met damaged data. It waits, undecided, as a failed job that can be retried. */
+export interface Failure {
+  id: string;
+  type: CommandType;
+  status: 'failed';
+  message: string;
+}
+
+/** What a batch reports for each of its commands. */
+export type Outcome = Result | Failure;

@@ -1,0 +1,112 @@
+import { z } from 'zod';
+import { limits } from './limits.js';
+
+const expecting = (what: string) => ({
+  error: (issue: { input?: unknown }) => (issue.input === undefined ? 'is required' : `must be ${what}`),
+});
+
+// Control characters separate the parts of stored records, and lone surrogates collapse into one Redis key.
+const text = (min: number, max: number, alsoBarred = '') =>
+  new RegExp(`^[^\\p{Cc}\\p{Cs}${alsoBarred}]{${min},${max}}$`, 'u');
+
+function identifier(pattern: RegExp, barred: string) {
+  const problem = expecting(
+    `a string of 1 to ${limits.idCharacters} characters without ${barred}, or an integer up to 2^53-1`,
+  );
+  return z
+    .custom<string | number>(
+      (value) => (typeof value === 'string' ? pattern.test(value) : Number.isSafeInteger(value)),
+      problem,
+    )
+    .transform(String)
+    .meta({ type: ['string', 'integer'], minLength: 1, maxLength: limits.idCharacters });
+}
+
+function whole(min: number, max: number, what: string) {
+  const problem = expecting(what);
+  return z.int(problem).min(min, problem).max(max, problem);
+}
+
+export const id = identifier(text(1, limits.idCharacters), 'control characters');
+export const itemId = identifier(text(1, limits.idCharacters, '.'), 'dots or control characters');
+
+const nameProblem = expecting(`text of up to ${limits.nameCharacters} characters without control characters`);
+const namePattern = text(0, limits.nameCharacters);
+export const name = z.string(nameProblem).refine((value) => namePattern.test(value), nameProblem);
+
+export const money = whole(0, limits.amount, 'a whole number of minor units from 0 to 2^53-1');
+export const count = whole(0, limits.amount, 'a whole number from 0 to 2^53-1');
+export const quantity = whole(1, limits.amount, 'a whole number from 1 to 2^53-1');
+export const holdMs = whole(1, limits.holdMs, `a whole number of milliseconds from 1 to ${limits.holdMs}`);
+export const delta = whole(-limits.amount, limits.amount, 'a whole number within ±(2^53-1)');
+export const flag = z.boolean(expecting('true or false'));
+
+/** Parses to UTC, so that two spellings of one moment are the same content. */
+export const time = z.iso
+  .datetime({ offset: true, ...expecting('an ISO 8601 time with an offset, such as 2030-01-31T09:00:00Z') })
+  .transform((value) => new Date(value).toISOString())
+  .refine((value) => /^\d/.test(value), 'must fall in the years 0000 to 9999');
+
+export type Metadata = Record<string, string>;
+
+function isFlatStringMap(value: unknown): value is Metadata {
+  return (
+    Object.prototype.toString.call(value) === '[object Object]' &&
+    Object.values(value as object).every((entry) => typeof entry === 'string')
+  );
+}
+
+// Not z.record, which silently drops a key named __proto__.
+export const metadata = z
+  .custom<Metadata>(isFlatStringMap, expecting('a flat map of strings'))
+  .refine(
+    (value) => Buffer.byteLength(JSON.stringify(value)) <= limits.metadataBytes,
+    `must be at most ${limits.metadataBytes} bytes as JSON`,
+  )
+  .transform((value) => (Object.keys(value).length > 0 ? { ...value } : undefined))
+  .meta({ type: 'object', additionalProperties: { type: 'string' } });
+
+/** The length is checked before the entries, so a list that is far too long is refused at once. */
+export function listOf<T extends z.ZodType>(entry: T, max: number, what: string) {
+  return z
+    .custom<readonly z.input<T>[]>(
+      (value) => Array.isArray(value) && value.length >= 1 && value.length <= max,
+      expecting(`a list of 1 to ${max} ${what}`),
+    )
+    .pipe(z.array(entry) as z.ZodType<z.output<T>[], readonly z.input<T>[]>)
+    .meta({ type: 'array', minItems: 1, maxItems: max, items: jsonSchemaOf(entry) });
+}
+
+/** The JSON Schema of what a caller sends. */
+export function jsonSchemaOf(schema: z.ZodType): Record<string, unknown> {
+  const json = { ...z.toJSONSchema(schema, { io: 'input', unrepresentable: 'any' }) };
+  delete json.$schema;
+  return json;
+}
+
+/** One line that names each field at fault. It never quotes a value, which might be a secret code. */
+export function explain(error: z.ZodError): string {
+  const shown = error.issues.slice(0, 5).map((issue) => {
+    const at = (...more: string[]) => z.core.toDotPath([...issue.path, ...more]).slice(0, 200);
+    if (issue.code === 'unrecognized_keys') {
+      return issue.keys
+        .slice(0, 5)
+        .map((key) => `${at(key)} is not a known field`)
+        .join('; ');
+    }
+    return `${at()} ${issue.message}`.trim();
+  });
+  return [...new Set(shown)].join('; ');
+}
+
+let lastMs = NaN;
+let lastIso = '';
+
+/** Formats a time. The commands of one commit share their times, so the last one is remembered. */
+export function isoTime(ms: number): string {
+  if (ms !== lastMs) {
+    lastIso = new Date(ms).toISOString();
+    lastMs = ms;
+  }
+  return lastIso;
+}
