@@ -1,0 +1,65 @@
+import { z } from 'zod';
+import { DEFAULT_SHOP, SHOP_NAME, SHOP_NAME_RULE, STRATEGY_NAMES, type StrategyName } from '../contract/names.js';
+import type { Durability } from '../redis/durability.js';
+import type { RedisTarget } from '../redis/target.js';
+import { commaSeparated, type Environment, oneOf, readEnvironment, wholeSetting } from './environment.js';
+import { crossCheckRedis, redisSettings } from './redis.js';
+
+const shopName = z.string().regex(SHOP_NAME, `must list names of ${SHOP_NAME_RULE}`);
+
+export const serviceSettings = {
+  ...redisSettings,
+  STOCKADE_DURABILITY: oneOf(['strict', 'relaxed']).default('strict'),
+  STOCKADE_STRATEGY: oneOf(STRATEGY_NAMES).default('script'),
+  STOCKADE_SHOPS: commaSeparated.pipe(z.array(shopName)).default([DEFAULT_SHOP]),
+  STOCKADE_ROLE: oneOf(['all', 'worker', 'api']).default('all'),
+  STOCKADE_API_KEY: z.string().optional(),
+  STOCKADE_READ_KEY: z.string().optional(),
+  STOCKADE_MAX_BACKLOG: wholeSetting(1, 10_000_000).default(10_000),
+  STOCKADE_KEEP_REJECTIONS_MS: wholeSetting(1_000, Number.MAX_SAFE_INTEGER).default(24 * 60 * 60 * 1000),
+  STOCKADE_TIMEOUT_MS: wholeSetting(100, 600_000).default(30_000),
+  STOCKADE_LOG_LEVEL: oneOf(['debug', 'info', 'warn', 'error', 'silent']).default('info'),
+  HOST: z.string().default('127.0.0.1'),
+  PORT: wholeSetting(0, 65_535).default(3000),
+};
+
+export type ServiceEnvironment = z.output<z.ZodObject<typeof serviceSettings>>;
+
+export function readServiceEnvironment(environment: Environment): ServiceEnvironment {
+  return readEnvironment(serviceSettings, environment, crossCheckRedis);
+}
+
+/** A running service's settings, with the private Redis and the generated key filled in. */
+export interface Settings {
+  redis: RedisTarget;
+  durability: Durability;
+  strategy: StrategyName;
+  shops: string[];
+  role: 'all' | 'worker' | 'api';
+  apiKey: string;
+  readKey: string | undefined;
+  /** Waiting jobs per shop, past which the client and HTTP refuse new work. */
+  maxBacklog: number;
+  keepRejectionsMs: number;
+  /** How long HTTP waits for a result. */
+  timeoutMs: number;
+  host: string;
+  port: number;
+}
+
+export function toSettings(environment: ServiceEnvironment, redis: RedisTarget, apiKey: string): Settings {
+  return {
+    redis,
+    durability: environment.STOCKADE_DURABILITY,
+    strategy: environment.STOCKADE_STRATEGY,
+    shops: [...new Set(environment.STOCKADE_SHOPS)],
+    role: environment.STOCKADE_ROLE,
+    apiKey,
+    readKey: environment.STOCKADE_READ_KEY,
+    maxBacklog: environment.STOCKADE_MAX_BACKLOG,
+    keepRejectionsMs: environment.STOCKADE_KEEP_REJECTIONS_MS,
+    timeoutMs: environment.STOCKADE_TIMEOUT_MS,
+    host: environment.HOST,
+    port: environment.PORT,
+  };
+}
