@@ -1,0 +1,37 @@
+export interface Codec<T> {
+  encode(value: T): string;
+  /** Throws on anything that `encode` could not have written. */
+  decode(stored: string): T;
+}
+
+/** Joins two ids. No id holds a control character, so the join is never ambiguous. */
+export const pair = (first: string, second: string | number) => `${first}\t${second}`;
+
+export function wholeNumber(stored: string | undefined): number {
+  const value = stored ? Number(stored) : NaN;
+  if (!Number.isSafeInteger(value) || value < 0) throw new Error('Not a whole number from 0 to 2^53-1');
+  return value;
+}
+
+/** Pads a number so that its order as text is its order as a number. */
+export const sortable = (value: number) => String(value).padStart(16, '0');
+
+export const asText: Codec<string> = { encode: (value) => value, decode: (stored) => stored };
+export const asNumber: Codec<number> = { encode: String, decode: wholeNumber };
+export const asBigInt: Codec<bigint> = { encode: String, decode: BigInt };
+export const asMember: Codec<true> = { encode: () => '1', decode: () => true };
+export const asList: Codec<string[]> = { encode: (ids) => ids.join('\t'), decode: (stored) => stored.split('\t') };
+export const asJson = <T>(): Codec<T> => ({ encode: JSON.stringify, decode: (stored) => JSON.parse(stored) as T });
+
+/** A two-way table between names and the letters that stand for them in storage. */
+export function letters<Name extends string>(table: Record<Name, string>) {
+  const names = new Map(Object.entries<string>(table).map(([name, letter]) => [letter, name as Name]));
+  return {
+    of: table,
+    nameOf(letter: string | undefined): Name {
+      const name = names.get(letter ?? '');
+      if (name === undefined) throw new Error(`Unknown code ${JSON.stringify(letter)} in a stored record`);
+      return name;
+    },
+  };
+}

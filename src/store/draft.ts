@@ -1,0 +1,146 @@
+import type { Redis } from 'ioredis';
+import type { EventFacts } from '../contract/events.js';
+import type { Keys } from '../contract/names.js';
+import type { Sale, State } from '../rules/state.js';
+import { asBigInt, asJson, asMember, asNumber, asText } from './codecs.js';
+import { Codes } from './codes.js';
+import { formatProblem, lastEventOf, newHead } from './head.js';
+import { Holds } from './holds.js';
+import { type Cause, Journal } from './journal.js';
+import { Market } from './market.js';
+import { Orders } from './orders.js';
+import { stampOf } from './records.js';
+import { Shoppers } from './shoppers.js';
+import { SortedIndex } from './sorted-index.js';
+import { HashTable, KeyTable } from './table.js';
+import { NOT_LOADED, Workspace, type Write } from './workspace.js';
+
+export const asSale = asJson<Sale>();
+
+/** What keeps every Redis call short. Keys have their own bound because WATCH is quadratic in them. */
+const READ_BOUND = { cells: 6_000, keys: 2_000 };
+const WRITE_BOUND = { cells: 6_000, keys: 1_200, bytes: 1024 * 1024 };
+
+/** Everything that one commit does, if the head is still the one that its reads began with. */
+export interface Commit {
+  /** Empty for a shop's first commit. */
+  head: string;
+  nextHead: string;
+  writes: Write[];
+}
+
+/** One transaction's view of a shop: what it has loaded, and what it will write. */
+export class Draft implements State {
+  nowMs = 0;
+  /** `nowMs` as records spell it. */
+  stamp = '';
+  /** The command being decided, and its digest. */
+  cause: Cause = { id: '' };
+  digest = '';
+
+  readonly journal: Journal;
+  readonly records: HashTable<string>;
+  readonly rejections: HashTable<string>;
+  readonly funds: KeyTable<number>;
+  readonly names: KeyTable<string>;
+  readonly inventory: KeyTable<true>;
+  readonly supply: HashTable<number>;
+  readonly totals: HashTable<bigint>;
+  readonly campaigns: HashTable<number>;
+  readonly sales: HashTable<Sale>;
+  readonly market: Market;
+  readonly codes: Codes;
+  readonly shoppers: Shoppers;
+  readonly holds: Holds;
+  readonly orders: Orders;
+
+  private readonly workspace = new Workspace();
+  private readonly saleIds: SortedIndex;
+  private head = '';
+
+  constructor(private readonly keys: Keys) {
+    const { workspace } = this;
+    this.journal = new Journal(workspace, keys.journal);
+    this.records = new HashTable(workspace, keys.records, asText);
+    this.rejections = new HashTable(workspace, keys.rejections, asText);
+    this.funds = new KeyTable(workspace, keys.users, asNumber, 'hash', 'funds');
+    this.names = new KeyTable(workspace, keys.users, asText, 'hash', 'name');
+    this.inventory = new KeyTable(workspace, keys.inventory, asMember, 'set');
+    this.supply = new HashTable(workspace, keys.supply, asNumber);
+    this.totals = new HashTable(workspace, keys.totals, asBigInt);
+    this.campaigns = new HashTable(workspace, keys.campaigns, asNumber);
+    this.sales = new HashTable(workspace, keys.sales, asSale);
+    this.saleIds = new SortedIndex(workspace, keys.saleIds);
+    this.market = new Market(workspace, keys);
+    this.codes = new Codes(workspace, keys);
+    this.shoppers = new Shoppers(workspace, keys);
+    this.holds = new Holds(workspace, keys, this.shoppers);
+    this.orders = new Orders(workspace, this);
+  }
+
+  get loading(): boolean {
+    return this.workspace.loading;
+  }
+
+  get changes(): number {
+    return this.workspace.changes;
+  }
+
+  get hasReadEnough(): boolean {
+    return this.workspace.cellsRead >= READ_BOUND.cells || this.workspace.keysRead >= READ_BOUND.keys;
+  }
+
+  get isFull(): boolean {
+    const { cellsWritten, keysWritten, bytesWritten } = this.workspace;
+    return cellsWritten >= WRITE_BOUND.cells || keysWritten >= WRITE_BOUND.keys || bytesWritten >= WRITE_BOUND.bytes;
+  }
+
+  /** The first load. The head is read before anything else, so that it vouches for all of it. */
+  async open(redis: Redis): Promise<void> {
+    const { keys } = this;
+    const [[head, format], [seconds, micros]] = await Promise.all([
+      redis.mget(keys.head, keys.format),
+      redis.time(),
+      this.load(redis),
+    ]);
+    const problem = formatProblem(format);
+    if (problem) throw new Error(`The shop ${problem}`);
+    if (!head && (await redis.exists(keys.journal)) && !(await redis.get(keys.head))) {
+      throw new Error(`${keys.head} is missing although the shop has a journal: restore Redis from a backup`);
+    }
+
+    this.head = head ?? '';
+    this.nowMs = Number(seconds) * 1000 + Math.floor(Number(micros) / 1000);
+    this.stamp = stampOf(this.nowMs);
+    this.journal.open(lastEventOf(head), this.nowMs);
+    this.holds.setClock(this.nowMs);
+  }
+
+  load(redis: Redis): Promise<void> {
+    return this.workspace.load(redis);
+  }
+
+  /** Forgets every change, and keeps what was loaded. */
+  reset(): void {
+    this.workspace.reset();
+  }
+
+  toCommit(): Commit {
+    const writes: Write[] = [];
+    for (const part of this.workspace.parts) part.collect?.(writes);
+    return { head: this.head, nextHead: newHead(this.journal.last), writes };
+  }
+
+  awaitPeeked(): void {
+    if (this.loading) throw NOT_LOADED;
+  }
+
+  addSale(saleId: string, sale: Sale): void {
+    this.sales.set(sale, saleId);
+    this.saleIds.add(saleId);
+  }
+
+  emit<T extends keyof EventFacts>(type: T, facts: EventFacts[T]): void {
+    this.journal.add(type, this.cause, facts);
+  }
+}

@@ -1,0 +1,192 @@
+import type { ChainableCommander, Redis } from 'ioredis';
+import { StockadeError } from '../contract/errors.js';
+import type { EventPage, ShopEvent } from '../contract/events.js';
+import { type Keys, marketMember } from '../contract/names.js';
+import type { RecordedResult } from '../contract/results.js';
+import type { ListingView, OrderView, Page, Query, SaleView, UserView } from '../contract/views.js';
+import { luaBeside } from '../redis/lua.js';
+import { viewOrder, viewSale } from '../rules/views.js';
+import { asList, pair } from './codecs.js';
+import { asSale } from './draft.js';
+import { lastEventOf } from './head.js';
+import { eventOf, parseEntry } from './journal.js';
+import { listingOfMember, listingOfOffer, offerOf } from './market.js';
+import { acceptedIn, orderIn, rejectionIn } from './records.js';
+import { asShopper, ORDERS_PER_PAGE, pageOfOrdinal } from './shoppers.js';
+import { lexRange } from './sorted-index.js';
+
+const MARKET_PAGE = luaBeside(import.meta.url, 'market-page');
+
+/** Runs a MULTI, so that its reads see one moment, and returns their values. */
+export async function atOnce<Values extends unknown[]>(multi: ChainableCommander): Promise<Values> {
+  const replies = (await multi.exec()) ?? [];
+  return replies.map(([error, value]) => {
+    if (error) throw error;
+    return value;
+  }) as Values;
+}
+
+const badCursor = () => new StockadeError('invalid', 'cursor must be the cursor of an earlier page of this read');
+
+/** A cursor names the last item of a page rather than its position, so pages stay right as the shop changes. */
+const writeCursor = (kind: string, position: string) => Buffer.from(`${kind}:${position}`).toString('base64url');
+
+function readCursor(kind: string, cursor: string | null | undefined): string | undefined {
+  if (!cursor) return undefined;
+  const text = Buffer.from(cursor, 'base64url').toString();
+  if (!text.startsWith(`${kind}:`)) throw badCursor();
+  return text.slice(kind.length + 1);
+}
+
+function numberIn(position: string): number {
+  if (!/^\d{1,16}$/.test(position)) throw badCursor();
+  return Number(position);
+}
+
+/** Takes one more item than the limit, which tells whether there is another page. */
+function pageOf<T>(found: T[], limit: number, cursorAfter: (last: T) => string): Page<T> {
+  const items = found.slice(0, limit);
+  return { items, cursor: found.length > limit ? cursorAfter(items.at(-1)!) : null };
+}
+
+export async function readResult(redis: Redis, keys: Keys, id: string): Promise<RecordedResult | null> {
+  const [accepted, rejected] = await atOnce<[string | null, string | null]>(
+    redis.multi().hget(keys.records, id).hget(keys.rejections, id),
+  );
+  return accepted ? acceptedIn(id, accepted) : rejected ? rejectionIn(id, rejected) : null;
+}
+
+export async function readUser(redis: Redis, keys: Keys, userId: string): Promise<UserView | null> {
+  const [[name, funds], items, listedItems, prices, shopper] = await atOnce<
+    [(string | null)[], string[], string[], string[], string | null]
+  >(
+    redis
+      .multi()
+      .hmget(keys.users + userId, 'name', 'funds')
+      .smembers(keys.inventory + userId)
+      .hkeys(keys.listings + userId)
+      .hvals(keys.listings + userId)
+      .hget(keys.shoppers, userId),
+  );
+  if (!funds) return null;
+  const listings = listedItems.map((itemId, i) => ({ itemId, sellerId: userId, price: Number(prices[i]) }));
+  return {
+    userId,
+    name: name ?? '',
+    funds: Number(funds),
+    heldFunds: shopper ? asShopper.decode(shopper).heldFunds : 0,
+    items: items.sort(),
+    listings: listings.sort((a, b) => (a.itemId < b.itemId ? -1 : 1)),
+  };
+}
+
+async function readSalesById(redis: Redis, keys: Keys, saleIds: string[]): Promise<SaleView[]> {
+  const stored = saleIds.length > 0 ? await redis.hmget(keys.sales, ...saleIds) : [];
+  return stored.flatMap((sale, i) => (sale ? [viewSale(saleIds[i]!, asSale.decode(sale))] : []));
+}
+
+export async function readSale(redis: Redis, keys: Keys, saleId: string): Promise<SaleView | null> {
+  return (await readSalesById(redis, keys, [saleId]))[0] ?? null;
+}
+
+/** In the order of their ids. */
+export async function readSales(redis: Redis, keys: Keys, { cursor, limit }: Query<'sales'>): Promise<Page<SaleView>> {
+  const after = readCursor('sales', cursor);
+  const saleIds = await redis.zrangebylex(keys.saleIds, after ? `(${after}` : '-', '+', 'LIMIT', 0, limit + 1);
+  return pageOf(await readSalesById(redis, keys, saleIds), limit, (last) => writeCursor('sales', last.saleId));
+}
+
+async function readOrdersById(redis: Redis, keys: Keys, orderIds: string[]): Promise<OrderView[]> {
+  const records = orderIds.length > 0 ? await redis.hmget(keys.records, ...orderIds) : [];
+  return records.flatMap((record, i) => {
+    const order = record && orderIn(orderIds[i]!, record);
+    return order ? [viewOrder(order)] : [];
+  });
+}
+
+export async function readOrder(redis: Redis, keys: Keys, orderId: string): Promise<OrderView | null> {
+  return (await readOrdersById(redis, keys, [orderId]))[0] ?? null;
+}
+
+/** Newest first. It looks at a bounded stretch, so a page that falls among pruned orders comes back short. */
+export async function readOrders(redis: Redis, keys: Keys, query: Query<'orders'>): Promise<Page<OrderView>> {
+  const { userId, limit } = query;
+  const before = readCursor('orders', query.cursor);
+  const stored = await redis.hget(keys.shoppers, userId);
+  if (!stored) return { items: [], cursor: null };
+  const shopper = asShopper.decode(stored);
+  let next = Math.min(before === undefined ? Infinity : numberIn(before), shopper.orderCount);
+
+  const lastPage = pageOfOrdinal(shopper.orderCount - 1);
+  const firstPage = pageOfOrdinal(Math.max(next - Math.max(limit, 256), 0));
+  const fields = Array.from({ length: pageOfOrdinal(next) - firstPage + 1 }, (_, i) => pair(userId, firstPage + i));
+  const pages = (await redis.hmget(keys.orderPages, ...fields)).map((page, i) =>
+    firstPage + i === lastPage ? shopper.recentOrders : asList.decode(page ?? ''),
+  );
+
+  const orderIds: string[] = [];
+  while (orderIds.length < limit && next > firstPage * ORDERS_PER_PAGE) {
+    next--;
+    const orderId = pages[pageOfOrdinal(next) - firstPage]?.[next % ORDERS_PER_PAGE];
+    if (orderId) orderIds.push(orderId);
+  }
+  const orders = await readOrdersById(redis, keys, orderIds);
+  return {
+    // An id can be pruned and used by someone else between the two reads.
+    items: orders.filter((order) => order.userId === userId),
+    cursor: next > 0 ? writeCursor('orders', String(next)) : null,
+  };
+}
+
+/** Cheapest first. */
+export async function readMarket(redis: Redis, keys: Keys, query: Query<'market'>): Promise<Page<ListingView>> {
+  const { itemId, limit } = query;
+  const afterOffer = readCursor('market', query.cursor);
+  const after = afterOffer === undefined ? undefined : listingOfOffer(afterOffer);
+  if (after && (!Number.isSafeInteger(after.price) || (itemId ?? after.itemId) !== after.itemId)) throw badCursor();
+
+  const found: ListingView[] = [];
+  if (itemId === undefined) {
+    const from = after ? [after.price, marketMember(after.itemId, after.sellerId)] : [0, ''];
+    const flat = (await redis.eval(MARKET_PAGE, 1, keys.market, ...from, limit + 1)) as string[];
+    for (let i = 0; i < flat.length; i += 2) found.push(listingOfMember(flat[i]!, flat[i + 1]!));
+  } else {
+    const offers = await redis.zrangebylex(keys.offers, ...lexRange(itemId, afterOffer), 'LIMIT', 0, limit + 1);
+    found.push(...offers.map(listingOfOffer));
+  }
+  return pageOf(found, limit, (last) => writeCursor('market', offerOf(last)));
+}
+
+/** The events after a cursor, or without one from the oldest that is kept. */
+export async function readEvents(redis: Redis, keys: Keys, query: Omit<Query<'events'>, 'waitMs'>): Promise<EventPage> {
+  const { cursor, limit } = query;
+  let after = cursor ? numberIn(cursor) : undefined;
+  const items: ShopEvent[] = [];
+
+  // An entry holds from 1 to 128 events, so begin with few and ask for more while they prove small.
+  for (let count = 2; items.length < limit; count = Math.min(count * 2, 32)) {
+    const [head, entries] = await atOnce<[string | null, [string, string[]][]]>(
+      redis
+        .multi()
+        .get(keys.head)
+        .xrange(keys.journal, `${(after ?? 0) + 1}-0`, '+', 'COUNT', count),
+    );
+    const last = lastEventOf(head);
+    const parsed = entries.map(parseEntry);
+    const oldest = parsed[0]?.first ?? last + 1;
+    after ??= oldest - 1;
+    if (after > last) throw new StockadeError('invalid', `cursor ${after} is past the shop's last event, ${last}`);
+    if (oldest > after + 1) {
+      throw new StockadeError('cursor_expired', `The events after cursor ${after} were pruned, up to ${oldest - 1}`);
+    }
+
+    for (const entry of parsed) {
+      for (let i: number = after + 1 - entry.first; i < entry.lines.length && items.length < limit; i++) {
+        items.push(eventOf(entry, i));
+        after = entry.first + i;
+      }
+    }
+    if (after === last) break;
+  }
+  return { items, cursor: String(after) };
+}
