@@ -1,0 +1,14 @@
+import type { Redis } from 'ioredis';
+import { luaBeside } from '../redis/lua.js';
+import type { Write } from '../store/workspace.js';
+import { KEY_TYPE } from './strategies/strategy.js';
+
+const CHECK_TYPES = luaBeside(import.meta.url, 'check-types');
+
+/** The first key whose type would make one of these writes fail, if any. */
+export async function findWrongType(redis: Redis, writes: Write[]): Promise<string | null> {
+  if (writes.length === 0) return null;
+  const keys = writes.flatMap((write) => write.keys);
+  const types = writes.flatMap((write) => write.keys.map(() => KEY_TYPE[write.command]));
+  return (await redis.eval(CHECK_TYPES, keys.length, ...keys, ...types)) as string | null;
+}

@@ -1,0 +1,62 @@
+import type { Redis } from 'ioredis';
+import { together } from '../redis/session.js';
+import type { Draft } from '../store/draft.js';
+import { NOT_LOADED } from '../store/workspace.js';
+import { AGAIN, Fault, type Step } from './step.js';
+
+/** Lets the steps announce their reads, and returns as many of them as one transaction should load for. */
+export function peekAll(draft: Draft, steps: Step<unknown>[]): Step<unknown>[] {
+  for (let i = 0; i < steps.length; i++) {
+    try {
+      steps[i]!.peek(draft);
+    } catch {
+      // Damaged data. The step meets it again when it decides, which is where it counts.
+    }
+    if (draft.hasReadEnough && draft.loading) return steps.slice(0, i + 1);
+  }
+  return steps;
+}
+
+/** Loads in stages, since what one read brings can name the next: an order names its sales. */
+export async function loadAll(redis: Redis, draft: Draft, steps: Step<unknown>[]): Promise<Step<unknown>[]> {
+  for (;;) {
+    steps = peekAll(draft, steps);
+    if (!draft.loading) return steps;
+    await together(redis, () => draft.load(redis));
+  }
+}
+
+/**
+ * Decides steps in order until the draft is full, and returns the outcomes of those that it finished.
+ * A `Fault` may come from a torn read, so it is believed only if the commit then shows that the reads held.
+ */
+export async function decideAll(redis: Redis, draft: Draft, steps: Step<unknown>[]): Promise<unknown[]> {
+  const faults = new Map<number, Fault>();
+  const outcomes: unknown[] = [];
+  for (;;) {
+    const interrupted = decideLoaded(draft, steps, outcomes, faults);
+    if (!interrupted) return outcomes;
+    if (draft.loading) await together(redis, () => draft.load(redis));
+  }
+}
+
+/** Adds to `outcomes` until it is done, or until a step throws. Says whether one did. */
+function decideLoaded(draft: Draft, steps: Step<unknown>[], outcomes: unknown[], faults: Map<number, Fault>): boolean {
+  let changes = draft.changes;
+  try {
+    while (outcomes.length < steps.length && !draft.isFull) {
+      changes = draft.changes;
+      const outcome = faults.get(outcomes.length) ?? steps[outcomes.length]!.decide(draft);
+      if (outcome !== AGAIN) outcomes.push(outcome);
+    }
+    return false;
+  } catch (error) {
+    if (error !== NOT_LOADED) faults.set(outcomes.length, new Fault(error as Error));
+    if (draft.changes !== changes) {
+      // The step had begun to write, and the only way to take that back is to start the draft over.
+      draft.reset();
+      outcomes.length = 0;
+    }
+    return true;
+  }
+}

@@ -1,0 +1,148 @@
+import { randomUUID } from 'node:crypto';
+import { EventEmitter } from 'node:events';
+import { setImmediate as nextTurnOfLoop, setTimeout as sleep } from 'node:timers/promises';
+import { type Keys, keysOf, type StrategyName } from '../contract/names.js';
+import type { Link } from '../redis/link.js';
+import { type Session, together } from '../redis/session.js';
+import { Draft } from '../store/draft.js';
+import { wrongType } from '../store/workspace.js';
+import { decideAll, loadAll, peekAll } from './decide.js';
+import { pauseWithJitter, takeTurn } from './leases.js';
+import { Fault, type Step } from './step.js';
+import { strategies } from './strategies/index.js';
+import type { Strategy } from './strategies/strategy.js';
+
+const MAX_GROUP = 1_000;
+/** A worker that loses even while it has the turn is too slow for its lease, and tries less at a time. */
+const LOSSES_BEFORE_HALVING = 3;
+const MAX_OUTAGE_PAUSE_MS = 500;
+
+/** The steps of one caller, decided in order, perhaps over several commits. */
+interface Ticket {
+  steps: Step<unknown>[];
+  alone: boolean;
+  outcomes: unknown[];
+  resolve(outcomes: unknown[]): void;
+  reject(error: Error): void;
+}
+
+export interface EngineEvents {
+  commit: [steps: number];
+  /** Another worker got in first, and the group will be decided again. */
+  conflict: [];
+  /** Redis is away, full or unsafe, and the group will be tried again. */
+  outage: [error: Error];
+}
+
+/** Merges the work that a process holds for one shop into transactions, and runs them one at a time. */
+export class Engine extends EventEmitter<EngineEvents> {
+  readonly keys: Keys;
+  private readonly strategy: Strategy;
+  private readonly token = randomUUID();
+  private readonly tickets: Ticket[] = [];
+  private groupSize = MAX_GROUP;
+  private losses = 0;
+  private running = false;
+  private closed = false;
+
+  /** The link becomes the engine's alone: a shared connection would break WATCH and WAIT. */
+  constructor(
+    private readonly link: Link,
+    strategy: StrategyName,
+  ) {
+    super();
+    this.keys = keysOf(link.shop);
+    this.strategy = strategies[strategy];
+  }
+
+  /** Resolves once every step is durably committed. An outage or contention only delays it. */
+  run<T>(steps: Step<T>[], { alone = false } = {}): Promise<(T | Fault)[]> {
+    if (steps.length === 0) return Promise.resolve([]);
+    return new Promise((resolve, reject) => {
+      this.tickets.push({ steps, alone, outcomes: [], resolve: resolve as Ticket['resolve'], reject });
+      if (!this.running) void this.drain();
+    });
+  }
+
+  /** Rejects what is unfinished. Some of it may have been committed. */
+  close(): void {
+    this.closed = true;
+    this.link.close();
+  }
+
+  private async drain(): Promise<void> {
+    this.running = true;
+    let outages = 0;
+    while (this.tickets.length > 0 && !this.closed) {
+      // Answers go out, and work that has already arrived joins in, before the next group is formed.
+      await nextTurnOfLoop();
+      try {
+        await this.transact(await this.link.session(), this.nextGroup());
+        outages = 0;
+      } catch (error) {
+        // The commit may have been applied. If so, the next attempt finds its records and replays them.
+        this.link.drop();
+        if (this.closed) break;
+        this.emit('outage', error as Error);
+        await sleep(Math.min(10 * 2 ** outages++, MAX_OUTAGE_PAUSE_MS));
+      }
+    }
+    for (const ticket of this.tickets.splice(0)) ticket.reject(new Error('The engine was closed'));
+    this.running = false;
+  }
+
+  private nextGroup(): Step<unknown>[] {
+    const group: Step<unknown>[] = [];
+    for (const { steps, outcomes, alone } of this.tickets) {
+      if (alone && group.length > 0) break;
+      group.push(...steps.slice(outcomes.length, outcomes.length + this.groupSize - group.length));
+      if (alone || group.length === this.groupSize) break;
+    }
+    return group;
+  }
+
+  private async transact(session: Session, group: Step<unknown>[]): Promise<void> {
+    const { redis } = session;
+    if (this.losses > 0) await takeTurn(redis, this.keys, this.token);
+
+    const draft = new Draft(this.keys);
+    let steps = peekAll(draft, group);
+    const [guard, opened] = together(
+      redis,
+      () => [this.strategy(redis, this.keys, this.token), draft.open(redis)] as const,
+    );
+    const [standing] = await Promise.all([guard.standing, opened]);
+    if (!standing) return this.lose(steps.length);
+
+    steps = await loadAll(redis, draft, steps);
+    const outcomes = await decideAll(redis, draft, steps);
+    const outcome = await guard.commit(draft.toCommit());
+    if (outcome === 'lost') return this.lose(steps.length);
+    if (outcome !== 'committed') return this.isolate(steps.length, outcome.wrongTypeKey);
+
+    await session.replicated();
+    this.losses = 0;
+    this.groupSize = Math.min(this.groupSize * 2, MAX_GROUP);
+    this.emit('commit', outcomes.length);
+    this.settle(outcomes);
+  }
+
+  private async lose(size: number): Promise<void> {
+    this.emit('conflict');
+    if (++this.losses > LOSSES_BEFORE_HALVING) this.groupSize = Math.ceil(size / 2);
+    if (this.losses > 1) await pauseWithJitter();
+  }
+
+  /** Halves the group until the step that writes to a key of the wrong type stands alone. */
+  private isolate(size: number, key: string): void {
+    if (size === 1) this.settle([new Fault(wrongType(key))]);
+    else this.groupSize = Math.ceil(size / 2);
+  }
+
+  private settle(outcomes: unknown[]): void {
+    for (const outcome of outcomes) {
+      const ticket = this.tickets[0]!;
+      if (ticket.outcomes.push(outcome) === ticket.steps.length) this.tickets.shift()!.resolve(ticket.outcomes);
+    }
+  }
+}

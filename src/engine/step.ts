@@ -1,0 +1,15 @@
+import type { Draft } from '../store/draft.js';
+
+/** A step has made progress, and is to be run again: in this commit if there is room, otherwise in the next. */
+export const AGAIN = Symbol('again');
+
+/** One all-or-nothing piece of work. Both methods may run many times, and must touch only the draft. */
+export interface Step<T> {
+  peek(draft: Draft): void;
+  decide(draft: Draft): T | typeof AGAIN;
+}
+
+/** The outcome of a step that cannot be decided, however often it is tried. It has changed nothing. */
+export class Fault {
+  constructor(readonly error: Error) {}
+}

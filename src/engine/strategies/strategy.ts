@@ -1,0 +1,30 @@
+import type { Redis } from 'ioredis';
+import type { Keys } from '../../contract/names.js';
+import type { Commit } from '../../store/draft.js';
+import type { Write } from '../../store/workspace.js';
+
+export type CommitOutcome = 'committed' | 'lost' | { wrongTypeKey: string };
+
+/** The protection of one transaction. It starts before the first read, and ends with `commit`. */
+export interface Guard {
+  /** False if the transaction is already lost, which saves deciding it. */
+  readonly standing: Promise<boolean>;
+  /** Applies all of the commit or none of it, and gives up the turn if it applies. */
+  commit(commit: Commit): Promise<CommitOutcome>;
+}
+
+/**
+ * Starts a guard. It sends its first commands without waiting, so that the reads can follow in the same
+ * packet. `token` identifies the worker. The connection never reconnects or resends, and has no other user.
+ */
+export type Strategy = (redis: Redis, keys: Keys, token: string) => Guard;
+
+export const KEY_TYPE: Record<Write['command'], string> = {
+  HSET: 'hash',
+  HDEL: 'hash',
+  SADD: 'set',
+  SREM: 'set',
+  ZADD: 'zset',
+  ZREM: 'zset',
+  XADD: 'stream',
+};
