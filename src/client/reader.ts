@@ -1,0 +1,75 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import type { Redis } from 'ioredis';
+import { StockadeError } from '../contract/errors.js';
+import { type Keys, keysOf } from '../contract/names.js';
+import { Link } from '../redis/link.js';
+import type { RedisTarget } from '../redis/target.js';
+import { lastEventOf } from '../store/head.js';
+import { requireServed, unavailable } from './served.js';
+
+const POLL_MS = 20;
+
+/** Runs reads on a connection of their own, and hands over only what a failover could not take back. */
+export class Reader {
+  private readonly link: Link;
+  private readonly keys: Keys;
+  private nextLook: Promise<number> | undefined;
+  private readonly underWay = new Set<Promise<unknown>>();
+  private closed = false;
+
+  constructor(target: RedisTarget, shop: string) {
+    this.link = new Link(target, shop, ({ redis }) => requireServed(redis, shop));
+    this.keys = keysOf(shop);
+  }
+
+  async read<T>(query: (redis: Redis, keys: Keys) => Promise<T>): Promise<T> {
+    const reading = this.readDurably(query);
+    this.underWay.add(reading);
+    try {
+      return await reading;
+    } catch (error) {
+      throw error instanceof StockadeError ? error : unavailable(error);
+    } finally {
+      this.underWay.delete(reading);
+    }
+  }
+
+  /** Waits for an event after `cursor`, and says whether one came. All who wait share one look at the head. */
+  async eventAfter(cursor: number, waitMs: number): Promise<boolean> {
+    const deadline = performance.now() + waitMs;
+    while (performance.now() < deadline && !this.closed) {
+      this.nextLook ??= this.lastEventSoon().finally(() => (this.nextLook = undefined));
+      if ((await this.nextLook) > cursor) return !this.closed;
+    }
+    return false;
+  }
+
+  async close(): Promise<void> {
+    this.closed = true;
+    await Promise.allSettled(this.underWay);
+    this.link.close();
+  }
+
+  private async readDurably<T>(query: (redis: Redis, keys: Keys) => Promise<T>): Promise<T> {
+    const session = await this.link.session();
+    try {
+      const value = await query(session.redis, this.keys);
+      await session.fenced();
+      return value;
+    } catch (error) {
+      // The primary may have moved. A wrong type, though, would be the same on any connection.
+      if (!(error instanceof StockadeError) && !String(error).includes('WRONGTYPE')) session.close();
+      throw error;
+    }
+  }
+
+  private async lastEventSoon(): Promise<number> {
+    await sleep(POLL_MS);
+    try {
+      return lastEventOf(await (await this.link.session()).redis.get(this.keys.head));
+    } catch {
+      // Wakes the waiters, whose own read then reports the cause or finds the new primary.
+      return Infinity;
+    }
+  }
+}
