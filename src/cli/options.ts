@@ -1,0 +1,10 @@
+import { InvalidArgumentError, Option } from 'commander';
+import { DEFAULT_SHOP, SHOP_NAME, SHOP_NAME_RULE } from '../contract/names.js';
+
+export const shopOption = () =>
+  new Option('--shop <name>', 'the shop').default(DEFAULT_SHOP).argParser((name) => {
+    if (!SHOP_NAME.test(name)) throw new InvalidArgumentError(`A shop's name is ${SHOP_NAME_RULE}.`);
+    return name;
+  });
+
+export const jsonOption = () => new Option('--json', 'report as JSON');

@@ -1,0 +1,61 @@
+import type { Logger } from 'pino';
+import { ShopClient } from '../client/shop-client.js';
+import { messageOf } from '../contract/errors.js';
+import { Link } from '../redis/link.js';
+import { SettingsError } from '../settings/environment.js';
+import type { Settings } from '../settings/service.js';
+import { Activity } from '../worker/activity.js';
+import { prepareShop } from '../worker/prepare-shop.js';
+import { ShopWorker } from '../worker/shop-worker.js';
+
+/** What the modules of one service process share. */
+export class Runtime {
+  readonly activity = new Activity();
+  /** By shop. They connect only when used. */
+  readonly clients: ReadonlyMap<string, ShopClient>;
+  /** By shop: a checked connection for health, figures and other light work. */
+  readonly links: ReadonlyMap<string, Link>;
+  /** Empty in the `api` role. */
+  readonly workers: ShopWorker[];
+
+  constructor(
+    readonly settings: Settings,
+    readonly log: Logger,
+  ) {
+    const { redis, shops, role, timeoutMs } = settings;
+    this.clients = new Map(shops.map((shop) => [shop, new ShopClient(redis, shop, { timeoutMs })]));
+    this.links = new Map(
+      shops.map((shop) => [shop, new Link(redis, shop, (session) => prepareShop(session, shop, settings))]),
+    );
+    this.workers = role === 'api' ? [] : shops.map((shop) => new ShopWorker(shop, settings, this.activity, log));
+  }
+
+  /** Throws if a Redis answers and is unfit. One that is away is only reported: it may come later. */
+  async prepare(): Promise<void> {
+    for (const [shop, link] of this.links) {
+      await link.session().catch((error: unknown) => {
+        if (error instanceof SettingsError) throw error;
+        this.log.error({ shop }, `${messageOf(error)}. Waiting for it.`);
+      });
+    }
+  }
+
+  /** Why this process is not ready for work; empty if it is. */
+  async problems(): Promise<string[]> {
+    const checks = [...this.links].map(([shop, link]) =>
+      link
+        .session()
+        .then(({ redis }) => redis.ping())
+        .then(
+          () => [],
+          (error: unknown) => [`${shop}: ${messageOf(error)}`],
+        ),
+    );
+    return (await Promise.all(checks)).flat();
+  }
+
+  async close(): Promise<void> {
+    await Promise.all([...this.clients.values()].map((client) => client.close()));
+    for (const link of this.links.values()) link.close();
+  }
+}

@@ -1,0 +1,97 @@
+import { randomUUID } from 'node:crypto';
+import { type Job, Queue, UnrecoverableError } from 'bullmq';
+import type { Command } from '../contract/commands.js';
+import { BATCH_JOB, commandsOfJob, fitsInJob, type Reply, senderOf, TOO_LARGE } from '../contract/jobs.js';
+import { queueName } from '../contract/names.js';
+import { invalid, isInvalid, isObject, parseCommand } from '../contract/parse.js';
+import type { Failure, Outcome, Unrecorded } from '../contract/results.js';
+import { CommandStep } from '../engine/command-step.js';
+import type { Engine } from '../engine/engine.js';
+import { Fault } from '../engine/step.js';
+import type { Link } from '../redis/link.js';
+import type { Activity } from './activity.js';
+
+/** How the failure of a malformed job begins. Unlike other failed jobs, it holds nothing worth retrying. */
+export const MALFORMED = 'invalid: ';
+
+/** Turns a job into steps for the engine, and their outcomes into the job's return value and reply. */
+export class JobRunner {
+  constructor(
+    private readonly engine: Engine,
+    private readonly link: Link,
+    private readonly activity: Activity,
+  ) {}
+
+  async run(job: Job<unknown>): Promise<unknown> {
+    const sender = senderOf(job.id ?? '');
+    // Our own client has measured its jobs already.
+    const inputs = sender || fitsInJob(job.data) ? commandsOfJob(job.name, job.data) : TOO_LARGE;
+    const malformed = typeof inputs === 'string';
+    const parsed = malformed ? [invalid(isObject(job.data) ? job.data : {}, inputs)] : inputs.map(parseCommand);
+
+    const outcomes = await this.decide(parsed, job.stalledCounter > 1);
+    const isBatch = job.name === BATCH_JOB && !malformed;
+    if (isBatch) await this.setAsideFailures(job, parsed, outcomes);
+    if (sender) this.reply(sender, [job.id!, outcomes]);
+    this.activity.emit('answered', this.link.shop, outcomes, Date.now() - job.timestamp);
+
+    if (!isBatch) return loneResult(job, outcomes[0]!);
+    // Nobody can look at a job that is removed at once, and its results would only fill BullMQ's event stream.
+    return sender && job.opts.removeOnComplete === true ? { replied: outcomes.length } : { results: outcomes };
+  }
+
+  /** A job that has stalled repeatedly may be what kills its workers, so it runs alone. */
+  private async decide(parsed: (Command | Unrecorded)[], alone: boolean): Promise<Outcome[]> {
+    const steps: CommandStep[] = [];
+    for (const entry of parsed) if (!isInvalid(entry)) steps.push(new CommandStep(entry));
+    const decided = await this.engine.run(steps, { alone });
+    let next = 0;
+    return parsed.map((entry) => {
+      if (isInvalid(entry)) return entry;
+      const outcome = decided[next++]!;
+      return outcome instanceof Fault ? failure(entry, outcome) : outcome;
+    });
+  }
+
+  /** A command that failed in a batch becomes a job of its own, which fails where an operator can retry it. */
+  private async setAsideFailures(job: Job, parsed: (Command | Unrecorded)[], outcomes: Outcome[]): Promise<void> {
+    const failed = parsed.filter((_, i) => outcomes[i]!.status === 'failed') as Command[];
+    if (failed.length === 0) return;
+    keepIfFailed(job);
+    const { redis } = await this.link.session();
+    const queue = new Queue(queueName(this.link.shop), { connection: redis, skipMetasUpdate: true });
+    try {
+      await queue.addBulk(failed.map(({ type, ...data }) => ({ name: type, data, opts: { jobId: randomUUID() } })));
+    } finally {
+      await queue.close();
+    }
+  }
+
+  /** A reply that is lost costs its sender a second, after which it traces the job. */
+  private reply(sender: string, reply: Reply): void {
+    this.link
+      .session()
+      .then(({ redis }) => redis.spublish(this.engine.keys.replies + sender, JSON.stringify(reply)))
+      .catch(() => this.link.drop());
+  }
+}
+
+function failure({ id, type }: Command, { error }: Fault): Failure {
+  return { id, type, status: 'failed', message: error.message };
+}
+
+/** A failed job is the only trace of a command that is still owed a result, whatever its producer asked for. */
+function keepIfFailed(job: Job): void {
+  job.opts.removeOnFail = false;
+}
+
+function loneResult(job: Job, outcome: Outcome): Outcome {
+  if (outcome.status === 'failed') {
+    keepIfFailed(job);
+    throw new UnrecoverableError(outcome.message);
+  }
+  if (outcome.status === 'rejected' && outcome.reason === 'invalid') {
+    throw new UnrecoverableError(MALFORMED + outcome.message);
+  }
+  return outcome;
+}

@@ -1,0 +1,77 @@
+import { randomUUID } from 'node:crypto';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { Queue, Worker } from 'bullmq';
+import { Redis } from 'ioredis';
+import { pino } from 'pino';
+import { ShopClient } from '../../src/client/shop-client.js';
+import { keysOf, queueName } from '../../src/contract/names.js';
+import { Link } from '../../src/redis/link.js';
+import { queueOptions } from '../../src/redis/target.js';
+import { Activity } from '../../src/worker/activity.js';
+import { prepareShop } from '../../src/worker/prepare-shop.js';
+import { ShopWorker, WORKER_OPTIONS } from '../../src/worker/shop-worker.js';
+
+export const sharedRedisUrl = process.env.TEST_REDIS_URL;
+
+export const freshShopName = () => `t-${randomUUID().slice(0, 13)}`;
+
+/** Waits until `check` returns something truthy, and returns that. */
+export async function until(check, timeoutMs = 30_000) {
+  const deadline = Date.now() + timeoutMs;
+  for (;;) {
+    const value = await check();
+    if (value) return value;
+    if (Date.now() > deadline) throw new Error(`Timed out waiting for ${check}`);
+    await sleep(10);
+  }
+}
+
+/** A fresh shop on a real Redis, with a worker in this process for each strategy given. */
+export async function openShop({
+  strategies = ['script'],
+  url = sharedRedisUrl,
+  name = freshShopName(),
+  ...more
+} = {}) {
+  const target = { url };
+  const settings = { redis: target, durability: 'strict', maxBacklog: 10_000, keepRejectionsMs: 86_400_000, ...more };
+  const link = new Link(target, name, (session) => prepareShop(session, name, settings));
+  await link.session();
+
+  const activity = new Activity();
+  const workers = [];
+  function addWorker(strategy = 'script') {
+    const worker = new ShopWorker(name, { ...settings, strategy }, activity, pino({ level: 'silent' }));
+    const options = { ...WORKER_OPTIONS, connection: queueOptions(target, name) };
+    worker.start(new Worker(queueName(name), (job) => worker.process(job), options));
+    workers.push(worker);
+    return worker;
+  }
+  strategies.forEach((strategy) => addWorker(strategy));
+
+  const client = new ShopClient(target, name);
+  const redis = new Redis(url);
+  const queue = new Queue(queueName(name), { connection: redis });
+  return {
+    name,
+    target,
+    keys: keysOf(name),
+    client,
+    redis,
+    /** For plain BullMQ jobs. */
+    queue,
+    link,
+    activity,
+    workers,
+    addWorker,
+    /** Sends a command under a fresh id, unless `fields` has one. */
+    send: (type, fields) => client.send({ id: randomUUID(), type, ...fields }),
+    async close() {
+      await client.close();
+      await Promise.all(workers.map((worker) => worker.close()));
+      await queue.close();
+      link.close();
+      redis.disconnect();
+    },
+  };
+}
