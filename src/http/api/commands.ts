@@ -1,0 +1,106 @@
+import type { FastifyInstance, FastifyReply, FastifyRequest } from 'fastify';
+import type { ShopClient } from '../../client/shop-client.js';
+import type { CommandInput } from '../../contract/commands.js';
+import { BATCH_JOB, commandsOfJob } from '../../contract/jobs.js';
+import { isObject } from '../../contract/parse.js';
+import type { Result } from '../../contract/results.js';
+import type { Drain } from '../drain.js';
+import type { Gate } from '../gate.js';
+import { Problem } from '../problem.js';
+import { utf8 } from '../server.js';
+import { idInPath, shopIn } from './shops.js';
+
+interface CommandRoute {
+  Params: { shop: string; type: string };
+  Headers: { 'idempotency-key'?: string; prefer?: string };
+}
+
+const RESPOND_ASYNC = /(^|,)\s*respond-async\s*($|[,;])/i;
+const ASCII = /^[ -~]*$/;
+
+/** A rejection that is not recorded is an error in HTTP, and keeps the fields that it has as a result. */
+function unrecorded(reason: 'invalid' | 'id_conflict', message: string, id?: string | null): Problem {
+  return new Problem(reason, message, { id: id ?? undefined, reason, message });
+}
+
+/** Node reads a header's bytes as Latin-1. */
+function idInHeader(header: string): string {
+  if (ASCII.test(header)) return header;
+  try {
+    return utf8.decode(Buffer.from(header, 'latin1'));
+  } catch {
+    throw unrecorded('invalid', 'Idempotency-Key must be UTF-8; or give id in the body');
+  }
+}
+
+/** Puts a command together from the path, header and body. The client checks it, once. */
+function commandIn({ body, params: { type }, headers }: FastifyRequest<CommandRoute>): CommandInput {
+  if (!isObject(body)) throw unrecorded('invalid', "the body must be a JSON object of the command's fields");
+  if (body.type !== undefined && body.type !== type) {
+    throw unrecorded('invalid', 'type must be left out or match the path');
+  }
+  body.type = type;
+
+  const header = headers['idempotency-key'];
+  if (header !== undefined) {
+    const id = idInHeader(header);
+    const inBody = typeof body.id === 'number' ? String(body.id) : body.id;
+    if (inBody === undefined) body.id = id;
+    else if (inBody !== id) throw unrecorded('invalid', 'id and Idempotency-Key must be the same when both are given');
+  }
+  return body as CommandInput;
+}
+
+function sendResult(reply: FastifyReply, result: Result): void {
+  if (result.status === 'accepted') reply.send(result);
+  else if (result.reason !== 'invalid' && result.reason !== 'id_conflict') reply.code(409).send(result);
+  else unrecorded(result.reason, result.message, result.id).send(reply);
+}
+
+function sendPending(reply: FastifyReply, shop: string, id: string): void {
+  reply
+    .code(202)
+    .header('location', `/v1/shops/${shop}/results/${idInPath(id)}`)
+    .header('preference-applied', 'respond-async')
+    .send({ id, status: 'pending' });
+}
+
+/** The hot path. It goes straight from Fastify to the coalescing client, with no pipe or interceptor between. */
+export function commandRoutes(
+  server: FastifyInstance,
+  clients: ReadonlyMap<string, ShopClient>,
+  gate: Gate,
+  drain: Drain,
+): void {
+  function answer<T>(reply: FastifyReply, work: Promise<T>, send: (reply: FastifyReply, value: T) => void): void {
+    drain.commandsInFlight++;
+    work.then(
+      (value) => {
+        drain.commandsInFlight--;
+        send(reply, value);
+      },
+      (error: unknown) => {
+        drain.commandsInFlight--;
+        reply.send(error);
+      },
+    );
+  }
+
+  server.post<CommandRoute>('/v1/shops/:shop/commands/:type', { onRequest: gate.writers }, (request, reply) => {
+    const client = shopIn(clients, request.params.shop);
+    const command = commandIn(request);
+    const { prefer } = request.headers;
+    if (prefer && RESPOND_ASYNC.test(prefer)) {
+      answer(reply, client.enqueue(command), (_, { id }) => sendPending(reply, client.shop, id));
+    } else {
+      answer(reply, client.send(command), sendResult);
+    }
+  });
+
+  server.post<CommandRoute>('/v1/shops/:shop/commands', { onRequest: gate.writers }, (request, reply) => {
+    const client = shopIn(clients, request.params.shop);
+    const commands = commandsOfJob(BATCH_JOB, request.body ?? null);
+    if (typeof commands === 'string') throw unrecorded('invalid', commands.replace(/^data /, 'the body '));
+    answer(reply, client.sendBatch(commands as CommandInput[]), (_, results) => void reply.send({ results }));
+  });
+}

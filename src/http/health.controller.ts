@@ -1,0 +1,32 @@
+import { Controller, Get, Inject, Req } from '@nestjs/common';
+import type { FastifyRequest } from 'fastify';
+import { Runtime } from '../service/runtime.js';
+import { Gate } from './gate.js';
+import { Problem } from './problem.js';
+
+/** A cause can name an address or a user of Redis, so a caller without a key gets only its kind. */
+function withoutCause(problem: string): string {
+  const shop = problem.slice(0, problem.indexOf(':'));
+  return `${shop}: ${/fetch/.test(problem) ? 'the worker is not fetching jobs' : 'Redis is away or unfit'}`;
+}
+
+@Controller()
+export class HealthController {
+  constructor(
+    @Inject(Runtime) private readonly runtime: Runtime,
+    @Inject(Gate) private readonly gate: Gate,
+  ) {}
+
+  @Get('healthz')
+  health() {
+    return { status: 'ok' };
+  }
+
+  @Get('readyz')
+  async readiness(@Req() request: FastifyRequest) {
+    const found = await this.runtime.problems();
+    if (found.length === 0) return { status: 'ready' };
+    const problems = this.gate.accessOf(request, true) ? found : found.map(withoutCause);
+    throw new Problem('unavailable', `Not ready. ${problems.join('; ')}`, { problems });
+  }
+}

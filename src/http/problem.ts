@@ -1,0 +1,56 @@
+import { STATUS_CODES } from 'node:http';
+import type { FastifyReply } from 'fastify';
+import type { ErrorCode, StockadeError } from '../contract/errors.js';
+
+export const PROBLEM_TYPE = 'application/problem+json; charset=utf-8';
+
+/** Every `code` that a problem can carry, with its status. */
+export const problemStatus = {
+  invalid: 400,
+  unauthorized: 401,
+  forbidden: 403,
+  not_found: 404,
+  unknown_shop: 404,
+  method_not_allowed: 405,
+  request_timeout: 408,
+  cursor_expired: 410,
+  too_large: 413,
+  unsupported_media_type: 415,
+  id_conflict: 422,
+  headers_too_large: 431,
+  internal: 500,
+  overloaded: 503,
+  unavailable: 503,
+  outcome_unknown: 504,
+} satisfies Record<ErrorCode | (string & {}), number>;
+
+export type ProblemCode = keyof typeof problemStatus;
+
+/** A refusal, as RFC 9457 describes. It is an error so that a route can throw it. */
+export class Problem extends Error {
+  constructor(
+    readonly code: ProblemCode,
+    detail: string,
+    private readonly facts: object = {},
+  ) {
+    super(detail);
+  }
+
+  static of({ code, message, id, ids }: StockadeError): Problem {
+    return new Problem(code, message, { id, ...(ids.length > 1 && { ids }) });
+  }
+
+  get status(): number {
+    return problemStatus[this.code];
+  }
+
+  toJSON() {
+    const { status, code, message: detail } = this;
+    return { type: 'about:blank', title: STATUS_CODES[status], status, code, detail, ...this.facts };
+  }
+
+  send(reply: FastifyReply): void {
+    if (this.status === 503) reply.header('retry-after', '1');
+    reply.code(this.status).type(PROBLEM_TYPE).send(JSON.stringify(this));
+  }
+}
