@@ -1,5 +1,6 @@
 import type { Redis } from 'ioredis';
 import { luaBeside } from '../redis/lua.js';
+import { evalInBulk } from '../store/bulk.js';
 import type { Write } from '../store/workspace.js';
 import { KEY_TYPE } from './strategies/strategy.js';
 
@@ -10,5 +11,5 @@ export async function findWrongType(redis: Redis, writes: Write[]): Promise<stri
   if (writes.length === 0) return null;
   const keys = writes.flatMap((write) => write.keys);
   const types = writes.flatMap((write) => write.keys.map(() => KEY_TYPE[write.command]));
-  return (await redis.eval(CHECK_TYPES, keys.length, ...keys, ...types)) as string | null;
+  return evalInBulk(redis, CHECK_TYPES, keys, types);
 }

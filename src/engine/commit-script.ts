@@ -1,6 +1,7 @@
 import type { Redis } from 'ioredis';
 import type { Keys } from '../contract/names.js';
 import { luaBeside } from '../redis/lua.js';
+import { evalInBulk } from '../store/bulk.js';
 import type { Commit } from '../store/draft.js';
 import { type CommitOutcome, KEY_TYPE } from './strategies/strategy.js';
 
@@ -21,6 +22,6 @@ export async function commitByScript(
       args,
     ]),
   );
-  const reply = await redis.call('EVAL', [COMMIT, String(scriptKeys.length)].concat(scriptKeys, args));
+  const reply = await evalInBulk<string | 0 | 1>(redis, COMMIT, scriptKeys, args);
   return typeof reply === 'string' ? { wrongTypeKey: reply } : reply === 1 ? 'committed' : 'lost';
 }

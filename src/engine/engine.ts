@@ -1,6 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import { EventEmitter } from 'node:events';
 import { setImmediate as nextTurnOfLoop, setTimeout as sleep } from 'node:timers/promises';
+import type { Redis } from 'ioredis';
 import { type Keys, keysOf, type StrategyName } from '../contract/names.js';
 import type { Link } from '../redis/link.js';
 import { type Session, together } from '../redis/session.js';
@@ -10,9 +11,11 @@ import { decideAll, loadAll, peekAll } from './decide.js';
 import { pauseWithJitter, takeTurn } from './leases.js';
 import { Fault, type Step } from './step.js';
 import { strategies } from './strategies/index.js';
-import type { Strategy } from './strategies/strategy.js';
+import type { CommitOutcome, Strategy } from './strategies/strategy.js';
 
-const MAX_GROUP = 1_000;
+const MAX_GROUP = 500;
+/** A smaller group is not worth holding a commit back for. */
+const MIN_GROUP_AHEAD = 100;
 /** A worker that loses even while it has the turn is too slow for its lease, and tries less at a time. */
 const LOSSES_BEFORE_HALVING = 3;
 const MAX_OUTAGE_PAUSE_MS = 500;
@@ -77,7 +80,7 @@ export class Engine extends EventEmitter<EngineEvents> {
       // Answers go out, and work that has already arrived joins in, before the next group is formed.
       await nextTurnOfLoop();
       try {
-        await this.transact(await this.link.session(), this.nextGroup());
+        await this.transact(await this.link.session());
         outages = 0;
       } catch (error) {
         // The commit may have been applied. If so, the next attempt finds its records and replays them.
@@ -91,40 +94,83 @@ export class Engine extends EventEmitter<EngineEvents> {
     this.running = false;
   }
 
-  private nextGroup(): Step<unknown>[] {
+  /** The next steps in line, after the first `skip`. */
+  private nextGroup(skip = 0): Step<unknown>[] {
     const group: Step<unknown>[] = [];
     for (const { steps, outcomes, alone } of this.tickets) {
-      if (alone && group.length > 0) break;
-      group.push(...steps.slice(outcomes.length, outcomes.length + this.groupSize - group.length));
+      const from = Math.min(outcomes.length + skip, steps.length);
+      skip -= from - outcomes.length;
+      if (alone && this.tickets[0]!.steps !== steps) break;
+      group.push(...steps.slice(from, from + this.groupSize - group.length));
       if (alone || group.length === this.groupSize) break;
     }
     return group;
   }
 
-  private async transact(session: Session, group: Step<unknown>[]): Promise<void> {
+  /**
+   * Commits one group, and more while they are waiting. Each further group is loaded just before the commit
+   * in front of it, and decided while Redis applies that commit.
+   */
+  private async transact(session: Session): Promise<void> {
     const { redis } = session;
     if (this.losses > 0) await takeTurn(redis, this.keys, this.token);
+    const startGuard = () => this.strategy(redis, this.keys, this.token);
 
-    const draft = new Draft(this.keys);
-    let steps = peekAll(draft, group);
-    const [guard, opened] = together(
-      redis,
-      () => [this.strategy(redis, this.keys, this.token), draft.open(redis)] as const,
-    );
-    const [standing] = await Promise.all([guard.standing, opened]);
+    let draft = new Draft(this.keys);
+    let steps = peekAll(draft, this.nextGroup());
+    const [firstGuard, opened] = together(redis, () => [startGuard(), draft.open(redis)] as const);
+    const [standing] = await Promise.all([firstGuard.standing, opened]);
     if (!standing) return this.lose(steps.length);
-
     steps = await loadAll(redis, draft, steps);
-    const outcomes = await decideAll(redis, draft, steps);
-    const outcome = await guard.commit(draft.toCommit());
-    if (outcome === 'lost') return this.lose(steps.length);
-    if (outcome !== 'committed') return this.isolate(steps.length, outcome.wrongTypeKey);
+    let outcomes = await decideAll(redis, draft, steps);
+
+    for (let guard = firstGuard; ; guard = startGuard()) {
+      const commit = draft.toCommit();
+      const [next] = await Promise.all([
+        this.loadAhead(redis, draft, outcomes.length),
+        guard.standing,
+        guard.check?.(commit),
+      ]);
+      const committing = this.finish(session, guard.commit(commit), steps.length, outcomes);
+      // Both must end before anything is tried again, or the retry could overlap the commit.
+      const [committed, decided] = await Promise.allSettled([
+        committing,
+        next && decideAll(redis, next.draft, next.steps),
+      ]);
+      if (committed.status === 'rejected') throw committed.reason;
+      if (decided.status === 'rejected') throw decided.reason;
+      if (!committed.value || !next) return;
+      [draft, steps, outcomes] = [next.draft, next.steps, decided.value!];
+    }
+  }
+
+  private async loadAhead(redis: Redis, previous: Draft, skip: number) {
+    const group = this.losses === 0 ? this.nextGroup(skip) : [];
+    if (group.length < MIN_GROUP_AHEAD) return undefined;
+    const draft = new Draft(this.keys, previous);
+    const steps = peekAll(draft, group);
+    await together(redis, () => draft.open(redis));
+    return { draft, steps: await loadAll(redis, draft, steps) };
+  }
+
+  /** Says whether the commit was applied. */
+  private async finish(
+    session: Session,
+    committing: Promise<CommitOutcome>,
+    size: number,
+    outcomes: unknown[],
+  ): Promise<boolean> {
+    const outcome = await committing;
+    if (outcome === 'lost') await this.lose(size);
+    else if (outcome !== 'committed') this.isolate(size, outcome.wrongTypeKey);
+    if (outcome !== 'committed') return false;
 
     await session.replicated();
     this.losses = 0;
     this.groupSize = Math.min(this.groupSize * 2, MAX_GROUP);
     this.emit('commit', outcomes.length);
     this.settle(outcomes);
+    return true;
   }
 
   private async lose(size: number): Promise<void> {

@@ -57,8 +57,13 @@ export class Draft implements State {
   private readonly workspace = new Workspace();
   private readonly saleIds: SortedIndex;
   private head = '';
+  private nextHead = '';
 
-  constructor(private readonly keys: Keys) {
+  /** A draft may start from the state that `previous` is about to commit, and then commits only if that did. */
+  constructor(
+    private readonly keys: Keys,
+    private previous?: Draft,
+  ) {
     const { workspace } = this;
     this.journal = new Journal(workspace, keys.journal);
     this.records = new HashTable(workspace, keys.records, asText);
@@ -76,6 +81,7 @@ export class Draft implements State {
     this.shoppers = new Shoppers(workspace, keys);
     this.holds = new Holds(workspace, keys, this.shoppers);
     this.orders = new Orders(workspace, this);
+    workspace.follow(previous?.workspace);
   }
 
   get loading(): boolean {
@@ -109,10 +115,10 @@ export class Draft implements State {
       throw new Error(`${keys.head} is missing although the shop has a journal: restore Redis from a backup`);
     }
 
-    this.head = head ?? '';
+    this.head = this.previous?.nextHead ?? head ?? '';
     this.nowMs = Number(seconds) * 1000 + Math.floor(Number(micros) / 1000);
     this.stamp = stampOf(this.nowMs);
-    this.journal.open(lastEventOf(head), this.nowMs);
+    this.journal.open(lastEventOf(this.head), this.nowMs);
     this.holds.setClock(this.nowMs);
   }
 
@@ -128,7 +134,10 @@ export class Draft implements State {
   toCommit(): Commit {
     const writes: Write[] = [];
     for (const part of this.workspace.parts) part.collect?.(writes);
-    return { head: this.head, nextHead: newHead(this.journal.last), writes };
+    this.nextHead = newHead(this.journal.last);
+    // Otherwise a long run of drafts would all stay in memory.
+    this.workspace.follow((this.previous = undefined));
+    return { head: this.head, nextHead: this.nextHead, writes };
   }
 
   awaitPeeked(): void {

@@ -39,7 +39,9 @@ export class Holds implements HoldsState {
   /** Called once the first load has brought Redis's time and the shop's earliest deadline. */
   setClock(nowMs: number): void {
     this.nowMs = nowMs;
-    this.anyDue = this.due(this.index.peek(WHOLE_SHOP, 1)).length > 0;
+    const earliest = this.index.peek(WHOLE_SHOP, 1);
+    // The previous draft may have ended every hold that was loaded, and then one further on might be due.
+    this.anyDue = earliest.length > 0 ? this.due(earliest).length > 0 : !this.index.isComplete(WHOLE_SHOP);
   }
 
   // What the draft adds is never due, so only stored entries are looked at.

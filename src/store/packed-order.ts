@@ -17,11 +17,11 @@ type Extras = Partial<Pick<Order, 'codes' | 'metadata'>>;
 export function packOrder(order: Order): string {
   const { createdAtMs, codes, metadata } = order;
   const state = states.of[order.restocked ? 'restocked' : order.state];
-  const times = `${createdAtMs}\t${order.updatedAtMs - createdAtMs}\t${order.holdMs}\t${order.expiresAtMs - createdAtMs}`;
   const extras = codes || metadata ? JSON.stringify({ codes, metadata } satisfies Extras) : '';
-  let text = `${state}\t${order.userId}\t${order.ordinal}\t${times}\t${order.walletTotal}\t${extras}`;
-  for (const { saleId, quantity, price } of order.lines) text += `\t${saleId}\t${quantity}\t${price}`;
-  return text;
+  const parts = [state, order.userId, order.ordinal, createdAtMs, order.updatedAtMs - createdAtMs];
+  parts.push(order.holdMs, order.expiresAtMs - createdAtMs, order.walletTotal, extras);
+  for (const { saleId, quantity, price } of order.lines) parts.push(saleId, quantity, price);
+  return parts.join('\t');
 }
 
 export function unpackOrder(orderId: string, text: string): Order {

@@ -11,6 +11,8 @@ export const lexRange = (group: string, after?: string) =>
 interface Window {
   readonly group: string;
   members: string[];
+  /** The last member that Redis returned. */
+  loadedTo?: string | undefined;
   /** Members before this position are removed in the draft. */
   start: number;
   step: number;
@@ -24,6 +26,7 @@ export class SortedIndex implements Part {
   private readonly requested = new Set<Window>();
   private readonly added = new Set<string>();
   private readonly removed = new Set<string>();
+  private previous: SortedIndex | undefined;
 
   constructor(
     private readonly workspace: Workspace,
@@ -62,6 +65,11 @@ export class SortedIndex implements Part {
     return member;
   }
 
+  /** Whether `peek` has seen the end of a group. */
+  isComplete(group: string): boolean {
+    return this.window(group).complete;
+  }
+
   /** Like `firstStored`, and also looks at what the draft has added. */
   first(group: string): string | undefined {
     let first = this.firstStored(group);
@@ -75,15 +83,20 @@ export class SortedIndex implements Part {
   load(redis: Redis): Promise<unknown> | undefined {
     if (this.requested.size === 0) return undefined;
     const loads = [...this.requested].map(async (window) => {
-      const [min, max] = lexRange(window.group, window.members.at(-1));
+      const [min, max] = lexRange(window.group, window.loadedTo);
       const more = await redis.zrangebylex(this.key, min, max, 'LIMIT', 0, window.step).catch(catchWrongType(this.key));
-      if (more instanceof Error) window.fault = more;
-      else window.members.push(...more);
       window.complete = more instanceof Error || more.length < window.step;
       window.step = Math.min(window.step * 16, MAX_WINDOW_STEP);
+      if (more instanceof Error) return (window.fault = more);
+      window.members.push(...(this.previous?.applyTo(window, more) ?? more));
+      window.loadedTo = more.at(-1);
     });
     this.requested.clear();
     return Promise.all(loads);
+  }
+
+  follow(previous: this | undefined): void {
+    this.previous = previous;
   }
 
   reset(): void {
@@ -97,6 +110,15 @@ export class SortedIndex implements Part {
     for (const member of this.added) scored.push('0', member);
     writeToKey(writes, 'ZREM', this.key, [...this.removed]);
     writeToKey(writes, 'ZADD', this.key, scored);
+  }
+
+  /** A newly loaded stretch of a window as it is after this index's changes, whether or not Redis has them yet. */
+  private applyTo({ group, loadedTo, complete }: Window, loaded: string[]): string[] {
+    const members = new Set(loaded.filter((member) => !this.removed.has(member)));
+    const from = loadedTo ?? `${group}\t`;
+    const to = complete ? `${group}\n` : loaded.at(-1)!;
+    for (const member of this.added) if (member > from && member <= to) members.add(member);
+    return [...members].sort();
   }
 
   private window(group: string): Window {

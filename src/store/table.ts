@@ -1,6 +1,7 @@
 import type { Redis } from 'ioredis';
 import { luaBeside } from '../redis/lua.js';
 import type { Table } from '../rules/state.js';
+import { callInBulk, evalInBulk } from './bulk.js';
 import { type Codec, pair } from './codecs.js';
 import {
   catchWrongType,
@@ -18,7 +19,7 @@ interface Cell<T> {
   readonly id: string;
   readonly subId: string | undefined;
   readonly name: string;
-  /** What Redis holds: null for nothing, undefined until it is loaded. */
+  /** What Redis holds, or once collected what it will hold: null for nothing, undefined until it is loaded. */
   stored: string | null | Error | undefined;
   requested: boolean;
   /** Whether `value` is current, having been decoded or written. */
@@ -32,11 +33,12 @@ abstract class CellTable<T> implements Table<T>, Part {
   private readonly cells = new Map<string, Cell<T>>();
   private requested: Cell<T>[] = [];
   private changed: Cell<T>[] = [];
+  private previous: CellTable<T> | undefined;
 
   constructor(
     private readonly workspace: Workspace,
     protected readonly key: string,
-    protected readonly codec: Codec<T>,
+    private readonly codec: Codec<T>,
     private readonly keysPerCell: 0 | 1,
   ) {
     workspace.parts.push(this);
@@ -88,12 +90,17 @@ abstract class CellTable<T> implements Table<T>, Part {
     return this.read(redis, cells).then((values) => cells.forEach((cell, i) => (cell.stored = values[i])));
   }
 
+  follow(previous: this | undefined): void {
+    this.previous = previous;
+  }
+
   reset(): void {
     for (const cell of this.changed) cell.known = cell.changed = false;
     this.changed = [];
   }
 
   collect(writes: Write[]): void {
+    for (const cell of this.changed) cell.stored = cell.value === undefined ? null : this.codec.encode(cell.value);
     if (this.changed.length > 0) this.write(writes, this.changed);
   }
 
@@ -101,7 +108,9 @@ abstract class CellTable<T> implements Table<T>, Part {
     const name = subId === undefined ? id : pair(id, subId);
     let cell = this.cells.get(name);
     if (!cell) {
-      cell = { id, subId, name, stored: undefined, requested: false, known: false, changed: false, value: undefined };
+      const inherited = this.previous?.cells.get(name)?.stored;
+      const stored = inherited instanceof Error ? undefined : inherited;
+      cell = { id, subId, name, stored, requested: false, known: false, changed: false, value: undefined };
       this.cells.set(name, cell);
     }
     return cell;
@@ -162,16 +171,18 @@ export class HashTable<T> extends CellTable<T> {
   }
 
   protected async read(redis: Redis, cells: Cell<T>[]) {
-    const values = await redis.hmget(this.key, ...cells.map((cell) => cell.name)).catch(catchWrongType(this.key));
+    const args = [this.key];
+    for (const { name } of cells) args.push(name);
+    const values = await callInBulk<(string | null)[]>(redis, 'hmget', args).catch(catchWrongType(this.key));
     return values instanceof Error ? cells.map(() => values) : values;
   }
 
   protected write(writes: Write[], cells: Cell<T>[]): void {
     const set: string[] = [];
     const deleted: string[] = [];
-    for (const { name, value } of cells) {
-      if (value === undefined) deleted.push(name);
-      else set.push(name, this.codec.encode(value));
+    for (const { name, stored } of cells) {
+      if (typeof stored === 'string') set.push(name, stored);
+      else deleted.push(name);
     }
     writeToKey(writes, 'HSET', this.key, set);
     writeToKey(writes, 'HDEL', this.key, deleted);
@@ -198,18 +209,19 @@ export class KeyTable<T> extends CellTable<T> {
   protected async read(redis: Redis, cells: Cell<T>[]) {
     const keys = cells.map((cell) => this.key + cell.id);
     const fields = cells.map((cell) => cell.subId ?? this.field);
-    const values = await redis.eval(READ_CELLS, keys.length, ...keys, COMMANDS[this.type].read, ...fields);
-    return (values as (string | null | 0)[]).map((value, i) => (value === 0 ? wrongType(keys[i]!) : value));
+    const args = [COMMANDS[this.type].read, ...fields];
+    const values = await evalInBulk<(string | null | 0)[]>(redis, READ_CELLS, keys, args);
+    return values.map((value, i) => (value === 0 ? wrongType(keys[i]!) : value));
   }
 
   protected write(writes: Write[], cells: Cell<T>[]): void {
     const set: Write = { command: COMMANDS[this.type].set, keys: [], args: [] };
     const remove: Write = { command: COMMANDS[this.type].remove, keys: [], args: [] };
-    for (const { id, subId, value } of cells) {
-      const write = value === undefined ? remove : set;
+    for (const { id, subId, stored } of cells) {
+      const write = stored === null ? remove : set;
       write.keys.push(this.key + id);
       write.args.push(subId ?? this.field);
-      if (value !== undefined && this.type === 'hash') write.args.push(this.codec.encode(value));
+      if (typeof stored === 'string' && this.type === 'hash') write.args.push(stored);
     }
     writes.push(...[set, remove].filter((write) => write.keys.length > 0));
   }

@@ -20,6 +20,8 @@ export function writeToKey(writes: Write[], command: Write['command'], key: stri
 export interface Part {
   /** Starts loading what was asked for, if anything was. */
   load?(redis: Redis): Promise<unknown> | undefined;
+  /** Builds on the same part of the draft before, whose commit may not have reached Redis yet. */
+  follow?(previous: this | undefined): void;
   /** Forgets every change, and keeps what was loaded. */
   reset(): void;
   collect?(writes: Write[]): void;
@@ -56,6 +58,10 @@ export class Workspace {
   async load(redis: Redis): Promise<void> {
     this.loading = false;
     await Promise.all(this.parts.flatMap((part) => part.load?.(redis) ?? []));
+  }
+
+  follow(previous: Workspace | undefined): void {
+    this.parts.forEach((part, i) => part.follow?.(previous?.parts[i]));
   }
 
   reset(): void {

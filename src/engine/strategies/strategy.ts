@@ -5,11 +5,13 @@ import type { Write } from '../../store/workspace.js';
 
 export type CommitOutcome = 'committed' | 'lost' | { wrongTypeKey: string };
 
-/** The protection of one transaction. It starts before the first read, and ends with `commit`. */
+/** The protection of one transaction. It starts before the first read, or as the transaction before ends. */
 export interface Guard {
   /** False if the transaction is already lost, which saves deciding it. */
   readonly standing: Promise<boolean>;
-  /** Applies all of the commit or none of it, and gives up the turn if it applies. */
+  /** Whatever must be asked of Redis between deciding and committing. */
+  check?(commit: Commit): Promise<void>;
+  /** Sends the commit at once. Applies all of the commit or none of it, and gives up the turn if it applies. */
   commit(commit: Commit): Promise<CommitOutcome>;
 }
 

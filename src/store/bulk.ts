@@ -1,0 +1,29 @@
+import { Command, type Redis } from 'ioredis';
+
+const HEADERS = Array.from({ length: 256 }, (_, length) => `\r\n$${length}\r\n`);
+
+/** ioredis flattens, measures and appends arguments one at a time, which costs more than deciding an order. */
+class BulkCommand extends Command {
+  constructor(name: string, args: string[]) {
+    super(name, [], { replyEncoding: 'utf8' });
+    this.args = args;
+  }
+
+  override toWritable(socket: object): string | Buffer {
+    const parts = [`*${this.args.length + 1}`, HEADERS[this.name.length], this.name];
+    for (const arg of this.args as string[]) parts.push(HEADERS[arg.length] ?? `\r\n$${arg.length}\r\n`, arg);
+    parts.push('\r\n');
+    const text = parts.join('');
+    // Lengths in characters are lengths in bytes only if all of it is ASCII.
+    return Buffer.byteLength(text) === text.length ? Buffer.from(text, 'latin1') : super.toWritable(socket);
+  }
+}
+
+/** Sends a command that may have thousands of arguments. */
+export function callInBulk<Reply>(redis: Redis, name: string, args: string[]): Promise<Reply> {
+  return redis.sendCommand(new BulkCommand(name, args)) as Promise<Reply>;
+}
+
+export function evalInBulk<Reply>(redis: Redis, script: string, keys: string[], args: string[]): Promise<Reply> {
+  return callInBulk(redis, 'eval', [script, String(keys.length)].concat(keys, args));
+}
