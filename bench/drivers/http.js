@@ -1,0 +1,44 @@
+import { connect } from 'node:net';
+
+/**
+ * Posts JSON over kept-alive sockets, one request at a time on each. It is written on bare sockets because
+ * the load generator shares its cores with the service, and Node's own client costs more than the server.
+ */
+export function httpPoster(url, apiKey) {
+  const { hostname, port } = new URL(url);
+  const sockets = [];
+  const idle = [];
+
+  function open() {
+    const line = { socket: connect({ host: hostname, port, noDelay: true }).setEncoding('latin1') };
+    let received = '';
+    let start = 0;
+    let end = Infinity;
+    line.socket.on('data', (chunk) => {
+      received += chunk;
+      if (start === 0 && received.includes('\r\n\r\n')) {
+        start = received.indexOf('\r\n\r\n') + 4;
+        end = start + Number(/content-length: (\d+)/i.exec(received)[1]);
+      }
+      if (received.length < end) return;
+      const body = JSON.parse(received.slice(start));
+      [received, start, end] = ['', 0, Infinity];
+      idle.push(line);
+      line.resolve(body);
+    });
+    sockets.push(line.socket);
+    return line;
+  }
+
+  const headers = `Host: ${hostname}\r\nAuthorization: Bearer ${apiKey}\r\nContent-Type: application/json`;
+  return {
+    post: (path, value) =>
+      new Promise((resolve) => {
+        const line = idle.pop() ?? open();
+        const body = JSON.stringify(value);
+        line.resolve = resolve;
+        line.socket.write(`POST ${path} HTTP/1.1\r\n${headers}\r\nContent-Length: ${body.length}\r\n\r\n${body}`);
+      }),
+    close: () => sockets.forEach((socket) => socket.destroy()),
+  };
+}

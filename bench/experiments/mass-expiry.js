@@ -1,0 +1,32 @@
+import assert from 'node:assert/strict';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { percentile, runTasks, timeMs } from '../load.js';
+import { buyer, createSale, order, SALE, times } from '../workloads.js';
+
+/** Holds on a sold-out sale all fall due at one moment, while new buyers order the units that they free. */
+export async function massExpiry({ redis }, { client, send, setUp }, { holds }) {
+  await setUp([createSale({ stock: holds })]);
+  const dueAt = Date.now() + 1_000 + holds / 25;
+  const hold = (_, i) => send(order(buyer(i), { holdMs: dueAt - Date.now() }));
+  assert.equal((await runTasks(hold, send, 0, holds, 4_000)).accepted, holds);
+  await redis.config('SET', 'slowlog-log-slower-than', 1_000, 'slowlog-max-len', 10_000);
+  await redis.slowlog('RESET');
+  // A hold runs from its decision, which comes a little after its sending.
+  await sleep(dueAt + 250 - Date.now());
+
+  const latencies = [];
+  let next = holds;
+  let expiring = true;
+  const buyers = times(100, async () => {
+    while (expiring && next < 2 * holds) {
+      latencies.push(await timeMs(async () => assert.equal((await send(order(buyer(next++)))).status, 'accepted')));
+    }
+  });
+  while ((await client.sale(SALE)).held > 0) await sleep(50);
+  const seconds = (Date.now() - dueAt) / 1000;
+  expiring = false;
+  await Promise.all(buyers);
+
+  const slowest = Math.max(1_000, ...(await redis.slowlog('GET', -1)).map(([, , micros]) => micros));
+  return { seconds, orders: latencies.length, p99Ms: percentile(latencies, 0.99), slowestCallMs: slowest / 1000 };
+}

@@ -1,0 +1,27 @@
+import { times } from './workloads.js';
+
+/** Runs tasks `from` to `to` with at most `inFlight` under way, and counts those accepted. */
+export async function runTasks(task, send, from, to, inFlight) {
+  let next = from;
+  let accepted = 0;
+  const startedAt = performance.now();
+  await Promise.all(
+    times(inFlight, async () => {
+      while (next < to) if ((await task(send, next++)).status === 'accepted') accepted++;
+    }),
+  );
+  return { accepted, seconds: (performance.now() - startedAt) / 1000 };
+}
+
+export function percentile(values, fraction) {
+  const sorted = Float64Array.from(values).sort();
+  return sorted[Math.min(Math.floor(sorted.length * fraction), sorted.length - 1)];
+}
+
+export const median = (values) => percentile(values, 0.5);
+
+export async function timeMs(work) {
+  const startedAt = performance.now();
+  await work();
+  return performance.now() - startedAt;
+}

@@ -1,0 +1,101 @@
+import { randomBytes } from 'node:crypto';
+
+let randomText = '';
+let used = 0;
+
+/** As long and as random as a UUID, and much cheaper to make: the callers share their cores with the service. */
+function randomId() {
+  if (used === randomText.length) [randomText, used] = [randomBytes(18 * 1_024).toString('hex'), 0];
+  return randomText.slice(used, (used += 36));
+}
+
+export const SALE = 'gpu';
+const PLENTY = 1e9;
+const TRADERS = 10_000;
+
+export const order = (userId, more) => ({
+  type: 'place-order',
+  id: randomId(),
+  userId,
+  lines: [{ saleId: SALE, quantity: 1 }],
+  ...more,
+});
+export const createSale = (fields) => ({
+  type: 'create-sale',
+  id: randomId(),
+  saleId: SALE,
+  perUserLimit: 1,
+  price: 500,
+  payment: 'external',
+  ...fields,
+});
+export const createUser = (userId) => ({ type: 'create-user', id: randomId(), userId, funds: PLENTY });
+export const grant = (userId, itemId) => ({ type: 'grant-item', id: randomId(), userId, itemId });
+export const list = (sellerId, itemId, price) => ({ type: 'list-item', id: randomId(), sellerId, itemId, price });
+export const purchase = (buyerId, sellerId, itemId) => ({
+  type: 'purchase-item',
+  id: randomId(),
+  buyerId,
+  sellerId,
+  itemId,
+  maxPrice: PLENTY,
+});
+
+export const times = (count, make) => Array.from({ length: count }, (_, i) => make(i));
+export const buyer = (i) => `user-${i}`;
+export const trader = (i) => `trader-${i % TRADERS}`;
+export const priceOf = (i) => 1 + ((i * 7_919) % 10_000);
+
+const oneOrder = (send, i) => send(order(buyer(i)));
+
+/**
+ * `setUp(tasks)` gives the commands that come first, untimed. `task(send, i)` is what one caller does, in
+ * `commands` commands, and resolves with the last result. Every buyer is a different user.
+ */
+export const workloads = {
+  hot: { setUp: () => [createSale({ stock: PLENTY })], commands: 1, task: oneOrder },
+
+  sellOut: { setUp: () => [createSale({ stock: 1_000 })], commands: 1, task: oneOrder, accepted: 1_000 },
+
+  wallet: {
+    setUp: (tasks) => [createSale({ stock: PLENTY, payment: 'wallet' }), ...times(tasks, (i) => createUser(buyer(i)))],
+    commands: 1,
+    task: oneOrder,
+  },
+
+  holdThenConfirm: {
+    setUp: () => [createSale({ stock: PLENTY })],
+    commands: 2,
+    async task(send, i) {
+      const held = order(buyer(i), { holdMs: 600_000 });
+      await send(held);
+      return send({ type: 'confirm-order', id: randomId(), orderId: held.id });
+    },
+  },
+
+  codes: {
+    setUp: (tasks) => [
+      createSale({ kind: 'codes' }),
+      ...times(Math.ceil(tasks / 1_000), () => ({
+        type: 'add-codes',
+        id: randomId(),
+        saleId: SALE,
+        codes: times(1_000, () => randomId().slice(-17)),
+      })),
+    ],
+    commands: 1,
+    task: oneOrder,
+  },
+
+  market: {
+    setUp: (tasks) => [
+      ...times(TRADERS, (i) => createUser(trader(i))),
+      ...times(tasks, (i) => grant(trader(i), `item-${i}`)),
+    ],
+    commands: 2,
+    async task(send, i) {
+      await send(list(trader(i), `item-${i}`, priceOf(i)));
+      return send(purchase(trader(i + TRADERS / 2), trader(i), `item-${i}`));
+    },
+  },
+};
