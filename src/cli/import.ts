@@ -1,0 +1,66 @@
+import { messageOf, StockadeError } from '../contract/errors.js';
+import type { Destination } from '../import/destination.js';
+import { importFile } from '../import/file.js';
+import { type Kind, type KindName, type KindOptions, kinds } from '../import/kinds.js';
+import { type OnProgress, Report } from '../import/report.js';
+import type { SheetOptions } from '../import/sheet.js';
+import { counted } from './format.js';
+import { Progress } from './progress.js';
+import { withShop } from './shop.js';
+
+export interface ImportOptions {
+  shop: string;
+  json?: boolean;
+  dryRun?: boolean;
+}
+
+export function importCsv(kindName: KindName, path: string, options: ImportOptions & SheetOptions & KindOptions) {
+  return runImport(options, 'row', (destination, onProgress) => {
+    const kind = kinds[kindName](destination, options) as Kind<unknown>;
+    return importFile(path, kind, options, destination.report, onProgress);
+  });
+}
+
+async function runImport(
+  options: ImportOptions,
+  unit: string,
+  work: (destination: Destination, onProgress: OnProgress) => Promise<void>,
+): Promise<void> {
+  const report = new Report();
+  const progress = new Progress();
+  try {
+    await withShop(options, async (shop) => {
+      await shop.client.ready();
+      await work({ ...shop, report }, (...state) => progress.update(...state));
+    });
+  } catch (error) {
+    if (!report.started) throw error;
+    const unanswered = error instanceof StockadeError && error.code === 'outcome_unknown';
+    const cause = unanswered ? 'no worker gave a result in time' : messageOf(error).replace(/\.$/, '');
+    throw new Error(`The import stopped: ${cause}. Run it again to finish it.`, { cause: error });
+  } finally {
+    progress.clear();
+  }
+
+  report.problems.sort((a, b) => (a.line ?? 0) - (b.line ?? 0));
+  if (options.json) console.log(JSON.stringify(report));
+  else print(report, unit);
+  if (report.problemCount > 0) process.exitCode = 1;
+}
+
+function print({ started, rows, imported, alreadyThere, problems, problemCount, notes }: Report, unit: string): void {
+  for (const note of notes) console.error(note);
+  for (const { line, key, message } of problems) {
+    console.error(line ? `line ${line}: ${message}` : key ? `${key}: ${message}` : message);
+  }
+  if (problemCount > problems.length)
+    console.error(`... and ${counted(problemCount - problems.length, 'more problem')}`);
+
+  const found = counted(problemCount, 'problem');
+  if (started) {
+    const rest = `${alreadyThere.toLocaleString('en')} already there${problemCount > 0 ? `, ${found}` : ''}`;
+    console.log(`Imported ${counted(imported, unit)}; ${rest}.`);
+  } else {
+    console.log(`Found ${problemCount > 0 ? found : `${counted(rows, unit)} and no problem`}. Nothing was imported.`);
+  }
+}

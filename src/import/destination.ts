@@ -1,0 +1,40 @@
+import { hash } from 'node:crypto';
+import { limits } from '../contract/limits.js';
+import { reasons } from '../contract/reasons.js';
+import type { Accepted, Outcome } from '../contract/results.js';
+import type { Reader } from '../client/reader.js';
+import type { ShopClient } from '../client/shop-client.js';
+import type { Report } from './report.js';
+
+/** The shop that is imported into, and where to say how it went. */
+export interface Destination {
+  client: ShopClient;
+  reader: Reader;
+  report: Report;
+}
+
+/** Rows that each take a command. So many of the largest rows still fit in a job. */
+export const ROWS_PER_BATCH = 500;
+
+/** An id that follows from what a row is about, and not from its file or position, so every run agrees on it. */
+export function importId(kind: string, subject: string): string {
+  const id = `import:${kind}:${subject}`;
+  return id.length <= limits.idCharacters ? id : `import#${hash('sha256', id, 'base64url')}`;
+}
+
+export function explainOutcome(outcome: Exclude<Outcome, Accepted>): string {
+  if (outcome.status === 'failed') return `failed: ${outcome.message}`;
+  return `${outcome.reason}: ${'message' in outcome ? outcome.message : reasons[outcome.reason].meaning}`;
+}
+
+/** Those of these users that exist. No user is ever removed, so the answer stays true. */
+export async function existingUsers(reader: Reader, userIds: string[]): Promise<Set<string>> {
+  const distinct = [...new Set(userIds)];
+  if (distinct.length === 0) return new Set();
+  return reader.read(async (redis, keys) => {
+    if ((await redis.exists(distinct.map((userId) => keys.users + userId))) === distinct.length)
+      return new Set(distinct);
+    const found = await Promise.all(distinct.map((userId) => redis.exists(keys.users + userId)));
+    return new Set(distinct.filter((_, i) => found[i]));
+  });
+}

@@ -1,0 +1,63 @@
+import { type Keys, marketMember } from '../contract/names.js';
+import { type Destination, existingUsers, explainOutcome, importId } from './destination.js';
+import type { Place } from './report.js';
+
+export interface ItemRow {
+  userId: string;
+  itemId: string;
+}
+
+const importedKey = (keys: Keys) => `${keys.prefix}imported`;
+
+/**
+ * Grants each item once for good, even if its owner sells it before the next run. The command's id sees to that
+ * while its result is kept. Results are pruned and rejections age out, so the id is then also noted in a set.
+ * With a `price`, the item is listed as well.
+ */
+export async function grantItems(
+  { client, reader, report }: Destination,
+  rows: (ItemRow & { at: Place; price?: number })[],
+  label = '',
+): Promise<void> {
+  const ids = rows.map(({ userId, itemId }) =>
+    importId(label ? `item@${label}` : 'item', marketMember(itemId, userId)),
+  );
+  const [noted, users] = await Promise.all([
+    reader.read((redis, keys) => redis.smismember(importedKey(keys), ids)),
+    existingUsers(
+      reader,
+      rows.map(({ userId }) => userId),
+    ),
+  ]);
+
+  // A grant to a missing user is not sent: its rejection would be replayed after the user is created.
+  const due = rows.flatMap((row, i) => {
+    if (noted[i]) report.alreadyThere++;
+    else if (users.has(row.userId)) return [{ row, id: ids[i]! }];
+    else report.problem(row.at, `there is no user ${JSON.stringify(row.userId)}`);
+    return [];
+  });
+  const outcomes = await client.sendBatch(
+    due.flatMap(({ id, row: { userId, itemId, price } }) => {
+      const grant = { type: 'grant-item', id, userId, itemId } as const;
+      if (price === undefined) return [grant];
+      return [grant, { type: 'list-item', id: importId('listing', id), sellerId: userId, itemId, price } as const];
+    }),
+  );
+
+  const done: string[] = [];
+  let next = 0;
+  for (const { id, row } of due) {
+    const own = outcomes.slice(next, (next += row.price === undefined ? 1 : 2));
+    const refused = own
+      .filter((outcome) => outcome.status !== 'accepted')
+      .find((outcome) => outcome.status === 'failed' || outcome.reason !== 'already_owned');
+    if (refused) {
+      report.problem(row.at, explainOutcome(refused));
+    } else {
+      report[own.some((outcome) => outcome.status === 'accepted' && !outcome.replayed) ? 'imported' : 'alreadyThere']++;
+      done.push(id);
+    }
+  }
+  if (done.length > 0) await reader.read((redis, keys) => redis.sadd(importedKey(keys), done));
+}

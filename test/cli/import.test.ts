@@ -1,0 +1,165 @@
+import { until } from '../support/shop.js';
+import { start, useShop } from './stockade.js';
+
+const cli = useShop();
+const importing = (kind, content, ...more) => cli.json(['import', kind, cli.file(content), ...more]);
+const linesOf = (report) => report.problems.map(({ line }) => line);
+const codesFrom = (first, count) => Array.from({ length: count }, (_, i) => `SECRET-${first + i}`);
+const codeFile = (codes) => ['code', ...codes].join('\n');
+
+describe('import users', () => {
+  test.each([
+    [
+      'a title, a BOM, semicolons and blank rows',
+      '\uFEFFOur "users"\r\n\r\n User ID ;NAME;Funds;\r\n007;Zoë, B;1 250;\r\n;;;\r\n',
+    ],
+    ['tabs and other columns', 'note\tbalance\tname\tuser_id\n\t1250\tZoë, B\t="007"\n'],
+    ['spaces, and the header again', 'userId, name, funds\ruserId, name, funds\r007 , "Zoë, B", 1250'],
+    ['no header', '007;Zoë, B;1250\n', '--no-header'],
+    ['UTF-16', Buffer.from('\uFEFFid\tname\tfunds\r\n007\tZoë, B\t1250\r\n', 'utf16le'), '--encoding=utf-16le'],
+    ['Windows-1252', Buffer.from('id;name;funds\n007;Zoë, B;1250', 'latin1'), '--encoding=windows-1252'],
+  ])('reads a file with %s', async (...[, content, ...options]) => {
+    expect(await importing('users', content, ...options)).toMatchObject({ code: 0, rows: 1, imported: 1 });
+    expect(await cli.shop.client.user('007')).toMatchObject({ name: 'Zoë, B', funds: 1250 });
+  });
+
+  test('names the line of every mistake, guesses at nothing and imports nothing', async () => {
+    const rows = [
+      'Title',
+      'userId,name,funds,note',
+      'ada,Ada,5,"two\r\nlines"',
+      'b,,1.234,',
+      '1E+15,,1,',
+      'ada,,1,',
+      'c,Zoë,1,',
+      'd,,1,250,x',
+      'e,,9007199254740992,',
+      ',Nobody,1,',
+      'f,12',
+      'g,"open,1,',
+      'h,,1,',
+    ];
+    const report = await importing('users', Buffer.from(rows.join('\r\n'), 'latin1'));
+    expect(report).toMatchObject({ code: 1, started: false });
+    expect(report.problems.map(({ line, message }) => `${line} ${message}`)).toEqual(
+      [
+        '5 funds is "1.234"',
+        '6 userId looks changed by a spreadsheet',
+        '7 repeats the user of line 3',
+        '8 name has garbled characters',
+        '9 the row has more cells',
+        '10 funds must be a whole number',
+        '11 userId is empty',
+        '12 the row stops after 2 of 4',
+        '13 a quotation mark is never closed',
+      ].map((opening) => expect.stringContaining(opening)),
+    );
+    expect(await cli.shop.client.user('ada')).toBeNull();
+  });
+
+  test('stops at a column that may be funds, misspelt', async () => {
+    const content = 'userId,name,fonds\nada,Ada,5';
+    expect((await importing('users', content)).problems).toEqual([
+      { line: 1, message: expect.stringMatching(/fonds/) },
+    ]);
+    expect(await importing('users', content, '--ignore-extra', '--dry-run')).toMatchObject({ code: 0, rows: 1 });
+    expect(await cli.shop.client.user('ada')).toBeNull();
+  });
+
+  test('an edited file adds its new users, and reports those that it cannot change', async () => {
+    const long = '𝒳'.repeat(128);
+    await cli.shop.send('create-user', { userId: 'dan', funds: 4 });
+    await importing('users', `userId,funds\nada,1\nbob,2\n${long},9`);
+    await cli.shop.send('deposit', { userId: 'ada', amount: 10 });
+
+    const again = await importing('users', `userId,funds\ncy,3\n${long},9\nbob,20\nada,1\ndan,4`);
+    expect(again).toMatchObject({ code: 1, imported: 1, alreadyThere: 3 });
+    expect(linesOf(again)).toEqual([4]);
+    const users = await Promise.all(['ada', 'bob', 'cy', long].map((id) => cli.shop.client.user(id)));
+    expect(users.map(({ funds }) => funds)).toEqual([11, 2, 3, 9]);
+  });
+});
+
+describe('import items', () => {
+  const content = 'userId,itemId\nada,sword\nbob,axe';
+
+  test('works once the missing user exists', async () => {
+    await cli.shop.send('create-user', { userId: 'ada' });
+    expect(await importing('items', content)).toMatchObject({ code: 1, started: false, problems: [{ line: 3 }] });
+    await cli.shop.send('create-user', { userId: 'bob' });
+    expect(await importing('items', content)).toMatchObject({ code: 0, imported: 2 });
+    expect((await cli.shop.client.user('bob')).items).toEqual(['axe']);
+  });
+
+  test('never grants again what was parted with, even once the results are gone', async () => {
+    const { send, redis, keys, client } = cli.shop;
+    for (const userId of ['ada', 'bob']) await send('create-user', { userId });
+    await send('grant-item', { userId: 'bob', itemId: 'axe' });
+    expect(await importing('items', content)).toMatchObject({ code: 0, imported: 1, alreadyThere: 1 });
+    await send('list-item', { sellerId: 'ada', itemId: 'sword', price: 0 });
+    await send('purchase-cheapest', { buyerId: 'bob', itemId: 'sword', maxPrice: 0 });
+    await send('revoke-item', { userId: 'bob', itemId: 'axe' });
+
+    // As if a run had stopped before it noted its grants, and then as if the shop had been pruned.
+    for (const lost of [[`${keys.prefix}imported`], [keys.records, keys.rejections]]) {
+      await redis.del(lost);
+      expect(await importing('items', 'item;user\naxe;bob\nsword;ada')).toMatchObject({ imported: 0, alreadyThere: 2 });
+    }
+    expect((await client.user('ada')).items).toEqual([]);
+    expect(await importing('items', content, '--label', 'spring')).toMatchObject({ imported: 2 });
+  });
+});
+
+describe('import codes', () => {
+  const createSale = (saleId = 'gift') => cli.shop.send('create-sale', { saleId, kind: 'codes' });
+  const stock = async (saleId = 'gift') => (await cli.shop.client.sale(saleId)).stock;
+
+  test('finds a repeat far from its twin, and prints no code', async () => {
+    await createSale();
+    const file = cli.file(codeFile([...codesFrom(0, 20_000), 'SECRET-3', 'SECRET,X', 'SECRET\x01', '"SECRET']));
+    const { code, stdout, stderr } = await cli.run(['import', 'codes', file, '--sale', 'gift']);
+    expect(code).toBe(1);
+    expect(stderr).toMatch(
+      /^line 20002: repeats the code of line 5\nline 20003: .*\nline 20004: .*\nline 20005: .*\n$/,
+    );
+    expect(stdout + stderr).not.toContain('SECRET');
+    expect(await stock()).toBe(0);
+  });
+
+  test('works once the sale exists, and adds only what is new in a reordered file', async () => {
+    const codes = codesFrom(0, 1_500);
+    expect(await importing('codes', codeFile(codes), '--sale=gift')).toMatchObject({ code: 1, problemCount: 1 });
+    await createSale();
+    expect(await importing('codes', `Codes\n${codeFile(codes)}`, '--sale=gift')).toMatchObject({ imported: 1_500 });
+    const order = await cli.shop.send('place-order', { userId: 'ada', lines: [{ saleId: 'gift', quantity: 40 }] });
+    expect(codes).toEqual(expect.arrayContaining(order.codes));
+
+    const again = await importing('codes', codeFile(codesFrom(0, 2_200).sort()), '--sale=gift');
+    expect(again).toMatchObject({ code: 0, imported: 700, alreadyThere: 1_500 });
+    expect(await stock()).toBe(2_200);
+  });
+
+  test('takes the sale from a column', async () => {
+    await Promise.all([createSale('a'), createSale('b')]);
+    expect(await importing('codes', 'sale,code\na,001\nb,001\na,1')).toMatchObject({ code: 0, imported: 3 });
+    expect([await stock('a'), await stock('b')]).toEqual([2, 1]);
+  });
+
+  test('finishes a run that was killed, whose jobs are still queued', async () => {
+    const { workers, queue, name, addWorker } = cli.shop;
+    await createSale();
+    await workers.pop().close();
+    const args = (codes) => ['import', 'codes', cli.file(codeFile(codes)), '--sale=gift', '--shop', name];
+    const killed = start(args(codesFrom(0, 6_000)));
+    await until(async () => (await queue.getWaitingCount()) > 0);
+    killed.child.kill('SIGKILL');
+    await killed.ended;
+
+    const left = await queue.getWaitingCount();
+    const second = start(args(codesFrom(0, 6_000).sort()));
+    await until(async () => (await queue.getWaitingCount()) > left);
+    addWorker();
+    expect(await second.ended).toMatchObject({ code: 0, stderr: '' });
+    expect(await stock()).toBe(6_000);
+  });
+});
