@@ -41,6 +41,8 @@ export function keysOf(shop: string) {
     allowances: `${prefix}allowances`,
     orderPages: `${prefix}order-pages`,
     holds: `${prefix}holds`,
+    /** The ids of the grants that `stockade import` has made. It outlives their results. */
+    imported: `${prefix}imported`,
 
     // Coordination between processes.
     lock: `${prefix}lock`,

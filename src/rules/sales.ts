@@ -71,7 +71,10 @@ export const saleRules: Rules<'create-campaign' | 'create-sale' | 'update-sale' 
 
       const sale = state.sales.edit(saleId);
       if (paused !== undefined) sale.paused = paused ?? false;
-      if (perUserLimit !== undefined) sale.perUserLimit = perUserLimit ?? undefined;
+      if (perUserLimit !== undefined) {
+        sale.formerLimit = Math.max(sale.formerLimit ?? 0, sale.perUserLimit ?? limits.amount);
+        sale.perUserLimit = perUserLimit ?? undefined;
+      }
       if (startsAt !== undefined) sale.startsAtMs = msOf(startsAt);
       if (endsAt !== undefined) sale.endsAtMs = msOf(endsAt);
       state.emit('sale.updated', { saleId, sale: viewSale(saleId, sale) });

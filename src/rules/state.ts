@@ -11,6 +11,8 @@ export interface Sale {
   price: number;
   payment?: 'wallet' | 'external';
   perUserLimit?: number;
+  /** The loosest limit before the present one, so that the audit can tell a lowered limit from a broken one. */
+  formerLimit?: number;
   campaignId?: string;
   startsAtMs?: number;
   endsAtMs?: number;
