@@ -1,6 +1,7 @@
 import { Command, type Redis } from 'ioredis';
 
 const HEADERS = Array.from({ length: 256 }, (_, length) => `\r\n$${length}\r\n`);
+const headerFor = ({ length }: string) => HEADERS[length] ?? `\r\n$${length}\r\n`;
 
 /** ioredis flattens, measures and appends arguments one at a time, which costs more than deciding an order. */
 class BulkCommand extends Command {
@@ -10,9 +11,15 @@ class BulkCommand extends Command {
   }
 
   override toWritable(socket: object): string | Buffer {
-    const parts = [`*${this.args.length + 1}`, HEADERS[this.name.length], this.name];
-    for (const arg of this.args as string[]) parts.push(HEADERS[arg.length] ?? `\r\n$${arg.length}\r\n`, arg);
-    parts.push('\r\n');
+    const args = this.args as string[];
+    const parts = new Array<string>(2 * args.length + 2);
+    let next = 0;
+    parts[next++] = `*${args.length + 1}${headerFor(this.name)}${this.name}`;
+    for (const arg of args) {
+      parts[next++] = headerFor(arg);
+      parts[next++] = arg;
+    }
+    parts[next] = '\r\n';
     const text = parts.join('');
     // Lengths in characters are lengths in bytes only if all of it is ASCII.
     return Buffer.byteLength(text) === text.length ? Buffer.from(text, 'latin1') : super.toWritable(socket);

@@ -15,13 +15,13 @@ type Extras = Partial<Pick<Order, 'codes' | 'metadata'>>;
 
 /** An order as tab-separated fields. Its id is left out, since whatever holds the text already has it. */
 export function packOrder(order: Order): string {
-  const { createdAtMs, codes, metadata } = order;
+  const { userId, ordinal, createdAtMs, holdMs, walletTotal, codes, metadata } = order;
   const state = states.of[order.restocked ? 'restocked' : order.state];
   const extras = codes || metadata ? JSON.stringify({ codes, metadata } satisfies Extras) : '';
-  const parts = [state, order.userId, order.ordinal, createdAtMs, order.updatedAtMs - createdAtMs];
-  parts.push(order.holdMs, order.expiresAtMs - createdAtMs, order.walletTotal, extras);
-  for (const { saleId, quantity, price } of order.lines) parts.push(saleId, quantity, price);
-  return parts.join('\t');
+  const lines = order.lines.map(({ saleId, quantity, price }) => `${saleId}\t${quantity}\t${price}`).join('\t');
+  const updatedMs = order.updatedAtMs - createdAtMs;
+  const expiresMs = order.expiresAtMs - createdAtMs;
+  return [state, userId, ordinal, createdAtMs, updatedMs, holdMs, expiresMs, walletTotal, extras, lines].join('\t');
 }
 
 export function unpackOrder(orderId: string, text: string): Order {

@@ -60,6 +60,9 @@ export const asAllowance = asJson<Allowance>();
 
 export const pageOfOrdinal = (ordinal: number) => Math.floor(ordinal / ORDERS_PER_PAGE);
 
+/** `push` makes room for sixteen more, and most of these lists never get a second entry. */
+const appended = <T>(list: T[], entry: T) => (list.length === 0 ? [entry] : [...list, entry]);
+
 function inline(shopper: Readonly<Shopper>, scope: Scope): Allowance | undefined {
   for (const allowance of shopper.allowances) if (allowance.scope === scope) return allowance;
   return undefined;
@@ -104,7 +107,7 @@ export class Shoppers implements ShoppersState {
     if (this.spilledAllowance(userId, shopper, scope)) return this.spilled.edit(userId, scope);
 
     const allowance = { scope, used: 0, pruned: 0 };
-    if (shopper.allowances.length < INLINE_ALLOWANCES) shopper.allowances.push(allowance);
+    if (shopper.allowances.length < INLINE_ALLOWANCES) shopper.allowances = appended(shopper.allowances, allowance);
     else this.spilled.set(allowance, userId, scope);
     return allowance;
   }
@@ -117,7 +120,7 @@ export class Shoppers implements ShoppersState {
       }
       shopper.recentOrders = [];
     }
-    shopper.recentOrders.push(orderId);
+    shopper.recentOrders = appended(shopper.recentOrders, orderId);
     shopper.orderCount++;
   }
 

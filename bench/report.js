@@ -1,0 +1,190 @@
+import { execFileSync } from 'node:child_process';
+import { readFile, writeFile } from 'node:fs/promises';
+import { cpus, machine, totalmem } from 'node:os';
+import { format, resolveConfig } from 'prettier';
+
+export const figure = (value) => Number(value.toPrecision(3)).toLocaleString('en', { maximumSignificantDigits: 3 });
+
+const perSecond = ({ rate }) => `${figure(rate)}/s`;
+const verdict = (met) => (met ? 'met' : '**missed**');
+
+function ratio(label, ours, theirs, theirName, target) {
+  const times = ours.rate / theirs.rate;
+  const show = (value) => (target < 1 ? `${Math.round(value * 100)}%` : `${figure(value)}×`);
+  const goal = target === undefined ? ['', ''] : [show(target), verdict(times >= target)];
+  return [label, perSecond(ours), `${theirName}: ${perSecond(theirs)}`, show(times), ...goal];
+}
+
+const atMost = (label, value, unit, limit) => [
+  label,
+  `${figure(value)} ${unit}`,
+  `${figure(limit)} ${unit}`,
+  verdict(value <= limit),
+];
+
+const READS = {
+  resultMs: '`result`',
+  saleMs: '`sale`',
+  userMs: '`user`',
+  ordersMs: '`orders`',
+  marketMs: '`market`, 100 listings',
+  marketOfItemMs: '`market` of one item, 100 listings',
+  eventsMs: '`events`, 100 events',
+};
+
+const classic = (label, { rate, retries, waitMs }) => [label, figure(rate), figure(retries), `${figure(waitMs)} ms`];
+const cpu = (label, { redisUs }) => [label, `${figure(redisUs)} µs`, `${figure(1e6 / redisUs)}/s`];
+
+/** Each row names the measurements that it needs, and is left out if one was not made. */
+const tables = [
+  {
+    title: 'Throughput',
+    columns: ['Workload', 'Stockade', 'Compared with', 'Ratio', 'Target', ''],
+    rows: [
+      ['hot a', (hot, a) => ratio('Hot sale', hot, a, '(a)', 10)],
+      ['hot b', (hot, b) => ratio('Hot sale', hot, b, '(b)', 2)],
+      ['sellOut hot', (ours, hot) => ratio('Sell-out: 1,000 units, 500,000 buyers', ours, hot, 'hot sale', 1)],
+      ['wallet walletA', (ours, a) => ratio('Wallet-paid orders', ours, a, '(a)', 6)],
+      ['holdThenConfirm holdThenConfirmA', (ours, a) => ratio('Hold, then confirm', ours, a, '(a)', 6)],
+      ['codes codesA', (ours, a) => ratio('Codes', ours, a, '(a)', 6)],
+      ['market marketA', (ours, a) => ratio('List, then purchase', ours, a, '(a)', 6)],
+      ['watch hot', (ours, hot) => ratio('`watch`', ours, hot, '`script`', 0.7)],
+      ['lock hot', (ours, hot) => ratio('`lock`', ours, hot, '`script`', 0.7)],
+      ['watch watchPerJob', (ours, each) => ratio('`watch`', ours, each, 'WATCH per job', 50)],
+      ['lock lockPerJob', (ours, each) => ratio('`lock`', ours, each, 'a lock per job', 50)],
+      ['fourScript hot', (four, one) => ratio('Four workers, `script`', four, one, 'one', 0.85)],
+      ['fourWatch watch', (four, one) => ratio('Four workers, `watch`', four, one, 'one', 0.85)],
+      ['fourLock lock', (four, one) => ratio('Four workers, `lock`', four, one, 'one', 0.85)],
+      ['fourMixed hot', (four, one) => ratio('Four workers, mixed', four, one, 'one, `script`', 0.85)],
+      ['plainJobs a', (ours, a) => ratio('Plain one-command jobs', ours, a, '(a)', 1)],
+      ['http a', (ours, a) => ratio('HTTP, one order a request', ours, a, '(a)', 1.5)],
+      ['httpBatches a', (ours, a) => ratio('HTTP, batches of 500', ours, a, '(a)', 6)],
+      ['importUsers a', (ours, a) => ratio('CSV import of 300,000 users', ours, a, '(a)', 6)],
+      ['importCodes a', (ours, a) => ratio('CSV import of 1,000,000 codes', ours, a, '(a)', 6)],
+      ...[
+        ['orderRate', 'Hot sale on the large state'],
+        ['tradeRate', 'List and purchase on the large state'],
+      ].map(([rate, label]) => [
+        'largeState smallState',
+        (large, small) => ratio(label, { rate: large[rate] }, { rate: small[rate] }, 'small state', 0.8),
+      ]),
+    ],
+  },
+  {
+    title: 'Latency and memory',
+    columns: ['Measure', 'Stockade', 'Target, at most', ''],
+    rows: [
+      [
+        'idle idleA',
+        (ours, a) =>
+          atMost(
+            `One call at a time, median; (a) takes ${figure(a.medianMs)} ms`,
+            ours.medianMs,
+            'ms',
+            1.5 * a.medianMs,
+          ),
+      ],
+      ['steady', (ours) => atMost(`Steady arrivals at ${perSecond(ours)}, 3× (a): p99`, ours.p99Ms, 'ms', 50)],
+      [
+        'massExpiry',
+        (ours) => atMost('200,000 holds fall due together: the longest Redis call', ours.slowestCallMs, 'ms', 50),
+      ],
+      ['massExpiry', (ours) => ['The same: until the last has expired', `${figure(ours.seconds)} s`, '', '']],
+      [
+        'massExpiry',
+        (ours) => [
+          `The same: p99 of the ${figure(ours.orders)} orders answered meanwhile`,
+          `${figure(ours.p99Ms)} ms`,
+          '',
+          '',
+        ],
+      ],
+      ['hot', ({ bytes }) => atMost('Redis memory per accepted order', bytes, 'bytes', 500)],
+      ['sellOut', ({ bytes }) => atMost('Redis memory per kept rejection', bytes, 'bytes', 150)],
+      ['importCodes', ({ peakMB }) => atMost('Peak memory of importing 1,000,000 codes', peakMB, 'MB', 300)],
+    ],
+  },
+  {
+    title: 'Redis CPU time',
+    columns: ['Workload', 'Per command', "Bound on one shop's rate"],
+    rows: Object.entries({
+      hot: 'Hot sale',
+      sellOut: 'Sell-out',
+      wallet: 'Wallet-paid orders',
+      holdThenConfirm: 'Hold, then confirm',
+      market: 'List, then purchase',
+      plainJobs: 'Plain one-command jobs',
+      a: 'Baseline (a)',
+      b: 'Baseline (b)',
+    }).map(([name, label]) => [name, (figures) => cpu(label, figures)]),
+  },
+  {
+    title: 'Five listers and five buyers',
+    columns: ['Technique', 'Purchases/s', 'Retries/s', 'Mean wait for a purchase'],
+    rows: Object.entries({
+      classicScript: 'Stockade, `script`',
+      classicWatch: 'Stockade, `watch`',
+      classicLock: 'Stockade, `lock`',
+      classicWatchPerJob: 'WATCH per command',
+      classicLockPerJob: 'A lock per command',
+    }).map(([name, label]) => [name, (figures) => classic(label, figures)]),
+  },
+  {
+    title: 'Reads',
+    columns: ['Median time', 'Small state', 'Large state'],
+    rows: Object.entries(READS).map(([key, label]) => [
+      'smallState largeState',
+      (...states) => [label, ...states.map((state) => `${figure(state[key])} ms`)],
+    ]),
+  },
+  {
+    title: 'Commands that walk a shop of 300,000 orders',
+    columns: ['Command', 'Orders/s'],
+    rows: Object.entries({
+      auditRate: 'audit',
+      exportOrdersRate: 'export orders',
+      exportEventsRate: 'export events',
+      pruneRate: 'prune',
+    }).map(([key, command]) => ['walkShop', (figures) => [`\`stockade ${command}\``, figure(figures[key])]]),
+  },
+];
+
+function describeSetting(best) {
+  const redis = /v=(\S+)/.exec(execFileSync('redis-server', ['--version']).toString())[1];
+  const hardware = `${cpus().length} ${machine()} cores and ${Math.round(totalmem() / 2 ** 30)} GiB`;
+  const tuned = Object.entries(best).map(([name, { concurrency, autoPipelining, inFlight }]) => {
+    const parts = [
+      concurrency && `concurrency ${concurrency}`,
+      autoPipelining && 'auto-pipelined',
+      `${figure(inFlight)} in flight`,
+    ];
+    return `${{ a: '(a)', b: '(b)', watchPerJob: 'WATCH per job', lockPerJob: 'a lock per job' }[name]}: ${parts.filter(Boolean).join(', ')}`;
+  });
+  const settings = tuned.length > 0 ? ` The baselines' best settings were ${tuned.join('; ')}.` : '';
+  return `Measured on ${hardware} for everything, with Node ${process.versions.node} and Redis ${redis}.${settings}`;
+}
+
+/** The medians as Markdown tables. */
+export function report(medians, best) {
+  const line = (cells) => `| ${cells.join(' | ')} |`;
+  const sections = tables.flatMap(({ title, columns, rows }) => {
+    const lines = rows.flatMap(([needs, row]) => {
+      const inputs = needs.split(' ').map((name) => medians[name]);
+      return inputs.every(Boolean) ? [line(row(...inputs))] : [];
+    });
+    return lines.length > 0
+      ? [[`### ${title}\n`, line(columns), line(columns.map(() => '---')), ...lines].join('\n')]
+      : [];
+  });
+  return [describeSetting(best), ...sections].join('\n\n');
+}
+
+export async function publish(markdown, svg) {
+  const page = new URL('../docs/performance.md', import.meta.url);
+  const text = (await readFile(page, 'utf8')).replace(
+    /(?<=<!-- figures -->).*(?=<!-- end -->)/s,
+    () => `\n\n${markdown}\n\n`,
+  );
+  await writeFile(page, await format(text, { ...(await resolveConfig(page)), parser: 'markdown' }));
+  await writeFile(new URL('performance.svg', page), svg);
+}

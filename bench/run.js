@@ -1,0 +1,61 @@
+import { execFile } from 'node:child_process';
+import { writeFile } from 'node:fs/promises';
+import { fileURLToPath } from 'node:url';
+import { promisify } from 'node:util';
+import { Command } from 'commander';
+import { chart } from './chart.js';
+import { median } from './load.js';
+import { candidates, plan, trialTasks } from './plan.js';
+import { publish, report } from './report.js';
+
+const MEASURE = fileURLToPath(new URL('measure.js', import.meta.url));
+
+const program = new Command('npm run bench --')
+  .argument('[names...]', `the measurements to make, by default all: ${Object.keys(plan).join(', ')}`)
+  .option('--runs <n>', 'runs of each measurement', Number, 3)
+  .option('--json <file>', 'save the medians')
+  .option('--publish', 'rewrite the figures and the chart in docs/')
+  .parse();
+const options = program.opts();
+const names = program.args.length > 0 ? program.args : Object.keys(plan);
+if (names.includes('steady') && !names.includes('a')) names.unshift('a');
+for (const name of names) if (!Object.hasOwn(plan, name)) program.error(`There is no measurement named ${name}`);
+if (options.publish && program.args.length > 0) program.error('--publish needs all measurements');
+
+async function measure(label, settings) {
+  const { stdout } = await promisify(execFile)(process.execPath, [MEASURE, JSON.stringify(settings)]);
+  const figures = JSON.parse(stdout);
+  const shown = Object.entries(figures).map(([name, value]) => `${name} ${Number(value.toPrecision(3))}`);
+  console.error(`${label.padEnd(22)} ${shown.join(', ')}`);
+  return figures;
+}
+
+const best = {};
+async function tune(baseline) {
+  let bestRate = 0;
+  for (const settings of candidates[baseline]) {
+    const { rate } = await measure(`tuning ${baseline}`, { ...settings, workload: 'hot', tasks: trialTasks[baseline] });
+    if (rate > bestRate) [bestRate, best[baseline]] = [rate, settings];
+  }
+}
+
+const runs = Object.fromEntries(names.map((name) => [name, []]));
+const medians = {};
+// Round by round, so that a slow spell of the machine falls on everyone alike.
+for (let round = 1; round <= options.runs; round++) {
+  for (const name of names) {
+    const settings = typeof plan[name] === 'function' ? plan[name](medians) : plan[name];
+    if (settings.once && round < options.runs) continue;
+    if (settings.best && !best[settings.best]) await tune(settings.best);
+    const figures = await measure(`${round}/${options.runs} ${name}`, { ...best[settings.best], ...settings });
+    runs[name].push(figures);
+    medians[name] = Object.fromEntries(
+      Object.keys(figures).map((key) => [key, median(runs[name].map((run) => run[key]))]),
+    );
+  }
+}
+
+if (options.json) await writeFile(options.json, JSON.stringify({ medians, best }, null, 2));
+const tables = report(medians, best);
+console.log(tables);
+if (options.publish) await publish(tables, chart(medians));
