@@ -1,0 +1,128 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import { keysOf } from '../contract/names.js';
+import { Session } from '../redis/session.js';
+import type { RedisTarget } from '../redis/target.js';
+import { requireServed } from '../store/served.js';
+import { wrongType } from '../store/workspace.js';
+import type { Checked, Context } from './context.js';
+import { Findings, type Problem } from './findings.js';
+import { Ledger } from './ledger.js';
+import { Reconciliation } from './reconcile.js';
+import { rollForward } from './roll-forward.js';
+import { scanMarket } from './scan-market.js';
+import { scanRecords, scanShoppers } from './scan-orders.js';
+import { scanSales } from './scan-sales.js';
+import { scanUsers } from './scan-users.js';
+import { Snapshot } from './snapshot.js';
+import { PrunedMeanwhile, Source } from './source.js';
+
+export type { Checked, Problem };
+
+export interface AuditOptions {
+  /** Called after each page, with what is being done and how many records have been read. */
+  onProgress?: (stage: string, records: number) => void;
+  /** How many small facts are held before they go to a temporary file. Default 50,000. */
+  rowsInMemory?: number;
+}
+
+export interface AuditReport {
+  shop: string;
+  ok: boolean;
+  /** The first few of each invariant. */
+  problems: Problem[];
+  problemCount: number;
+  checked: Checked;
+  /** The event at which the shop was judged. */
+  cursor: string;
+  elapsedMs: number;
+}
+
+const PRUNE_IS_OVER_AFTER_MS = 500;
+
+// prettier-ignore
+const KEY_TYPES = {
+  head: 'string', journal: 'stream',
+  market: 'zset', offers: 'zset', saleIds: 'zset', holds: 'zset',
+  records: 'hash', rejections: 'hash', totals: 'hash', supply: 'hash', campaigns: 'hash', sales: 'hash',
+  codes: 'hash', pool: 'hash', shoppers: 'hash', allowances: 'hash', orderPages: 'hash',
+} as const;
+
+/** Checks every invariant of a shop, which may be busy. It throws only if it could not finish. */
+export async function auditShop(target: RedisTarget, shop: string, options: AuditOptions = {}): Promise<AuditReport> {
+  const startedAt = performance.now();
+  const session = await Session.open(target, shop);
+  const newSource = () => new Source(session.redis, keysOf(shop));
+  try {
+    await requireServed(session.redis, shop);
+    for (;;) {
+      const verdict = await unlessPruned(attempt(newSource(), options));
+      if (verdict) return { shop, ...verdict, elapsedMs: Math.round(performance.now() - startedAt) };
+      do options.onProgress?.('Waiting for a prune', 0);
+      while (!(await unlessPruned(staysUnpruned(newSource()))));
+    }
+  } finally {
+    session.close();
+  }
+}
+
+function unlessPruned<T>(work: Promise<T>): Promise<T | undefined> {
+  return work.catch((error: unknown) => {
+    if (error instanceof PrunedMeanwhile) return undefined;
+    throw error;
+  });
+}
+
+async function staysUnpruned(source: Source): Promise<true> {
+  await source.moment();
+  await sleep(PRUNE_IS_OVER_AFTER_MS);
+  await source.moment();
+  return true;
+}
+
+async function attempt(source: Source, { onProgress, rowsInMemory = 50_000 }: AuditOptions) {
+  const findings = new Findings();
+  const checked: Checked = { users: 0, sales: 0, orders: 0, results: 0, items: 0, listings: 0, codes: 0, events: 0 };
+  const snapshot = new Snapshot(rowsInMemory);
+  const ledger = new Ledger(rowsInMemory);
+  const during = (stage: string): Context => {
+    const records = () => (Object.values(checked) as number[]).reduce((sum, count) => sum + count);
+    return { source, snapshot, findings, checked, progress: () => onProgress?.(stage, records()) };
+  };
+  const verdict = (lastEvent: number) => {
+    const { problems, count } = findings;
+    return { ok: count === 0, problems, problemCount: count, checked, cursor: String(lastEvent) };
+  };
+
+  try {
+    if (!(await isReadable(source, findings))) return verdict(0);
+    const { lastEvent: scannedFrom } = await source.moment();
+    for (const scan of [scanSales, scanRecords, scanShoppers, scanUsers, scanMarket]) {
+      await source.moment();
+      await scan(during('Reading the shop'));
+    }
+    const { lastEvent, lastJournalled, lastPruned, money } = await source.moment();
+    if (lastJournalled > lastEvent) {
+      findings.add('journal', `The journal reaches event ${lastJournalled}, and the shop's head only ${lastEvent}`);
+    }
+    await rollForward(during('Reading the journal'), { lastPruned, scannedFrom, lastEvent });
+    await source.moment();
+    await new Reconciliation(during('Reconciling'), ledger).run(money);
+    return verdict(lastEvent);
+  } finally {
+    snapshot.close();
+    ledger.close();
+  }
+}
+
+/** Without one of these keys nothing else adds up, and a flood of consequences would hide the cause. */
+async function isReadable(source: Source, findings: Findings): Promise<boolean> {
+  for (const [name, type] of Object.entries(KEY_TYPES)) {
+    const key = source.keys[name as keyof typeof KEY_TYPES];
+    if (![type, 'none'].includes(await source.redis.type(key))) findings.add('storage', wrongType(key).message);
+  }
+  if (findings.count > 0) return false;
+  const { lastEvent, lastPruned } = await source.moment();
+  if (!(lastEvent >= 0)) findings.damaged('The key', source.keys.head);
+  if (!(lastPruned >= 0)) findings.damaged('The key', source.keys.totals);
+  return findings.count === 0;
+}

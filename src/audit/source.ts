@@ -1,0 +1,97 @@
+import type { Redis } from 'ioredis';
+import { z } from 'zod';
+import type { Keys } from '../contract/names.js';
+import type { Sale } from '../rules/state.js';
+import { asSale } from '../store/draft.js';
+import { lastEventOf } from '../store/head.js';
+import { PRUNE_MARKS } from '../store/prune-marks.js';
+import { atOnce } from '../store/reads.js';
+import { scanPages } from '../store/walk.js';
+
+export const FIELDS_PER_READ = 1_000;
+
+const whole = z.int().min(0);
+const saleShape = z.object({
+  kind: z.enum(['counted', 'codes']),
+  stock: whole,
+  held: whole,
+  sold: whole,
+  revenue: whole,
+  price: whole,
+  perUserLimit: whole.optional(),
+  campaignId: z.string().optional(),
+  pruned: z.object({ sold: whole, revenue: whole }).optional(),
+});
+
+/** A stored sale, unless it is missing or damaged. */
+export function saleIn(stored: string | null | undefined): Sale | undefined {
+  try {
+    const sale = asSale.decode(stored ?? '');
+    saleShape.parse(sale);
+    return sale;
+  } catch {
+    return undefined;
+  }
+}
+
+/** What was read so far cannot be reconciled, since a prune changes state without events. */
+export class PrunedMeanwhile extends Error {}
+
+/** The audit's reads. Each is bounded, and none writes. */
+export class Source {
+  private marks: string | undefined;
+
+  constructor(
+    readonly redis: Redis,
+    readonly keys: Keys,
+  ) {}
+
+  /** The shop at one moment, as far as single values tell it. */
+  async moment() {
+    const { redis, keys } = this;
+    const [head, [money, prunedOrders, prunedEvents], [lastEntry]] = await atOnce<
+      [string | null, (string | null)[], [id: string][]]
+    >(
+      redis
+        .multi()
+        .get(keys.head)
+        .hmget(keys.totals, 'money', PRUNE_MARKS.orders, PRUNE_MARKS.events)
+        .xrevrange(keys.journal, '+', '-', 'COUNT', 1),
+    );
+    const marks = `${prunedOrders} ${prunedEvents}`;
+    if ((this.marks ??= marks) !== marks) throw new PrunedMeanwhile();
+    return {
+      lastEvent: lastEventOf(head),
+      lastJournalled: lastEntry ? parseInt(lastEntry[0]) : 0,
+      lastPruned: Number(prunedEvents),
+      money: money ?? '0',
+    };
+  }
+
+  /** Each page comes with the number of the last event before it. */
+  async *scan(command: 'hscan' | 'zscan', key: string): AsyncGenerator<[flat: string[], lastEvent: number]> {
+    const pages = scanPages(async (cursor, count) => {
+      const [[next, flat], head] = await atOnce<[[string, string[]], string | null]>(
+        this.redis.multi().call(command, key, cursor, 'COUNT', count).get(this.keys.head),
+      );
+      return [next, flat, lastEventOf(head)] as [string, string[], number];
+    });
+    for await (const [, flat, lastEvent] of pages) yield [flat, lastEvent];
+  }
+
+  async lookUp(key: string, wanted: Iterable<string>): Promise<Map<string, string>> {
+    const found = new Map<string, string>();
+    const fields = [...new Set(wanted)];
+    for (let from = 0; from < fields.length; from += FIELDS_PER_READ) {
+      const values = await this.redis.hmget(key, ...fields.slice(from, from + FIELDS_PER_READ));
+      values.forEach((value, i) => value !== null && found.set(fields[from + i]!, value));
+    }
+    return found;
+  }
+
+  /** Sales as they are now. What is asked of them is either fixed or only ever rises, so later is as good. */
+  async sales(saleIds: Iterable<string>): Promise<Map<string, Sale | undefined>> {
+    const stored = await this.lookUp(this.keys.sales, saleIds);
+    return new Map([...stored].map(([saleId, text]) => [saleId, saleIn(text)]));
+  }
+}

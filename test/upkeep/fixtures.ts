@@ -1,0 +1,128 @@
+import { execFile } from 'node:child_process';
+import { randomUUID } from 'node:crypto';
+import { auditShop } from '../../src/audit/index.js';
+import { MAIN } from '../support/service.js';
+import { until } from '../support/shop.js';
+
+export const audit = (shop, options) => auditShop(shop.target, shop.name, options);
+
+export const lines = (...saleIds) => saleIds.map((saleId) => ({ saleId, quantity: 1 }));
+
+export const times = (length, make) => Array.from({ length }, (_, i) => make(i));
+
+/** Sends commands in order, and expects each to be accepted. */
+export async function accept(shop, commands) {
+  for (let from = 0; from < commands.length; from += 1_000) {
+    const batch = commands.slice(from, from + 1_000).map((command) => ({ id: randomUUID(), ...command }));
+    expect((await shop.client.sendBatch(batch)).filter(({ status }) => status !== 'accepted')).toEqual([]);
+  }
+}
+
+/** A time by Redis's clock that is after everything decided so far, and not in the future. */
+export async function justNow({ redis }) {
+  const now = async () => redis.time().then(([seconds, micros]) => seconds * 1000 + Math.floor(micros / 1000));
+  const first = await now();
+  await until(async () => (await now()) > first);
+  return new Date(first + 1);
+}
+
+/** Runs the built command on a shop. */
+export function stockade(shop, ...args) {
+  const env = { ...process.env, REDIS_URL: shop.target.url };
+  return new Promise((resolve) =>
+    execFile(process.execPath, [MAIN, ...args, '--shop', shop.name], { env }, (error, stdout, stderr) =>
+      resolve({ code: error?.code ?? 0, stdout, stderr }),
+    ),
+  );
+}
+
+export const HOUR_MS = 3_600_000;
+
+/** Something of everything: each state of an order, spilled allowances, order pages, codes and listings. */
+export function furnish(shop) {
+  const order = (id, userId, saleIds, more) => ({ type: 'place-order', id, userId, lines: lines(...saleIds), ...more });
+  return accept(shop, [
+    ...['ada', 'bob'].map((userId) => ({ type: 'create-user', userId, funds: 1_000 })),
+    { type: 'create-user', userId: 'cy' },
+    { type: 'create-campaign', campaignId: 'spring', perUserLimit: 3 },
+    { type: 'create-sale', saleId: 'gpu', stock: 10, price: 100, payment: 'wallet', perUserLimit: 2 },
+    { type: 'create-sale', saleId: 'gig', stock: 10, price: 30, payment: 'external' },
+    { type: 'create-sale', saleId: 'coupon', kind: 'codes', campaignId: 'spring' },
+    { type: 'add-codes', saleId: 'coupon', codes: times(70, (i) => `SECRET-${i}`) },
+    ...times(10, (i) => ({ type: 'create-sale', saleId: `free-${i}`, stock: 5 })),
+    ...times(10, (i) => order(`dee-${i}`, 'dee', [`free-${i}`])),
+    order('paid', 'ada', ['gpu', 'gig']),
+    order('held', 'ada', ['gpu'], { holdMs: HOUR_MS }),
+    order('cancelled', 'bob', ['gpu'], { holdMs: HOUR_MS }),
+    { type: 'cancel-order', orderId: 'cancelled' },
+    order('restocked', 'bob', ['gpu', 'coupon']),
+    { type: 'refund-order', orderId: 'restocked', restock: true },
+    order('written-off', 'bob', ['gpu']),
+    { type: 'refund-order', orderId: 'written-off', restock: false },
+    order('claimed', 'ada', ['coupon']),
+    ...['sword', 'shield'].map((itemId) => ({ type: 'grant-item', userId: 'ada', itemId })),
+    { type: 'grant-item', userId: 'cy', itemId: 'hat' },
+    { type: 'list-item', sellerId: 'ada', itemId: 'sword', price: 50 },
+  ]);
+}
+
+/** Seeded batches of every kind of command, on few enough users and items that they keep meeting. */
+export function mixedTraffic(seed) {
+  const below = (n) => (seed = (seed * 48_271) % 2_147_483_647) % n;
+  let serial = 0;
+  let sales = 0;
+  const orderIds = ['none'];
+  const user = () => `u${below(60)}`;
+  const item = () => `i${below(6)}`;
+  const sale = () => `s${below(sales + 1)}`;
+  const order = () => orderIds.at(-1 - below(Math.min(orderIds.length, 60)));
+  const placeOrder = (id) => {
+    orderIds.push(id);
+    const holdMs = [undefined, 20, HOUR_MS][below(3)];
+    return { type: 'place-order', userId: user(), lines: lines(...times(1 + below(2), sale)), holdMs };
+  };
+  const createSale = () => ({
+    type: 'create-sale',
+    saleId: `s${sales++}`,
+    ...(below(3) ? { stock: 300 } : { kind: 'codes' }),
+    ...(below(3) ? { price: 1 + below(9), payment: below(3) ? 'wallet' : 'external' } : {}),
+    ...(below(3) ? {} : { campaignId: 'c' }),
+    ...(below(3) ? {} : { perUserLimit: 3 }),
+  });
+  const makers = [
+    ...times(6, () => placeOrder),
+    () =>
+      sales < 12 || below(10) === 0 ? createSale() : { type: 'create-campaign', campaignId: 'c', perUserLimit: 20 },
+    () => ({ type: 'create-user', userId: user(), funds: 500 }),
+    () => ({ type: below(3) ? 'deposit' : 'withdraw', userId: user(), amount: 1 + below(50) }),
+    () => ({ type: 'grant-item', userId: user(), itemId: item() }),
+    () => ({ type: 'revoke-item', userId: user(), itemId: item() }),
+    () => ({ type: below(2) ? 'grant-item' : 'revoke-item', userId: 'u0', itemId: `rare${below(3)}` }),
+    () => ({ type: 'list-item', sellerId: user(), itemId: item(), price: 1 + below(20) }),
+    () => ({ type: 'cancel-listing', sellerId: user(), itemId: item() }),
+    () => ({ type: 'purchase-cheapest', buyerId: user(), itemId: item(), maxPrice: 15 }),
+    () => ({ type: 'update-sale', saleId: sale(), perUserLimit: [1, 5, null][below(3)] }),
+    () => ({ type: 'adjust-stock', saleId: sale(), delta: below(20) - 5 || 1 }),
+    (id) => ({ type: 'add-codes', saleId: sale(), codes: times(1 + below(40), (i) => `SECRET-${id}-${i}`) }),
+    () => ({ type: 'confirm-order', orderId: order() }),
+    () => ({ type: 'extend-hold', orderId: order(), holdMs: 2 * HOUR_MS }),
+    () => ({ type: 'cancel-order', orderId: order() }),
+    () => ({ type: 'refund-order', orderId: order(), restock: below(2) === 0 }),
+  ];
+  const command = (id) => ({ id, ...makers[below(makers.length)](id) });
+  return (size) => times(size, () => command(`t${serial++}`));
+}
+
+/** Keeps a shop busy for as long as `work` runs. */
+export async function whileBusy(shop, nextBatch, work) {
+  let busy = true;
+  const traffic = times(2, async () => {
+    while (busy) await shop.client.sendBatch(nextBatch(25));
+  });
+  try {
+    return await work();
+  } finally {
+    busy = false;
+    await Promise.all(traffic);
+  }
+}
