@@ -1,0 +1,131 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import { keysOf } from '../../dist/contract/names.js';
+import { eventually } from '../support/redis-node.js';
+
+const EVERYWHERE = ['single', 'sentinel', 'cluster'];
+const REPLICATED = ['sentinel', 'cluster'];
+/** Long enough for a worker that skipped the wait for replicas to get its results to their callers. */
+const HELD_BACK_MS = 1_000;
+
+/** Starts a fault on one worker, and lets other faults strike while it lasts. One worker is always spared. */
+async function onWorker({ workers, random }, harm) {
+  const idle = () => workers.filter((worker) => !worker.busy);
+  await eventually('a worker to come back', () => idle().length > 1);
+  const worker = random.pick(idle());
+  worker.busy = true;
+  void harm(worker).then(() => (worker.busy = false));
+}
+
+async function cutCommit({ proxies }, when) {
+  const traps = [...proxies.values()].map((proxy) => proxy.cutCommit(when));
+  let cut = false;
+  void Promise.race(traps).then(() => (cut = true));
+  await eventually('a commit to cut', () => cut);
+  for (const proxy of proxies.values()) proxy.disarm();
+}
+
+async function replicasOf({ topology, primary }) {
+  const infos = await Promise.all(topology.nodes.map((node) => node.info()));
+  return topology.nodes.filter((_, i) => infos[i].master_port === String(primary.port));
+}
+
+/** Brings a dead primary back once another has its place. */
+async function awaitSuccessor({ topology, shop, primary }) {
+  await topology.primaryOf(shop);
+  await primary.start();
+}
+
+/**
+ * Each fault strikes one shop, whose primary it is given. `weight` favours the quick ones. After one that
+ * `unsettles` Redis, the next fault waits until every node is back: no more than one is ever lost at a time.
+ */
+export const faults = {
+  'kill-worker': {
+    on: EVERYWHERE,
+    weight: 2,
+    strike: (scene) => onWorker(scene, (worker) => worker.kill().then(() => worker.start())),
+  },
+
+  'freeze-worker': {
+    on: EVERYWHERE,
+    weight: 3,
+    strike: (scene) =>
+      onWorker(scene, async (worker) => {
+        worker.process.kill('SIGSTOP');
+        // Past its leases, or past the locks on its jobs as well.
+        await sleep(scene.random.pick([1_500, 1_500, 6_500]));
+        worker.process.kill('SIGCONT');
+      }),
+  },
+
+  'cut-before-commit': { on: EVERYWHERE, weight: 4, strike: (scene) => cutCommit(scene, 'before') },
+
+  'cut-after-commit': { on: EVERYWHERE, weight: 4, strike: (scene) => cutCommit(scene, 'after') },
+
+  'cut-workers': { on: EVERYWHERE, weight: 2, strike: ({ proxies, primary }) => proxies.get(primary).cutAll() },
+
+  'cut-everyone': {
+    on: EVERYWHERE,
+    weight: 2,
+    strike: ({ primary }) =>
+      primary.using((redis) => Promise.all(['normal', 'pubsub'].map((type) => redis.client('KILL', 'TYPE', type)))),
+  },
+
+  'flush-scripts': { on: EVERYWHERE, weight: 2, strike: ({ primary }) => primary.call('SCRIPT', 'FLUSH') },
+
+  'restart-primary': { on: EVERYWHERE, weight: 1, unsettles: true, strike: ({ primary }) => primary.restart() },
+
+  'restart-replica': {
+    on: REPLICATED,
+    weight: 1,
+    unsettles: true,
+    strike: async (scene) => scene.random.pick(await replicasOf(scene)).restart(),
+  },
+
+  'failover-by-command': {
+    on: REPLICATED,
+    weight: 1,
+    unsettles: true,
+    strike: ({ topology, shop }) => topology.failover(shop),
+  },
+
+  'failover-by-crash': {
+    on: REPLICATED,
+    weight: 1,
+    unsettles: true,
+    async strike(scene) {
+      await scene.primary.kill();
+      await awaitSuccessor(scene);
+    },
+  },
+
+  /** The primary takes writes that no replica gets, and then dies: those writes are really lost. */
+  'failover-losing-writes': {
+    on: REPLICATED,
+    weight: 1,
+    unsettles: true,
+    async strike(scene) {
+      const { primary, shop } = scene;
+      const replicas = await replicasOf(scene);
+      for (const replica of replicas) replica.freeze();
+      await primary.using(async (redis) => {
+        // A frozen replica would still find the writes in its socket when it thawed.
+        await redis.client('KILL', 'TYPE', 'replica');
+        const head = await redis.get(keysOf(shop).head);
+        // A worker that is already waiting for the replicas commits nothing more.
+        await eventually('a commit', async () => (await redis.get(keysOf(shop).head)) !== head, 1_000).catch(() => {});
+      });
+      await sleep(HELD_BACK_MS);
+      await primary.kill();
+      for (const replica of replicas) replica.thaw();
+      await awaitSuccessor(scene);
+    },
+  },
+
+  'move-slot': {
+    on: ['cluster'],
+    weight: 1,
+    unsettles: true,
+    strike: ({ topology, shop }) => topology.moveSlot(shop, { keysPerStep: 100 }),
+  },
+};

@@ -1,0 +1,56 @@
+import { fork } from 'node:child_process';
+import { mkdtempSync, rmSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+
+const ROUND_PROCESS = new URL('round-process.js', import.meta.url);
+const ROUND_LIMIT_MS = 15 * 60_000;
+
+const remove = (dir) => rmSync(dir, { recursive: true, force: true, maxRetries: 5 });
+
+/** Runs each round in a process group and a folder of its own, none of which outlives this process. */
+export class Launcher {
+  dir = mkdtempSync(join(tmpdir(), 'stockade-chaos-'));
+  #groups = new Set();
+
+  constructor() {
+    process.once('exit', () => {
+      for (const group of this.#groups) this.#end(group);
+      remove(this.dir);
+    });
+    for (const signal of ['SIGINT', 'SIGTERM', 'SIGHUP']) process.on(signal, () => process.exit(2));
+  }
+
+  async run(plan, onNote) {
+    const scratch = mkdtempSync(join(this.dir, 'round-'));
+    // The caller's own settings must not point a worker or a client at any other Redis.
+    const inherited = Object.entries(process.env).filter(([name]) => !/^(REDIS_|STOCKADE_|HOST$)/.test(name));
+    const child = fork(ROUND_PROCESS, [JSON.stringify({ ...plan, dir: this.dir })], {
+      detached: true,
+      cwd: scratch,
+      env: { ...Object.fromEntries(inherited), TMPDIR: scratch },
+      stdio: ['ignore', 'ignore', 'inherit', 'ipc'],
+    });
+    this.#groups.add(child.pid);
+    try {
+      return await new Promise((resolve, reject) => {
+        const fail = (why) => reject(new Error(`Round ${plan.number} on ${plan.topology} ${why}`));
+        child.on('message', ({ note, report }) => (report ? resolve(report) : onNote(note)));
+        child.once('error', reject).once('exit', (code, signal) => fail(`ended with ${code ?? signal}`));
+        setTimeout(fail, ROUND_LIMIT_MS, 'took too long').unref();
+      });
+    } finally {
+      this.#end(child.pid);
+      remove(scratch);
+    }
+  }
+
+  #end(group) {
+    this.#groups.delete(group);
+    try {
+      process.kill(-group, 'SIGKILL');
+    } catch {
+      // Nothing was left of it.
+    }
+  }
+}

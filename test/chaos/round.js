@@ -1,0 +1,144 @@
+import { join } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { pathToFileURL } from 'node:url';
+import { queueName } from '../../dist/contract/names.js';
+import { startProxy } from '../support/proxy.js';
+import { topologies } from '../support/topologies.js';
+import { faults } from './faults.js';
+import { startFleet } from './fleet.js';
+import { seeded } from './random.js';
+import { Traffic } from './traffic.js';
+import { verifyShop } from './verify.js';
+import { Violations } from './violations.js';
+
+/** In a cluster, these start on three different primaries. */
+const SHOPS = ['a', 'b', 'c'];
+/** With no fault under way, a shop that answers nothing for this long has failed to recover. */
+const STUCK_MS = 60_000;
+
+const sum = (list, valueOf) => list.reduce((total, item) => total + valueOf(item), 0);
+
+/** One deployment's life: load and faults, then rest, then the checks. Its process is its only clean-up. */
+export class Round {
+  violations = new Violations();
+  struck = [];
+
+  constructor(plan, log) {
+    Object.assign(this, { plan, log });
+    this.random = seeded(plan.seed, plan.topology, plan.number);
+  }
+
+  async run() {
+    await this.#start();
+    await this.#loadAndStrike();
+    await this.#comeToRest();
+    const counts = await this.#verify();
+    return { counts, faults: this.struck, violations: this.violations.found };
+  }
+
+  async #start() {
+    const { dist, seed, number } = this.plan;
+    const { violations } = this;
+    const topology = (this.topology = await topologies[this.plan.topology]());
+    this.proxies = new Map();
+    for (const node of topology.nodes) this.proxies.set(node, await startProxy(node.port));
+    this.workers = await startFleet({ dist, topology, shops: SHOPS, proxies: this.proxies, violations });
+
+    const { ShopClient } = await import(pathToFileURL(join(dist, 'client/index.js')));
+    this.traffic = SHOPS.map(
+      (shop) =>
+        new Traffic({
+          shop,
+          makeClient: (options) => new ShopClient(topology.target, shop, options),
+          random: seeded(seed, this.plan.topology, number, shop),
+          violations: violations.of(shop),
+        }),
+    );
+    let opened = 0;
+    for (const traffic of this.traffic) void traffic.start().then(() => opened++);
+    await this.#until('the shops to open', () => opened === SHOPS.length);
+    this.log('started');
+  }
+
+  /** Each fault has an equal slice of the load, and strikes a third of the way into it. */
+  async #loadAndStrike() {
+    const { topology, proxies, workers, random, plan } = this;
+    const queued = () => sum(this.traffic, (traffic) => traffic.queued);
+    const allow = (commands) => this.traffic.forEach((traffic) => (traffic.quota = commands / SHOPS.length));
+    const slice = plan.commands / plan.faults.length;
+
+    for (const [i, kind] of plan.faults.entries()) {
+      allow(slice * (i + 1));
+      const target = random.pick(this.traffic);
+      const { shop, answers } = target;
+      await this.#until(`results before ${kind}`, () => queued() >= slice * (i + 1 / 3) && target.answers > answers);
+      if (this.violations.any) return;
+
+      this.log(`${kind} on ${shop}, after ${queued()} commands`);
+      await faults[kind].strike({ topology, proxies, workers, random, shop, primary: await topology.primaryOf(shop) });
+      this.struck.push(kind);
+      if (faults[kind].unsettles) await topology.settled();
+    }
+    allow(plan.commands);
+    await this.#until('the last commands', () => queued() >= plan.commands);
+  }
+
+  async #comeToRest() {
+    this.log('coming to rest');
+    for (const traffic of this.traffic) traffic.stopSending();
+    await this.#until('the workers to come back', () => this.workers.every((worker) => !worker.busy));
+    for (const traffic of this.traffic) {
+      const { shop, reader } = traffic;
+      await this.#until(`the callers of ${shop} to be answered`, () => traffic.waiting === 0);
+      await this.#until(`the queue of ${shop} to empty`, async () => (await this.#jobsLeft(shop)) === 0);
+      await this.#until(`the holds of ${shop} to expire`, async () => {
+        const { cursor } = traffic;
+        const rested = traffic.shortHolds.size === 0;
+        return rested && (await reader.events({ cursor, limit: 1 }).catch(() => undefined))?.items.length === 0;
+      });
+    }
+    this.cutShort = this.violations.any;
+    for (const traffic of this.traffic) traffic.stop();
+    await Promise.all(this.workers.map((worker) => worker.kill()));
+  }
+
+  async #jobsLeft(shop) {
+    const primary = await this.topology.primaryOf(shop);
+    const key = (list) => `bull:${queueName(shop)}:${list}`;
+    const replies = await primary.using((redis) => redis.multi().llen(key('wait')).llen(key('active')).exec());
+    return sum(replies, ([, length]) => length);
+  }
+
+  async #verify() {
+    this.log('checking');
+    await this.topology.settled();
+    const counts = {};
+    for (const { shop, ledger, reader: client, violations, counts: seen } of this.traffic) {
+      const primary = await this.topology.primaryOf(shop);
+      const { cutShort } = this;
+      const decided = await primary
+        .using((redis) => verifyShop({ shop, ledger, client, redis, violations, cutShort }))
+        .catch((error) => violations.add('unreadable', error.message));
+      for (const [name, count] of Object.entries({ ...decided, ...seen, events: ledger.followed.length })) {
+        counts[name] = (counts[name] ?? 0) + count;
+      }
+    }
+    return counts;
+  }
+
+  /** Waits for as long as the shops make progress. After a violation nothing more is waited for. */
+  async #until(what, check) {
+    const watches = this.traffic.map((traffic) => ({ traffic }));
+    while (!this.violations.any && !(await check())) {
+      const now = performance.now();
+      for (const watch of watches) {
+        if (watch.answers !== watch.traffic.answers) Object.assign(watch, { answers: watch.traffic.answers, at: now });
+      }
+      if (watches.some(({ at }) => now - at > STUCK_MS)) {
+        const logs = this.workers.map(({ output }) => output).join('');
+        this.violations.add('stuck', `Waited ${STUCK_MS} ms for ${what}. The workers last said:\n${logs}`);
+      }
+      await sleep(20);
+    }
+  }
+}

@@ -1,0 +1,67 @@
+import { join } from 'node:path';
+import { fileURLToPath } from 'node:url';
+import { Command, InvalidArgumentError, Option } from 'commander';
+import { faults } from './faults.js';
+import { Launcher } from './launcher.js';
+import { planRounds } from './plan.js';
+import { plantBug, plants } from './plants.js';
+import { print, summarise } from './report.js';
+
+const ROOT = fileURLToPath(new URL('../..', import.meta.url));
+const TOPOLOGIES = ['single', 'sentinel', 'cluster'];
+
+const wholeNumber = (min, max) => (text) => {
+  if (/^\d+$/.test(text) && Number(text) >= min && Number(text) <= max) return Number(text);
+  throw new InvalidArgumentError(`It must be a whole number from ${min} to ${max}.`);
+};
+
+const options = new Command('chaos')
+  .description('Loads Stockade while breaking it, and checks its promises. Exits 1 on a violation, 2 on an error.')
+  .addOption(new Option('--topology <name>', 'the Redis to run on').choices([...TOPOLOGIES, 'all']).default('all'))
+  .option('--seed <n>', 'decides the faults and the workload', wholeNumber(0, 2 ** 32), 1)
+  .option('--commands <n>', 'at least this many, over all topologies', wholeNumber(100, 1e9), 150_000)
+  .option('--faults <n>', 'over all topologies', wholeNumber(0, 1e5), 39)
+  .option('--parallel <n>', 'rounds that run at once', wholeNumber(1, 16), 3)
+  .addOption(new Option('--plant <bug>', 'run on a copy of the build with this bug').choices(Object.keys(plants)))
+  .option('--json', 'print the report as JSON')
+  .option('--verbose', 'print each fault as it strikes')
+  .exitOverride(({ exitCode }) => process.exit(exitCode && 2))
+  .parse()
+  .opts();
+
+async function run() {
+  const { plant, topology } = options;
+  const firstFault = plants[plant]?.revealedBy;
+  const topologies = (faults[firstFault]?.on ?? TOPOLOGIES).filter((name) => topology === 'all' || topology === name);
+  if (topologies.length === 0) throw new Error(`${plant} cannot show on the ${topology} topology`);
+
+  const launcher = new Launcher();
+  const dist = plant ? await plantBug(plant, ROOT, launcher.dir) : join(ROOT, 'dist');
+  const waiting = planRounds({ ...options, topologies, firstFault });
+  const finished = [];
+  const seconds = () => Math.round(performance.now() / 100) / 10;
+
+  // A round spends much of its time waiting for a failover or a lease, and the others use that time.
+  async function lane() {
+    for (let plan; (plan = waiting.shift());) {
+      const say = (note) => console.error(`${seconds().toFixed(1)} s  ${plan.topology} ${plan.number}: ${note}`);
+      const report = await launcher.run({ ...plan, dist }, (note) => options.verbose && say(note));
+      finished.push({ ...plan, ...report });
+      const broken = Object.keys(report.violations);
+      if (broken.length > 0) waiting.length = 0;
+      say(broken.join(', ') || 'passed');
+    }
+  }
+  await Promise.all(Array.from({ length: options.parallel }, lane));
+  return summarise(finished, { ...options, topologies, seconds: seconds() });
+}
+
+try {
+  const summary = await run();
+  if (options.json) console.log(JSON.stringify(summary, null, 2));
+  else print(summary);
+  process.exitCode = summary.violations > 0 ? 1 : 0;
+} catch (error) {
+  console.error(error.message);
+  process.exit(2);
+}
