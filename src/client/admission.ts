@@ -2,8 +2,18 @@ import type { Queue } from 'bullmq';
 import type { Redis } from 'ioredis';
 import type { Command, CommandType } from '../contract/commands.js';
 import type { Keys } from '../contract/names.js';
+import { readInfo } from '../redis/info.js';
+import { luaBeside } from '../redis/lua.js';
+
+const BACKLOG = luaBeside(import.meta.url, 'backlog');
 
 const FRESH_MS = 100;
+const MIB = 1024 * 1024;
+const MAX_BACKLOG_BYTES = 128 * MIB;
+/** The share of maxmemory up to which each kind of work is let in. At maxmemory, workers cannot fetch. */
+const MEMORY_SHARE = { fresh: 0.9, settling: 0.99 };
+/** What queued work will take once it is decided: an order of 100 bytes leaves about 500, and its job is kept. */
+const GROWTH = { perByte: 6, perJob: 1_000 };
 
 /** Commands that finish what was begun. They get in while new work is refused. */
 const SETTLING = new Set<CommandType>([
@@ -16,29 +26,60 @@ const SETTLING = new Set<CommandType>([
 
 export const isSettling = (commands: readonly Command[]) => commands.every(({ type }) => SETTLING.has(type));
 
-/** Decides whether a shop has room for more work, from a recent look at its queue. */
+/** Decides whether a shop has room for more work, from a recent look at its queue and at Redis's memory. */
 export class Admission {
   private lookedAt = -Infinity;
-  private backlog = 0;
+  private waiting = 0;
+  private inHand = 0;
+  private bytes = 0;
   private maxBacklog = Infinity;
+  private usedMemory = 0;
+  private maxMemory = Infinity;
+  private refusals: { fresh?: string; settling?: string } = {};
 
   constructor(private readonly keys: Keys) {}
 
   async refresh(redis: Redis, queue: Queue): Promise<void> {
-    if (performance.now() - this.lookedAt < FRESH_MS && this.backlog < this.maxBacklog) return;
-    const [backlog, maxBacklog] = await Promise.all([redis.llen(queue.toKey('wait')), redis.get(this.keys.admission)]);
-    this.backlog = backlog;
+    if (performance.now() - this.lookedAt < FRESH_MS && !this.refusals.fresh) return;
+    const lists = ['wait', 'paused', 'active', 'prioritized'].map((name) => queue.toKey(name));
+    const [backlog, memory] = await Promise.all([
+      redis.eval(BACKLOG, 5, ...lists, this.keys.admission, queue.toKey('')),
+      readInfo(redis, 'memory'),
+    ]);
+    const [waiting, inHand, bytes, maxBacklog] = backlog as [number, number, number, string | null];
+    Object.assign(this, { waiting, inHand, bytes });
     this.maxBacklog = Number(maxBacklog ?? Infinity);
+    this.usedMemory = Number(memory.used_memory) - Number(memory.mem_not_counted_for_evict ?? 0);
+    this.maxMemory = Number(memory.maxmemory) || Infinity;
     this.lookedAt = performance.now();
+    this.judge();
   }
 
   /** Says why these commands may not be queued now, if they may not. */
   refusal(commands: readonly Command[]): string | undefined {
-    if (this.backlog < this.maxBacklog || isSettling(commands)) return undefined;
-    return `The shop's backlog is at its limit of ${this.maxBacklog} jobs`;
+    const { fresh, settling } = this.refusals;
+    return fresh && (isSettling(commands) ? settling : fresh);
   }
 
-  noteQueued(): void {
-    this.backlog++;
+  noteQueued(bytes: number): void {
+    this.waiting++;
+    this.bytes += bytes;
+    this.usedMemory += bytes;
+    this.judge();
+  }
+
+  private judge(): void {
+    const { waiting, bytes, usedMemory, maxMemory, maxBacklog } = this;
+    const onceDecided = usedMemory + bytes * GROWTH.perByte + (waiting + this.inHand) * GROWTH.perJob;
+    const nearlyFull = 'Redis is near its maxmemory.';
+    const tooLarge = `The shop's backlog is at its limit of ${MAX_BACKLOG_BYTES / MIB} MiB.`;
+
+    if (usedMemory >= maxMemory * MEMORY_SHARE.settling) this.refusals = { fresh: nearlyFull, settling: nearlyFull };
+    else if (bytes >= 2 * MAX_BACKLOG_BYTES) this.refusals = { fresh: tooLarge, settling: tooLarge };
+    else if (onceDecided >= maxMemory * MEMORY_SHARE.fresh) this.refusals = { fresh: nearlyFull };
+    else if (bytes >= MAX_BACKLOG_BYTES) this.refusals = { fresh: tooLarge };
+    else if (waiting >= maxBacklog)
+      this.refusals = { fresh: `The shop's backlog is at its limit of ${maxBacklog} jobs.` };
+    else this.refusals = {};
   }
 }

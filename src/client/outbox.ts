@@ -7,7 +7,7 @@ import type { Outcome, Result } from '../contract/results.js';
 import { Link } from '../redis/link.js';
 import { Session } from '../redis/session.js';
 import type { RedisTarget } from '../redis/target.js';
-import { requireServed } from './served.js';
+import { isFinal, requireServed } from './served.js';
 
 export interface OutgoingJob {
   id: string;
@@ -36,9 +36,13 @@ export class Outbox {
     this.link = new Link(target, shop, (session) => this.prepare(session));
   }
 
-  async open(): Promise<Post> {
-    const session = await this.link.session();
-    return { session, queue: this.queues.get(session)! };
+  /** `look` runs on the post before it is handed over, and again on the next one if its connection fails. */
+  open(look?: (post: Post) => Promise<void>): Promise<Post> {
+    return this.link.use(async (session) => {
+      const post = { session, queue: this.queues.get(session)! };
+      await look?.(post);
+      return post;
+    }, isFinal);
   }
 
   /** Adding a job that is already there changes nothing. */
@@ -54,12 +58,13 @@ export class Outbox {
 
   /** What became of a job whose reply has not come. */
   async trace({ session, queue }: Post, { id, commands }: OutgoingJob): Promise<Outcome[] | 'queued' | 'gone'> {
-    const [name, returned, failed] = await session.redis.hmget(queue.toKey(id), 'name', 'returnvalue', 'failedReason');
+    const fields = ['name', 'returnvalue', 'failedReason', 'finishedOn'];
+    const [name, returned, failed, finished] = await session.redis.hmget(queue.toKey(id), ...fields);
     if (returned) {
       const value = JSON.parse(returned) as Result & { results: Outcome[] };
       return name === BATCH_JOB ? value.results : [value];
     }
-    if (failed) return commands.map(({ id, type }) => ({ id, type, status: 'failed', message: failed }));
+    if (failed && finished) return commands.map(({ id, type }) => ({ id, type, status: 'failed', message: failed }));
     return name ? 'queued' : 'gone';
   }
 
@@ -72,6 +77,8 @@ export class Outbox {
     const listener = await Session.open(this.target, this.shop);
     listener.redis.once('end', () => session.close());
     session.redis.once('end', () => listener.close());
+    // Redis ends the subscription when the shop's slot moves.
+    listener.redis.once('moved', () => session.close());
     if (!session.isOpen) listener.close();
     listener.redis.on('smessage', (_channel: string, message: string) => this.onReply(JSON.parse(message) as Reply));
     await listener.redis.ssubscribe(keysOf(this.shop).replies + this.senderId);

@@ -5,7 +5,7 @@ import { type Keys, keysOf } from '../contract/names.js';
 import { Link } from '../redis/link.js';
 import type { RedisTarget } from '../redis/target.js';
 import { lastEventOf } from '../store/head.js';
-import { requireServed, unavailable } from './served.js';
+import { isFinal, requireServed, unavailable } from './served.js';
 
 const POLL_MS = 20;
 
@@ -50,17 +50,12 @@ export class Reader {
     this.link.close();
   }
 
-  private async readDurably<T>(query: (redis: Redis, keys: Keys) => Promise<T>): Promise<T> {
-    const session = await this.link.session();
-    try {
+  private readDurably<T>(query: (redis: Redis, keys: Keys) => Promise<T>): Promise<T> {
+    return this.link.use(async (session) => {
       const value = await query(session.redis, this.keys);
       await session.fenced();
       return value;
-    } catch (error) {
-      // The primary may have moved. A wrong type, though, would be the same on any connection.
-      if (!(error instanceof StockadeError) && !String(error).includes('WRONGTYPE')) session.close();
-      throw error;
-    }
+    }, isFinal);
   }
 
   private async lastEventSoon(): Promise<number> {

@@ -1,7 +1,8 @@
 import { setImmediate as nextTurnOfLoop } from 'node:timers/promises';
 import type { Command } from '../contract/commands.js';
 import { type ErrorCode, messageOf } from '../contract/errors.js';
-import { awaitedJobId, fitsInJob, TOO_LARGE } from '../contract/jobs.js';
+import { awaitedJobId, TOO_LARGE } from '../contract/jobs.js';
+import { limits } from '../contract/limits.js';
 import { keysOf } from '../contract/names.js';
 import type { Outcome, Result } from '../contract/results.js';
 import type { RedisTarget } from '../redis/target.js';
@@ -87,12 +88,10 @@ export class Sender {
     this.sending = true;
     await nextTurnOfLoop();
     while (this.unsent.length > 0) {
-      let post: Post | undefined;
+      let post: Post;
       try {
-        post = await this.outbox.open();
-        await this.admission.refresh(post.session.redis, post.queue);
+        post = await this.outbox.open(({ session, queue }) => this.admission.refresh(session.redis, queue));
       } catch (error) {
-        post?.session.close();
         const { code, message } = unavailable(error);
         for (const call of this.unsent.splice(0)) this.fail(call, code, message);
         continue;
@@ -122,20 +121,21 @@ export class Sender {
       const commands: Command[] = [];
       for (const call of calls) commands.push(...call.commands);
       if (commands.length === 0) return undefined;
-      if (fitsInJob({ commands })) return this.track(calls, commands);
+      const bytes = Buffer.byteLength(JSON.stringify({ commands }));
+      if (bytes <= limits.jobBytes) return this.track(calls, commands, bytes);
       if (calls.length > 1) this.unsent.unshift(...calls.splice(calls.length >> 1));
       else for (const call of calls.splice(0)) this.fail(call, 'invalid', `It is too large: ${TOO_LARGE}.`);
     }
   }
 
-  private track(calls: Call[], commands: Command[]): SentJob {
+  private track(calls: Call[], commands: Command[], bytes: number): SentJob {
     const { senderId } = this.outbox;
     const awaited = calls.some((call) => call.wants !== 'queued');
     const id = awaited ? awaitedJobId(senderId, this.serial++) : `${senderId}~${this.serial++}`;
     const transient = commands.length > KEPT_JOB_COMMANDS;
     const job = { id, commands, transient, calls, traceAt: performance.now() + TRACE_AFTER_MS };
     this.sent.set(id, job);
-    this.admission.noteQueued();
+    this.admission.noteQueued(bytes);
     return job;
   }
 

@@ -1,10 +1,18 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import { isMoving } from './errors.js';
 import { Session } from './session.js';
 import type { RedisTarget } from './target.js';
+
+/** How long into an outage callers are kept waiting, before they are told of it. */
+const PATIENCE_MS = { away: 1_000, moving: 15_000 };
+const RETRY_MS = 50;
 
 /** Keeps a session to a shop's primary, opening a new one on demand whenever the last has ended. */
 export class Link {
   private current: Session | undefined;
   private opening: Promise<Session> | undefined;
+  private failingSince: number | undefined;
+  private everOpened = false;
   private closed = false;
 
   /** `prepare` runs on each new session before anyone may use it, and refuses it by throwing. */
@@ -17,6 +25,32 @@ export class Link {
   session(): Promise<Session> {
     if (this.current?.isOpen) return Promise.resolve(this.current);
     return (this.opening ??= this.open().finally(() => (this.opening = undefined)));
+  }
+
+  get isClosed(): boolean {
+    return this.closed;
+  }
+
+  /**
+   * Runs work that is safe to repeat, and rides out a cut connection, a brief failover or a slot move.
+   * An error for which `isFinal` holds would be the same on any connection, and is thrown at once.
+   */
+  async use<T>(work: (session: Session) => Promise<T>, isFinal: (error: unknown) => boolean): Promise<T> {
+    for (;;) {
+      let session: Session | undefined;
+      try {
+        session = await this.session();
+        const value = await work(session);
+        this.failingSince = undefined;
+        return value;
+      } catch (error) {
+        if (isFinal(error)) throw error;
+        session?.close();
+        const patienceMs = isMoving(error) ? PATIENCE_MS.moving : this.everOpened ? PATIENCE_MS.away : 0;
+        if (this.closed || performance.now() >= (this.failingSince ??= performance.now()) + patienceMs) throw error;
+        await sleep(RETRY_MS);
+      }
+    }
   }
 
   /** Ends the current session, so that the next one looks for the primary again. */
@@ -40,6 +74,7 @@ export class Link {
       session.close();
       throw error;
     }
+    this.everOpened = true;
     return (this.current = session);
   }
 

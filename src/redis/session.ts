@@ -1,11 +1,13 @@
 import { Redis } from 'ioredis';
-import { messageOf } from '../contract/errors.js';
 import { keysOf } from '../contract/names.js';
+import { connectionError, isMoving, RefusedError } from './errors.js';
 import { Replication } from './replication.js';
 import { describeTarget, primaryOptions, type RedisTarget } from './target.js';
 
 /** A primary that says nothing for this long while it owes a reply is given up on. */
 const SILENCE_MS = 5_000;
+/** How soon a session notices a new replica, a demotion or a silent primary while it is idle. */
+const HEARTBEAT_MS = 1_000;
 
 /** Sends the commands that `send` issues at once in a single write. */
 export function together<T>(redis: Redis, send: () => T): T {
@@ -22,7 +24,8 @@ export function together<T>(redis: Redis, send: () => T): T {
  * reconnect, and a resent WAIT succeeds on a new primary that lacks the write.
  */
 export class Session {
-  private readonly replication: Replication;
+  readonly replication: Replication;
+  private closed = false;
 
   private constructor(
     readonly redis: Redis,
@@ -37,7 +40,6 @@ export class Session {
       ...primaryOptions(target, shop),
       lazyConnect: true,
       retryStrategy: null,
-      sentinelRetryStrategy: () => null,
       autoResendUnfulfilledCommands: false,
       enableOfflineQueue: false,
       enableReadyCheck: false,
@@ -46,21 +48,23 @@ export class Session {
     // The rejection below says only that the connection closed; the event says why.
     let cause: unknown;
     redis.on('error', (error) => (cause ??= error));
+    const session = new Session(redis, target, shop);
     try {
       await redis.connect();
-      await redis.ping();
+      await session.replication.refresh();
       if (cause) throw cause as Error;
     } catch (error) {
-      redis.disconnect();
-      throw new Error(`Cannot reach Redis at ${describeTarget(target)}: ${messageOf(cause ?? error)}`, {
-        cause: error,
-      });
+      session.close();
+      const where = describeTarget(target);
+      if (target.cluster || !isMoving(error)) throw connectionError(where, cause ?? error);
+      throw new RefusedError(`Redis at ${where} is a node of a cluster: set REDIS_CLUSTER to true`);
     }
-    return new Session(redis, target, shop);
+    session.beat();
+    return session;
   }
 
   get isOpen(): boolean {
-    return this.redis.status === 'ready';
+    return !this.closed && this.redis.status === 'ready';
   }
 
   /** Resolves once enough replicas hold what this connection has written. */
@@ -74,6 +78,16 @@ export class Session {
   }
 
   close(): void {
-    if (this.redis.status !== 'end') this.redis.disconnect();
+    if (!this.closed && this.redis.status !== 'end') this.redis.disconnect();
+    this.closed = true;
+  }
+
+  private beat(): void {
+    const refresh = () =>
+      this.replication.refresh().then(
+        () => this.beat(),
+        () => this.close(),
+      );
+    setTimeout(() => void refresh(), HEARTBEAT_MS).unref();
   }
 }

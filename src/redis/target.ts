@@ -1,46 +1,54 @@
 import type { RedisOptions } from 'ioredis';
+import { type Address, formatAddress, serverOptions } from './address.js';
+import { connectorTo } from './connector.js';
+import { isPassing } from './errors.js';
+import { Topology } from './topology.js';
 
 /** Where Redis is. Every topology comes down to one primary per shop, found anew on each connection. */
 export interface RedisTarget {
   /** With `sentinels`, only its scheme, user, password and database count. */
   url: string;
-  sentinels?: { host: string; port: number }[] | undefined;
+  sentinels?: Address[] | undefined;
   sentinelName?: string | undefined;
+  /** Default: the sentinels' default user. */
+  sentinelUsername?: string | undefined;
+  /** Default: the password in `url`. */
+  sentinelPassword?: string | undefined;
   cluster?: boolean | undefined;
   minReplicas?: number | undefined;
 }
 
-const CONNECT_TIMEOUT_MS = 2_000;
+/** Longer than BullMQ ever blocks. */
+const QUEUE_SILENCE_MS = 12_000;
 
 /** Where a target is, for messages. It leaves out the password. */
 export function describeTarget({ url, sentinels, sentinelName }: RedisTarget): string {
-  if (!sentinels) return new URL(url).host;
-  return `"${sentinelName}" via ${sentinels.map(({ host, port }) => `${host}:${port}`).join(', ')}`;
+  return sentinels ? `"${sentinelName}" via ${sentinels.map(formatAddress).join(', ')}` : new URL(url).host;
 }
 
 /** Options that connect to the primary that holds a shop. */
 export function primaryOptions(target: RedisTarget, shop: string): RedisOptions {
-  const url = new URL(target.url);
+  const topology = Topology.of(target);
   return {
+    ...serverOptions(target.url),
     connectionName: `stockade:${shop}`,
-    host: url.hostname.replace(/^\[|\]$/g, ''),
-    port: Number(url.port || 6379),
-    username: decodeURIComponent(url.username) || undefined,
-    password: decodeURIComponent(url.password) || undefined,
-    db: Number(url.pathname.slice(1)),
-    tls: url.protocol === 'rediss:' ? {} : undefined,
-    connectTimeout: CONNECT_TIMEOUT_MS,
-    sentinels: target.sentinels,
-    name: target.sentinelName,
+    db: Number(new URL(target.url).pathname.slice(1)),
+    Connector: topology && connectorTo(topology, target.url, shop),
   };
 }
 
-/** Options for BullMQ's own connections, which wait out any outage and follow the primary when it moves. */
+/**
+ * Options for BullMQ's own connections, which wait out any outage and follow the primary when it moves.
+ * A command that a server turns away is sent again on a new connection, since BullMQ would otherwise spin
+ * on a fetch, or fail a job whose completion was refused.
+ */
 export function queueOptions(target: RedisTarget, shop: string): RedisOptions {
   return {
     ...primaryOptions(target, shop),
     maxRetriesPerRequest: null,
-    retryStrategy: (attempt) => Math.min(attempt * 50, 500),
-    reconnectOnError: (error) => (/^(READONLY|MOVED|UNBLOCKED)/.test(error.message) ? 2 : false),
+    socketTimeout: QUEUE_SILENCE_MS,
+    maxLoadingRetryTime: 500,
+    retryStrategy: (attempt) => Math.min(attempt * 100, 500),
+    reconnectOnError: (error) => (isPassing(error) ? 2 : false),
   };
 }

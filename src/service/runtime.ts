@@ -1,12 +1,16 @@
+import { setTimeout as sleep } from 'node:timers/promises';
 import type { Logger } from 'pino';
 import { ShopClient } from '../client/shop-client.js';
 import { messageOf } from '../contract/errors.js';
+import { RefusedError } from '../redis/errors.js';
 import { Link } from '../redis/link.js';
 import { SettingsError } from '../settings/environment.js';
 import type { Settings } from '../settings/service.js';
 import { Activity } from '../worker/activity.js';
-import { prepareShop } from '../worker/prepare-shop.js';
+import { checkShop, prepareShop } from '../worker/prepare-shop.js';
 import { ShopWorker } from '../worker/shop-worker.js';
+
+const ANSWER_WITHIN_MS = 2_000;
 
 /** What the modules of one service process share. */
 export class Runtime {
@@ -32,26 +36,30 @@ export class Runtime {
 
   /** Throws if a Redis answers and is unfit. One that is away is only reported: it may come later. */
   async prepare(): Promise<void> {
-    for (const [shop, link] of this.links) {
-      await link.session().catch((error: unknown) => {
+    const prepared = [...this.links].map(([shop, link]) =>
+      link.session().catch((error: unknown) => {
         if (error instanceof SettingsError) throw error;
+        if (error instanceof RefusedError) throw new SettingsError(`Cannot serve shop "${shop}"`, [error.message]);
         this.log.error({ shop }, `${messageOf(error)}. Waiting for it.`);
-      });
-    }
+      }),
+    );
+    await Promise.all(prepared);
   }
 
   /** Why this process is not ready for work; empty if it is. */
   async problems(): Promise<string[]> {
-    const checks = [...this.links].map(([shop, link]) =>
-      link
-        .session()
-        .then(({ redis }) => redis.ping())
-        .then(
-          () => [],
-          (error: unknown) => [`${shop}: ${messageOf(error)}`],
-        ),
-    );
+    const silence = sleep(ANSWER_WITHIN_MS, 'Redis is not answering', { ref: false });
+    const checks = [...this.links].map(async ([shop, link]) => {
+      const problem = await Promise.race([this.problemOf(link).catch(messageOf), silence]);
+      return problem ? [`${shop}: ${problem}`] : [];
+    });
     return (await Promise.all(checks)).flat();
+  }
+
+  private async problemOf(link: Link): Promise<string | undefined> {
+    const session = await link.session();
+    await checkShop(session, link.shop, this.settings);
+    return session.replication.shortfall ?? this.workers.find(({ shop }) => shop === link.shop)?.problem(session.redis);
   }
 
   async close(): Promise<void> {

@@ -1,4 +1,5 @@
 import { randomUUID } from 'node:crypto';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { type Job, Queue, UnrecoverableError } from 'bullmq';
 import type { Command } from '../contract/commands.js';
 import { BATCH_JOB, commandsOfJob, fitsInJob, type Reply, senderOf, TOO_LARGE } from '../contract/jobs.js';
@@ -13,6 +14,9 @@ import type { Activity } from './activity.js';
 
 /** How the failure of a malformed job begins. Unlike other failed jobs, it holds nothing worth retrying. */
 export const MALFORMED = 'invalid: ';
+
+const COMPLETION_ATTEMPTS = 50;
+const SET_ASIDE_RETRY_MS = 250;
 
 /** Turns a job into steps for the engine, and their outcomes into the job's return value and reply. */
 export class JobRunner {
@@ -30,6 +34,8 @@ export class JobRunner {
     const parsed = malformed ? [invalid(isObject(job.data) ? job.data : {}, inputs)] : inputs.map(parseCommand);
 
     const outcomes = await this.decide(parsed, job.stalledCounter > 1);
+    // BullMQ fails a job whose completion Redis turns away. With attempts left, it runs again and replays.
+    job.opts.attempts = COMPLETION_ATTEMPTS;
     const isBatch = job.name === BATCH_JOB && !malformed;
     if (isBatch) await this.setAsideFailures(job, parsed, outcomes);
     if (sender) this.reply(sender, [job.id!, outcomes]);
@@ -58,10 +64,24 @@ export class JobRunner {
     const failed = parsed.filter((_, i) => outcomes[i]!.status === 'failed') as Command[];
     if (failed.length === 0) return;
     keepIfFailed(job);
-    const { redis } = await this.link.session();
-    const queue = new Queue(queueName(this.link.shop), { connection: redis, skipMetasUpdate: true });
+    const jobs = failed.map(({ type, ...data }) => ({ name: type, data, opts: { jobId: randomUUID() } }));
+    for (;;) {
+      try {
+        return await this.addDurably(jobs);
+      } catch (error) {
+        if (this.link.isClosed) throw error;
+        await sleep(SET_ASIDE_RETRY_MS);
+      }
+    }
+  }
+
+  private async addDurably(jobs: Parameters<Queue['addBulk']>[0]): Promise<void> {
+    const session = await this.link.session();
+    const options = { connection: session.redis, skipMetasUpdate: true, skipVersionCheck: true };
+    const queue = new Queue(queueName(this.link.shop), options).on('error', () => undefined);
     try {
-      await queue.addBulk(failed.map(({ type, ...data }) => ({ name: type, data, opts: { jobId: randomUUID() } })));
+      await queue.addBulk(jobs);
+      await session.fenced();
     } finally {
       await queue.close();
     }

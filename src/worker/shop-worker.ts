@@ -1,20 +1,27 @@
+import { setTimeout as sleep } from 'node:timers/promises';
 import type { Job, Worker, WorkerOptions } from 'bullmq';
+import type { Redis } from 'ioredis';
 import type { Logger } from 'pino';
 import { messageOf } from '../contract/errors.js';
 import { isObject } from '../contract/parse.js';
 import { Engine } from '../engine/engine.js';
 import { Link } from '../redis/link.js';
+import { SettingsError } from '../settings/environment.js';
 import type { Activity } from './activity.js';
 import { Chores } from './chores.js';
 import { JobRunner } from './job-runner.js';
-import { prepareShop, type ShopSettings } from './prepare-shop.js';
+import { checkShop, prepareShop, type ShopSettings } from './prepare-shop.js';
 import { Standby, STANDBY_TICK_MS } from './standby.js';
 import { scheduleUpkeep } from './upkeep.js';
+import { Vitals, VITALS_TICK_MS } from './vitals.js';
 
 /** Many small jobs are needed to fill a group, and a few large ones are enough. */
 const JOBS_IN_HAND = { small: 256, large: 8 };
 const WEIGHT_IN_HAND = 8_000;
 const REPEAT_WARNING_AFTER_MS = 10_000;
+const RECHECK_MS = 2_000;
+/** Jobs that are not finished by then go to another worker, as a dead worker's do. */
+const DRAIN_MS = 8_000;
 
 export const WORKER_OPTIONS = {
   autorun: false,
@@ -39,13 +46,14 @@ function weightOf({ data }: Job<unknown>): number {
 /** Everything that one process does for one shop, around the BullMQ worker that it is given. */
 export class ShopWorker {
   readonly engine: Engine;
+  private readonly engineLink: Link;
   private readonly link: Link;
   private readonly runner: JobRunner;
   private readonly chores: Chores;
   private readonly weights = new WeakMap<Job, number>();
   private weightInHand = 0;
   private readonly warnedAt = new Map<string, number>();
-  private started: { worker: Worker; standby: Standby } | undefined;
+  private started: { worker: Worker; standby: Standby; vitals: Vitals } | undefined;
 
   constructor(
     readonly shop: string,
@@ -53,10 +61,8 @@ export class ShopWorker {
     activity: Activity,
     private readonly log: Logger,
   ) {
-    this.engine = new Engine(
-      new Link(settings.redis, shop, (session) => prepareShop(session, shop, settings)),
-      settings.strategy,
-    );
+    this.engineLink = new Link(settings.redis, shop, (session) => prepareShop(session, shop, settings));
+    this.engine = new Engine(this.engineLink, settings.strategy);
     this.engine.on('commit', (steps) => activity.emit('commit', shop, steps));
     this.engine.on('conflict', () => activity.emit('conflict', shop));
     this.engine.on('outage', (error) => this.warn('Commands are waiting for Redis', error));
@@ -68,7 +74,8 @@ export class ShopWorker {
   /** Takes over a worker that was made with `WORKER_OPTIONS` and calls `process`. */
   start(worker: Worker): void {
     const standby = new Standby(this.engine, worker);
-    this.started = { worker, standby };
+    const vitals = new Vitals(this.engine, worker, standby);
+    this.started = { worker, standby, vitals };
     worker.on('active', (job) => {
       const weight = weightOf(job);
       this.weights.set(job, weight);
@@ -81,6 +88,8 @@ export class ShopWorker {
     worker.run().catch((error: unknown) => this.warn('The queue stopped', error));
 
     this.chores.repeat('share the shop with other workers', STANDBY_TICK_MS, (redis) => standby.tick(redis));
+    this.chores.repeat('watch the queue', VITALS_TICK_MS, (redis) => vitals.tick(redis));
+    this.chores.repeat('vouch for Redis', RECHECK_MS, () => this.recheck());
     scheduleUpkeep({ chores: this.chores, engine: this.engine, standby, shop: this.shop, settings: this.settings });
   }
 
@@ -92,17 +101,39 @@ export class ShopWorker {
     }
   }
 
-  /** Finishes the jobs in hand, then disconnects. */
+  /** Why this worker is not working, if it is not. Standing by for another worker counts as working. */
+  async problem(redis: Redis): Promise<string | undefined> {
+    return this.started ? this.started.vitals.problem(redis) : 'the worker has not started';
+  }
+
+  /** Finishes the jobs in hand if Redis lets it, then disconnects. */
   async close(): Promise<void> {
     this.chores.stop();
-    await this.started?.worker.close();
-    // A lead that cannot be given up runs out by itself.
-    await this.link
-      .session()
-      .then(({ redis }) => this.started?.standby.resign(redis))
-      .catch(() => undefined);
+    if (this.started) {
+      const { worker, standby } = this.started;
+      await worker.pause(true);
+      const session = await this.link.session().catch(() => undefined);
+      const drained = worker.close(!session).then(async () => session && standby.resign(session.redis));
+      // A lead that cannot be given up runs out by itself.
+      await Promise.race([drained.catch(() => undefined), sleep(DRAIN_MS, undefined, { ref: false })]);
+      // With the queue's connections closed first, the jobs that the engine gives up cannot be marked as failed.
+      void worker
+        .getBackend()
+        .close(true)
+        .catch(() => undefined);
+    }
     this.engine.close();
     this.link.close();
+  }
+
+  /** Settings can change under a connection. Commits stop until a new one passes the checks. */
+  private async recheck(): Promise<void> {
+    await checkShop(await this.link.session(), this.shop, this.settings).catch((error: unknown) => {
+      if (error instanceof SettingsError) this.engineLink.drop();
+      throw error;
+    });
+    // A Redis that came late, or came back empty, must learn of the shop before any client will send to it.
+    await this.engineLink.session();
   }
 
   private carry(weight: number): void {

@@ -1,0 +1,22 @@
+#!lua flags=no-writes
+-- Measures a queue. The size of its jobs is estimated from a few of them.
+--   KEYS     wait, paused, active, prioritized, admission
+--   ARGV[1]  the prefix of the jobs' keys
+-- Returns the jobs that wait, the jobs in hand, the bytes of both, and the backlog limit if one is set.
+local SAMPLES = 8
+
+local function measure(list)
+  local length = redis.call('LLEN', list)
+  local samples, bytes = math.min(length, SAMPLES), 0
+  for i = 1, samples do
+    local id = redis.call('LINDEX', list, math.floor((i - 0.5) * length / samples))
+    bytes = bytes + redis.call('HSTRLEN', ARGV[1] .. id, 'data') * length / samples
+  end
+  return length, bytes
+end
+
+local waiting, waitingBytes = measure(KEYS[1])
+local paused, pausedBytes = measure(KEYS[2])
+local active, activeBytes = measure(KEYS[3])
+local prioritized = redis.call('ZCARD', KEYS[4])
+return { waiting + paused + prioritized, active, waitingBytes + pausedBytes + activeBytes, redis.call('GET', KEYS[5]) }

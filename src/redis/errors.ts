@@ -1,0 +1,30 @@
+import { messageOf } from '../contract/errors.js';
+
+/** Redis answered, and turned down our settings. Unlike an outage, this does not pass by itself. */
+export class RefusedError extends Error {}
+
+const ADVICE: [RegExp, string][] = [
+  [/^(WRONGPASS|NOAUTH)/, 'check the user and password'],
+  [/^NOPERM/, 'grant it to the user, with the ACL in docs/deployment.md'],
+  [/^ERR (DB index|SELECT)/, 'check the database number in REDIS_URL'],
+  [/^ERR No such master/, 'check REDIS_SENTINEL_NAME'],
+  [/^ERR unknown command .sentinel/i, 'REDIS_SENTINELS must name sentinels'],
+  [/cluster support disabled/, 'set REDIS_CLUSTER to false'],
+  [/certificate/i, "name a private CA in NODE_EXTRA_CA_CERTS, and use a host name that the server's certificate lists"],
+];
+
+/** Says why a connection to `where` could not be made. */
+export function connectionError(where: string, cause: unknown): Error {
+  const message = messageOf(cause);
+  const advice = ADVICE.find(([symptom]) => symptom.test(message))?.[1];
+  if (advice) return new RefusedError(`Cannot use Redis at ${where}: ${message} (${advice})`);
+  return new Error(`Cannot reach Redis at ${where}: ${message}`);
+}
+
+/** The shop's slot is on its way to another node. ASK is never followed: a commit needs all its keys in one place. */
+export const isMoving = (error: unknown) => /(^|: )(ASK|TRYAGAIN|MOVED) /.test(messageOf(error));
+
+/** Replies that are about the state of the server, and say nothing against the command. */
+export const isPassing = (error: unknown) =>
+  isMoving(error) ||
+  /^(READONLY|UNBLOCKED|CLUSTERDOWN|MASTERDOWN|LOADING|BUSY|OOM|MISCONF|NOREPLICAS)\b/.test(messageOf(error));

@@ -1,0 +1,31 @@
+import type { Redis } from 'ioredis';
+import { messageOf } from '../contract/errors.js';
+import { keysOf, queueName } from '../contract/names.js';
+import { luaBeside } from './lua.js';
+
+const DENIED = luaBeside(import.meta.url, 'denied');
+
+/** What Stockade and BullMQ run. A script that is denied one of them halfway cannot take back what it wrote. */
+const COMMANDS = `
+  GET MGET SET INCR DEL EXISTS TYPE PEXPIRE TIME WATCH MULTI EXEC WAIT EVALSHA SPUBLISH SSUBSCRIBE
+  HGET HMGET HGETALL HEXISTS HSTRLEN HSET HMSET HINCRBY HDEL SMEMBERS SISMEMBER SCARD SADD SREM
+  ZSCORE ZCARD ZRANGE ZRANGEBYSCORE ZRANGEBYLEX ZREVRANGE ZADD ZREM ZREMRANGEBYRANK ZPOPMIN BZPOPMIN
+  LLEN LINDEX LRANGE LPUSH RPUSH LREM RPOPLPUSH XRANGE XADD XTRIM`
+  .trim()
+  .split(/\s+/);
+
+/** What the Redis user lacks in order to serve a shop. */
+export async function permissionProblems(redis: Redis, shop: string): Promise<string[]> {
+  const denied = (key: string, commands: string[]) => redis.eval(DENIED, 1, key, ...commands) as Promise<string[]>;
+  const advice = 'grant the ACL in docs/deployment.md';
+  try {
+    const [commands] = await Promise.all([
+      denied(keysOf(shop).replies, COMMANDS),
+      denied(`bull:${queueName(shop)}:wait`, []),
+    ]);
+    return commands.length > 0 ? [`the Redis user may not run ${commands.join(', ')}: ${advice}`] : [];
+  } catch (error) {
+    if (!messageOf(error).startsWith('NOPERM')) throw error;
+    return [`the Redis user needs EVAL and the keys of the shop and its queue (${messageOf(error)}): ${advice}`];
+  }
+}

@@ -1,0 +1,144 @@
+import type { Socket } from 'node:net';
+import { type Address, addressIn, formatAddress } from './address.js';
+import { coalesced } from './coalesced.js';
+import type { Placement, Report } from './reports.js';
+import type { RedisTarget } from './target.js';
+import { Witness } from './witness.js';
+
+const WATCH_EVERY_MS = 500;
+const CLUSTER_NODES_ASKED = 3;
+
+interface Followed {
+  shop: string;
+  placement: Placement;
+}
+
+const samePrimary = (a: Placement, b: Placement) => formatAddress(a.primary) === formatAddress(b.primary);
+
+function newest(reports: Report[], shop: string): Placement | undefined {
+  return reports.flatMap((report) => report.placementOf(shop) ?? []).sort((a, b) => b.epoch - a.epoch)[0];
+}
+
+const topologies = new WeakMap<RedisTarget, Topology>();
+
+/**
+ * Finds each shop's primary under Sentinel or Cluster. While connections are open it keeps watching, and cuts
+ * those whose shop has moved: a deposed primary may be frozen, or go on answering as if nothing had happened.
+ */
+export class Topology {
+  private readonly seeds: Address[];
+  private readonly witnesses = new Map<string, Witness>();
+  private readonly followed = new Map<Socket, Followed>();
+  private users = 0;
+  private timer: NodeJS.Timeout | undefined;
+
+  private constructor(private readonly target: RedisTarget) {
+    this.seeds = target.sentinels ?? [addressIn(target.url)];
+    for (const seed of this.seeds) this.witnesses.set(formatAddress(seed), new Witness(target, seed, true));
+  }
+
+  /** The one that all connections to a target share. A single server has none. */
+  static of(target: RedisTarget): Topology | undefined {
+    if ((target.sentinels || target.cluster) && !topologies.has(target)) topologies.set(target, new Topology(target));
+    return topologies.get(target);
+  }
+
+  /** Has `dial` open a socket to the shop's primary, and follows that socket until it closes. */
+  async connect(shop: string, dial: (primary: Address) => Socket): Promise<Socket> {
+    this.retain();
+    try {
+      const placement = newest(await this.survey(), shop);
+      if (!placement) throw new Error(`No node serves the slot of shop "${shop}"`);
+      const socket = dial(placement.primary);
+      this.followed.set(socket, { shop, placement });
+      return socket.once('close', () => {
+        this.followed.delete(socket);
+        this.release();
+      });
+    } catch (error) {
+      this.release();
+      throw error;
+    }
+  }
+
+  /** How many replicas could take over from the primary at the end of this socket. */
+  replicasBehind(socket: Socket): number {
+    return this.follows(socket).placement.replicas;
+  }
+
+  /** Throws unless the witnesses, asked now, agree that this is still the primary and is not being replaced. */
+  async confirm(socket: Socket): Promise<void> {
+    const { shop, placement } = this.follows(socket);
+    const reports = await this.survey();
+    const placements = reports.flatMap((report) => report.placementOf(shop) ?? []);
+    const current = newest(reports, shop);
+    if (
+      !current ||
+      !samePrimary(current, placement) ||
+      placements.some((p) => p.contested && samePrimary(p, current))
+    ) {
+      throw new Error('The primary is being replaced');
+    }
+    const authors = new Set(reports.map(({ author }) => author));
+    if (reports.some(({ quorum }) => authors.size < quorum)) {
+      throw new Error('A replica is missing, and too few sentinels answer to rule out a failover');
+    }
+  }
+
+  private follows(socket: Socket): Followed {
+    const followed = this.followed.get(socket);
+    if (!followed) throw new Error('The connection to the primary was closed');
+    return followed;
+  }
+
+  private readonly survey = coalesced(async () => {
+    const reports = await this.gather();
+    this.meet(reports.flatMap(({ peers }) => peers));
+    for (const [socket, followed] of this.followed) {
+      const placement = newest(reports, followed.shop);
+      if (placement && samePrimary(placement, followed.placement)) followed.placement = placement;
+      else if (placement) socket.destroy(new Error(`The shop has moved to ${formatAddress(placement.primary)}`));
+    }
+    return reports;
+  });
+
+  /** Waits for the witnesses that answered last time. The others count again once they have answered a probe. */
+  private async gather(): Promise<Report[]> {
+    if (this.users === 0) throw new Error('The connection to the primary was closed');
+    const all = [...this.witnesses.values()];
+    const wanted = this.target.sentinels ? Infinity : CLUSTER_NODES_ASKED;
+    const responsive = all.filter((witness) => witness.responsive).slice(0, wanted);
+    if (responsive.length < wanted) {
+      for (const witness of all) if (!witness.responsive) witness.probe().catch(() => undefined);
+    }
+
+    const answers = await Promise.allSettled(responsive.map((witness) => witness.ask()));
+    const reports = answers.flatMap((answer) => (answer.status === 'fulfilled' ? [answer.value] : []));
+    if (reports.length > 0 || this.users === 0) return reports;
+    const first = Promise.any(all.map((witness) => witness.probe()));
+    return [await first.catch(({ errors }: AggregateError) => Promise.reject(errors[0] as Error))];
+  }
+
+  /** Remembers the servers that were named, so that those in the settings need not outlive this process. */
+  private meet(peers: Address[]): void {
+    const named = new Map([...this.seeds, ...peers].map((address) => [formatAddress(address), address]));
+    for (const [name, address] of named) {
+      if (!this.witnesses.has(name)) this.witnesses.set(name, new Witness(this.target, address, false));
+    }
+    for (const [name, witness] of this.witnesses) {
+      if (peers.length === 0 || witness.responsive || named.has(name)) continue;
+      witness.disconnect();
+      this.witnesses.delete(name);
+    }
+  }
+
+  private retain(): void {
+    if (this.users++ === 0) this.timer = setInterval(() => void this.survey().catch(() => undefined), WATCH_EVERY_MS);
+  }
+
+  private release(): void {
+    if (--this.users > 0) return;
+    clearInterval(this.timer);
+    for (const witness of this.witnesses.values()) witness.disconnect();
+  }
+}

@@ -1,0 +1,59 @@
+import { Redis } from 'ioredis';
+import { type Address, serverOptions } from './address.js';
+import { coalesced } from './coalesced.js';
+import { clusterReport, type Report, sentinelReport } from './reports.js';
+import type { RedisTarget } from './target.js';
+
+const SILENCE_MS = 2_000;
+
+/** A sentinel or cluster node that can be asked where the primaries are. */
+export class Witness {
+  private redis: Redis | undefined;
+  private cause: unknown;
+  private asking: Promise<Report> | undefined;
+
+  /** `responsive` says whether it is worth waiting for: afterwards, whether it answered when last asked. */
+  constructor(
+    private readonly target: RedisTarget,
+    private readonly address: Address,
+    public responsive: boolean,
+  ) {}
+
+  /** What it believes now. */
+  readonly ask = coalesced(async () => {
+    if (!this.redis || this.redis.status === 'end') this.redis = this.connect();
+    const { redis, target } = this;
+    try {
+      const report = await (target.sentinels ? sentinelReport(redis, target.sentinelName!) : clusterReport(redis));
+      this.responsive = true;
+      return report;
+    } catch (error) {
+      if (this.redis === redis) this.responsive = false;
+      throw this.cause ?? error;
+    }
+  });
+
+  /** Like `ask`, but content with a question that is already waiting, so that none pile up on a silent server. */
+  probe(): Promise<Report> {
+    return (this.asking ??= this.ask().finally(() => (this.asking = undefined)));
+  }
+
+  disconnect(): void {
+    if (this.redis?.status !== 'end') this.redis?.disconnect();
+    this.redis = undefined;
+  }
+
+  private connect(): Redis {
+    const { url, sentinels, sentinelUsername, sentinelPassword } = this.target;
+    const server = serverOptions(url, this.address);
+    this.cause = undefined;
+    return new Redis({
+      ...server,
+      // A sentinel that needs no password accepts any for its default user.
+      ...(sentinels && { username: sentinelUsername, password: sentinelPassword ?? server.password }),
+      retryStrategy: null,
+      enableReadyCheck: false,
+      socketTimeout: SILENCE_MS,
+    }).on('error', (error) => (this.cause ??= error));
+  }
+}
