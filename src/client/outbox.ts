@@ -7,7 +7,8 @@ import type { Outcome, Result } from '../contract/results.js';
 import { Link } from '../redis/link.js';
 import { Session } from '../redis/session.js';
 import type { RedisTarget } from '../redis/target.js';
-import { isFinal, requireServed } from './served.js';
+import { requireServed } from '../store/served.js';
+import { isFinal } from './errors.js';
 
 export interface OutgoingJob {
   id: string;

@@ -5,7 +5,8 @@ import { type Keys, keysOf } from '../contract/names.js';
 import { Link } from '../redis/link.js';
 import type { RedisTarget } from '../redis/target.js';
 import { lastEventOf } from '../store/head.js';
-import { isFinal, requireServed, unavailable } from './served.js';
+import { requireServed } from '../store/served.js';
+import { isFinal, unavailable } from './errors.js';
 
 const POLL_MS = 20;
 

@@ -8,8 +8,8 @@ import type { Outcome, Result } from '../contract/results.js';
 import type { RedisTarget } from '../redis/target.js';
 import { Admission, isSettling } from './admission.js';
 import { type Call, callError } from './call.js';
+import { unavailable } from './errors.js';
 import { Outbox, type OutgoingJob, type Post } from './outbox.js';
-import { unavailable } from './served.js';
 
 /** Half of what a job may carry, so that a worker can decide one job while the next is on its way. */
 const COALESCED_COMMANDS = 500;

@@ -10,9 +10,9 @@ import type { ListingView, OrderView, Page, QueryInput, SaleView, UserView } fro
 import { queries } from '../contract/views.js';
 import type { RedisTarget } from '../redis/target.js';
 import * as reads from '../store/reads.js';
+import { unavailable } from './errors.js';
 import { Reader } from './reader.js';
 import { Sender, type SenderOptions } from './sender.js';
-import { unavailable } from './served.js';
 
 type Id = string | number;
 type CamelCase<Name> = Name extends `${infer First}-${infer Rest}` ? `${First}${Capitalize<CamelCase<Rest>>}` : Name;

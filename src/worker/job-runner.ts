@@ -37,11 +37,11 @@ export class JobRunner {
     // BullMQ fails a job whose completion Redis turns away. With attempts left, it runs again and replays.
     job.opts.attempts = COMPLETION_ATTEMPTS;
     const isBatch = job.name === BATCH_JOB && !malformed;
-    if (isBatch) await this.setAsideFailures(job, parsed, outcomes);
+    if (isBatch) await this.setAsideFailures(parsed, outcomes);
     if (sender) this.reply(sender, [job.id!, outcomes]);
     this.activity.emit('answered', this.link.shop, outcomes, Date.now() - job.timestamp);
 
-    if (!isBatch) return loneResult(job, outcomes[0]!);
+    if (!isBatch) return loneResult(outcomes[0]!);
     // Nobody can look at a job that is removed at once, and its results would only fill BullMQ's event stream.
     return sender && job.opts.removeOnComplete === true ? { replied: outcomes.length } : { results: outcomes };
   }
@@ -60,10 +60,9 @@ export class JobRunner {
   }
 
   /** A command that failed in a batch becomes a job of its own, which fails where an operator can retry it. */
-  private async setAsideFailures(job: Job, parsed: (Command | Unrecorded)[], outcomes: Outcome[]): Promise<void> {
+  private async setAsideFailures(parsed: (Command | Unrecorded)[], outcomes: Outcome[]): Promise<void> {
     const failed = parsed.filter((_, i) => outcomes[i]!.status === 'failed') as Command[];
     if (failed.length === 0) return;
-    keepIfFailed(job);
     const jobs = failed.map(({ type, ...data }) => ({ name: type, data, opts: { jobId: randomUUID() } }));
     for (;;) {
       try {
@@ -100,16 +99,8 @@ function failure({ id, type }: Command, { error }: Fault): Failure {
   return { id, type, status: 'failed', message: error.message };
 }
 
-/** A failed job is the only trace of a command that is still owed a result, whatever its producer asked for. */
-function keepIfFailed(job: Job): void {
-  job.opts.removeOnFail = false;
-}
-
-function loneResult(job: Job, outcome: Outcome): Outcome {
-  if (outcome.status === 'failed') {
-    keepIfFailed(job);
-    throw new UnrecoverableError(outcome.message);
-  }
+function loneResult(outcome: Outcome): Outcome {
+  if (outcome.status === 'failed') throw new UnrecoverableError(outcome.message);
   if (outcome.status === 'rejected' && outcome.reason === 'invalid') {
     throw new UnrecoverableError(MALFORMED + outcome.message);
   }

@@ -77,6 +77,8 @@ export class ShopWorker {
     const vitals = new Vitals(this.engine, worker, standby);
     this.started = { worker, standby, vitals };
     worker.on('active', (job) => {
+      // A failed job is the only trace of a command that is still owed a result, whatever its producer asked for.
+      job.opts.removeOnFail = false;
       const weight = weightOf(job);
       this.weights.set(job, weight);
       this.carry(weight);

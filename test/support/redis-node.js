@@ -7,11 +7,9 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { Redis } from 'ioredis';
 import { readInfo } from '../../dist/redis/info.js';
 import { DURABLE, freePort } from '../../dist/redis/server.js';
+import { tether } from '../../dist/redis/tether.js';
 
 export const HOST = '127.0.0.1';
-
-const running = new Set();
-process.once('exit', () => running.forEach((child) => child.kill('SIGKILL')));
 
 /** Repeats `check` until it returns something truthy. A throw counts as not yet. */
 export async function eventually(what, check, timeoutMs = 60_000) {
@@ -58,7 +56,7 @@ export class RedisNode {
   }
 
   get alive() {
-    return running.has(this.process);
+    return this.process?.exitCode === null && this.process.signalCode === null;
   }
 
   /** Whether it can answer. */
@@ -71,8 +69,8 @@ export class RedisNode {
     if (this.alive) return this;
     const args = [join(this.dir, 'redis.conf'), ...(this.sentinel ? ['--sentinel'] : [])];
     const child = (this.process = spawn('redis-server', args, { stdio: 'ignore' }));
-    running.add(child);
-    this.exited = once(child, 'exit').then(() => running.delete(child));
+    tether(child, 'KILL');
+    this.exited = once(child, 'exit');
     await eventually(
       `Redis at ${this.address} to start`,
       async () => !this.alive || (await this.info()).loading !== '1',

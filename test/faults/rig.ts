@@ -1,0 +1,89 @@
+import { Queue, Worker } from 'bullmq';
+import { pino } from 'pino';
+import { ShopClient } from '../../src/client/shop-client.js';
+import { queueName } from '../../src/contract/names.js';
+import { queueOptions } from '../../src/redis/target.js';
+import { Runtime } from '../../src/service/runtime.js';
+import { findTarget } from '../../src/settings/redis.js';
+import { readServiceEnvironment, toSettings } from '../../src/settings/service.js';
+import { WORKER_OPTIONS } from '../../src/worker/shop-worker.js';
+import { spawnService } from '../support/service.js';
+
+export const STRATEGIES = ['script', 'watch', 'lock'];
+
+const undo = [];
+afterEach(async () => {
+  while (undo.length > 0) await undo.pop()();
+});
+
+/** Has `end` run after the test, before whatever was started earlier is stopped. */
+export function afterwards(end) {
+  undo.push(end);
+}
+
+/** Waits for something that has `stop` or `close`, and ends it after the test. */
+export async function own(starting) {
+  const thing = await starting;
+  afterwards(() => (thing.stop ?? thing.close).call(thing));
+  return thing;
+}
+
+/** The service without HTTP, in this process. `env` holds its settings. */
+export async function serve(env) {
+  const settings = toSettings(readServiceEnvironment(env), findTarget(env), 'a-key-for-tests-0123456789');
+  const runtime = new Runtime(settings, pino({ level: 'silent' }));
+  async function stop() {
+    await Promise.all(runtime.workers.map((worker) => worker.close()));
+    await runtime.close();
+  }
+  afterwards(stop);
+  await runtime.prepare();
+  for (const worker of runtime.workers) {
+    const options = { ...WORKER_OPTIONS, connection: queueOptions(settings.redis, worker.shop) };
+    worker.start(new Worker(queueName(worker.shop), (job) => worker.process(job), options));
+  }
+  return Object.assign(runtime, { stop });
+}
+
+/** The built service, in a process of its own. */
+export async function spawn(env) {
+  const service = await spawnService(env);
+  afterwards(() => service.stop('SIGKILL'));
+  const request = (path, init) =>
+    fetch(service.url + path, {
+      ...init,
+      headers: { authorization: `Bearer ${service.apiKey}`, 'content-type': 'application/json' },
+    });
+  return { ...service, request };
+}
+
+export function clientOf(env, options) {
+  const client = new ShopClient(findTarget(env), env.STOCKADE_SHOPS ?? 'main', options);
+  afterwards(() => client.close());
+  return client;
+}
+
+/** For plain BullMQ jobs. */
+export function queueOf(env) {
+  const shop = env.STOCKADE_SHOPS ?? 'main';
+  const queue = new Queue(queueName(shop), { connection: queueOptions(findTarget(env), shop) });
+  afterwards(() => queue.close());
+  return queue.on('error', () => undefined);
+}
+
+export const order = (id, more) => ({
+  id,
+  type: 'place-order',
+  userId: id,
+  lines: [{ saleId: 'gpu', quantity: 1 }],
+  ...more,
+});
+
+export const deposit = (id) => ({ id, type: 'deposit', userId: 'ada', amount: 5 });
+
+/** Gives a shop what `order` and `deposit` need. */
+export async function stock(client) {
+  await client.createSale({ id: 'sale', saleId: 'gpu', stock: 100_000_000 });
+  await client.createUser({ id: 'user', userId: 'ada' });
+  return client;
+}

@@ -1,0 +1,67 @@
+import { connect } from '../../src/client/index.js';
+import { Session } from '../../src/redis/session.js';
+import { until } from '../support/shop.js';
+import { startSentinel } from '../support/topologies.js';
+import { gatherCrowd } from './crowd.js';
+import { own, serve, STRATEGIES } from './rig.js';
+
+const settings = { appendfsync: 'everysec' };
+
+test.each(STRATEGIES)('%s: what was reported survives failover by command and by crash', async (strategy) => {
+  const redis = await own(startSentinel({ settings }));
+  await serve({ ...redis.env, STOCKADE_STRATEGY: strategy });
+  const crowd = await gatherCrowd(redis.env);
+
+  await redis.failover();
+  await redis.settled();
+  await crowd.progress();
+  await (await redis.primaryOf()).kill();
+  await redis.primaryOf();
+  await crowd.verify();
+});
+
+test('work moves on from a frozen primary, with a password everywhere and a frozen sentinel', async () => {
+  const redis = await own(startSentinel({ settings, password: 'open-sesame' }));
+  await serve(redis.env);
+  const crowd = await gatherCrowd(redis.env);
+
+  const primary = await redis.primaryOf();
+  redis.sentinels[0].freeze();
+  primary.freeze();
+  await redis.primaryOf();
+  await crowd.progress();
+  primary.thaw();
+  await crowd.verify();
+});
+
+test('a deposed primary vouches for nothing, though the replica that was not promoted still acknowledges', async () => {
+  const redis = await own(startSentinel({ settings, downAfterMs: 60_000, hurried: false }));
+  const [primary, chosen, loyal] = redis.nodes;
+  // Sentinel can neither promote this replica nor point it at the new primary.
+  await loyal.call('ACL', 'SETUSER', 'default', '-replicaof', '-slaveof');
+  await loyal.call('CONFIG', 'SET', 'replica-priority', 200);
+  const session = await own(Session.open(redis.target, 'main'));
+  await session.fenced();
+
+  await redis.sentinels[0].call('SENTINEL', 'FAILOVER', 'stockade');
+  await until(async () => (await chosen.info()).role === 'master');
+  await expect(session.fenced()).rejects.toThrow();
+  expect(await primary.using((own) => own.set('a', 1).then(() => own.wait(1, 5_000)))).toBe(1);
+});
+
+test('one replica is enough while most sentinels can rule out a failover', async () => {
+  const redis = await own(startSentinel({ settings, downAfterMs: 60_000 }));
+  const session = await own(Session.open(redis.target, 'main'));
+  await redis.nodes[2].kill();
+  await redis.sentinels[0].kill();
+  await session.fenced();
+  await redis.sentinels[1].kill();
+  await expect(session.fenced()).rejects.toThrow('too few sentinels');
+});
+
+test('a wrong name or password stops the start', async () => {
+  const { env } = await own(startSentinel({ password: 'open-sesame', replicas: 1 }));
+  await expect(serve({ ...env, REDIS_SENTINEL_NAME: 'other' })).rejects.toThrow('check REDIS_SENTINEL_NAME');
+  const wrong = { url: 'redis://:guess@primary', sentinels: env.REDIS_SENTINELS, sentinelName: 'stockade' };
+  await expect(connect(wrong)).rejects.toThrow('check the user and password');
+});
