@@ -1,8 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { keysOf } from '../contract/names.js';
-import { Session } from '../redis/session.js';
 import type { RedisTarget } from '../redis/target.js';
-import { requireServed } from '../store/served.js';
+import { withServedShop } from '../store/served-session.js';
 import { wrongType } from '../store/workspace.js';
 import type { Checked, Context } from './context.js';
 import { Findings, type Problem } from './findings.js';
@@ -48,21 +47,17 @@ const KEY_TYPES = {
 } as const;
 
 /** Checks every invariant of a shop, which may be busy. It throws only if it could not finish. */
-export async function auditShop(target: RedisTarget, shop: string, options: AuditOptions = {}): Promise<AuditReport> {
+export function auditShop(target: RedisTarget, shop: string, options: AuditOptions = {}): Promise<AuditReport> {
   const startedAt = performance.now();
-  const session = await Session.open(target, shop);
-  const newSource = () => new Source(session.redis, keysOf(shop));
-  try {
-    await requireServed(session.redis, shop);
+  return withServedShop(target, shop, async (redis) => {
+    const newSource = () => new Source(redis, keysOf(shop));
     for (;;) {
       const verdict = await unlessPruned(attempt(newSource(), options));
       if (verdict) return { shop, ...verdict, elapsedMs: Math.round(performance.now() - startedAt) };
       do options.onProgress?.('Waiting for a prune', 0);
       while (!(await unlessPruned(staysUnpruned(newSource()))));
     }
-  } finally {
-    session.close();
-  }
+  });
 }
 
 function unlessPruned<T>(work: Promise<T>): Promise<T | undefined> {

@@ -8,14 +8,14 @@ import { hashOf } from './spill.js';
 /** What must agree with the users' inventories and listings. */
 export async function scanMarket({ source, snapshot, findings, progress }: Context): Promise<void> {
   const { keys } = source;
-  for await (const [flat, lastEvent] of source.scan('hscan', keys.supply)) {
+  for await (const [, flat, lastEvent] of source.scanCounters(keys.supply)) {
     for (const [itemId, stored] of pairsIn(flat)) {
       const supply = findings.decode('The supply of item', itemId, () => wholeNumber(stored));
       snapshot.counted(hashOf(itemId), 'supply', itemId, supply ?? 0, lastEvent);
     }
     progress();
   }
-  for await (const [flat] of source.scan('zscan', keys.offers)) {
+  for await (const [, flat] of source.scan('zscan', keys.offers)) {
     for (const [offer, score] of pairsIn(flat)) {
       const { itemId, sellerId } = listingOfOffer(offer);
       // Any other score would take the entry out of the order that range reads rely on.
@@ -24,7 +24,7 @@ export async function scanMarket({ source, snapshot, findings, progress }: Conte
     }
     progress();
   }
-  for await (const [flat] of source.scan('zscan', keys.market)) {
+  for await (const [, flat] of source.scan('zscan', keys.market)) {
     for (const [member, price] of pairsIn(flat)) {
       const listing = listingOfMember(member, price);
       const { itemId, sellerId } = listing;

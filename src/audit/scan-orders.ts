@@ -15,7 +15,7 @@ type Usage = [userId: string, allowance: Allowance];
 
 export async function scanRecords({ source, snapshot, findings, checked, progress }: Context): Promise<void> {
   const { keys } = source;
-  for await (const [flat] of source.scan('hscan', keys.records)) {
+  for await (const [, flat] of source.scan('hscan', keys.records)) {
     for (const [id, record] of pairsIn(flat)) {
       const found = findings.decode('The record of command', id, () => orderIn(id, record) ?? acceptedIn(id, record));
       const isOrder = found && 'ordinal' in found;
@@ -24,14 +24,14 @@ export async function scanRecords({ source, snapshot, findings, checked, progres
     }
     progress();
   }
-  for await (const [flat] of source.scan('hscan', keys.rejections)) {
+  for await (const [, flat] of source.scan('hscan', keys.rejections)) {
     for (const [id, record] of pairsIn(flat)) {
       checked.results++;
       findings.decode('The rejection of command', id, () => rejectionIn(id, record));
     }
     progress();
   }
-  for await (const [flat] of source.scan('zscan', keys.holds)) {
+  for await (const [, flat] of source.scan('zscan', keys.holds)) {
     for (const [entry, score] of pairsIn(flat)) {
       const { scope, orderId } = parseHoldEntry(entry);
       if (score === '0') snapshot.saw(hashOf(orderId), 'hold', pair(scope, orderId), entry);
@@ -45,7 +45,7 @@ export async function scanRecords({ source, snapshot, findings, checked, progres
 export async function scanShoppers(context: Context): Promise<void> {
   const { source, snapshot, findings } = context;
   const { keys } = source;
-  for await (const [flat, lastEvent] of source.scan('hscan', keys.shoppers)) {
+  for await (const [, flat, lastEvent] of source.scanCounters(keys.shoppers)) {
     const usages: Usage[] = [];
     for (const [userId, stored] of pairsIn(flat)) {
       const shopper = findings.decode('The order history of user', userId, () => asShopper.decode(stored));
@@ -62,7 +62,7 @@ export async function scanShoppers(context: Context): Promise<void> {
     }
     await seeAllowances(context, usages, lastEvent);
   }
-  for await (const [flat, lastEvent] of source.scan('hscan', keys.allowances)) {
+  for await (const [, flat, lastEvent] of source.scanCounters(keys.allowances)) {
     const usages: Usage[] = [];
     for (const [field, stored] of pairsIn(flat)) {
       const [userId = '', scope = ''] = field.split('\t');
@@ -73,7 +73,7 @@ export async function scanShoppers(context: Context): Promise<void> {
     }
     await seeAllowances(context, usages, lastEvent);
   }
-  for await (const [flat] of source.scan('hscan', keys.orderPages)) {
+  for await (const [, flat] of source.scan('hscan', keys.orderPages)) {
     for (const [field, stored] of pairsIn(flat)) {
       const [userId = '', page] = field.split('\t');
       seePage(context, userId, Number(page), asList.decode(stored));

@@ -2,7 +2,6 @@ import type { Sale } from '../rules/state.js';
 import { availableIn } from '../rules/views.js';
 import { asList, pair, wholeNumber } from '../store/codecs.js';
 import { CODES_PER_PAGE } from '../store/codes.js';
-import { atOnce } from '../store/reads.js';
 import { pairsIn } from '../store/walk.js';
 import type { Context } from './context.js';
 import { quote } from './findings.js';
@@ -14,7 +13,7 @@ const POOL_PAGES_PER_READ = Math.floor(FIELDS_PER_READ / CODES_PER_PAGE);
 export async function scanSales(context: Context): Promise<void> {
   const { source, snapshot, findings, checked, progress } = context;
   const { keys } = source;
-  for await (const [flat, lastEvent] of source.scan('hscan', keys.sales)) {
+  for await (const [, flat, lastEvent] of source.scanCounters(keys.sales)) {
     for (const [saleId, stored] of pairsIn(flat)) {
       checked.sales++;
       const sale = saleIn(stored);
@@ -24,13 +23,13 @@ export async function scanSales(context: Context): Promise<void> {
     }
     progress();
   }
-  for await (const [flat] of source.scan('zscan', keys.saleIds)) {
+  for await (const [, flat] of source.scan('zscan', keys.saleIds)) {
     for (const [saleId] of pairsIn(flat)) snapshot.saw(hashOf(saleId), 'saleId', saleId);
   }
-  for await (const [flat] of source.scan('hscan', keys.campaigns)) {
+  for await (const [, flat] of source.scan('hscan', keys.campaigns)) {
     for (const [campaignId, limit] of pairsIn(flat)) findings.decode('Campaign', campaignId, () => wholeNumber(limit));
   }
-  for await (const [flat] of source.scan('hscan', keys.codes)) {
+  for await (const [, flat] of source.scan('hscan', keys.codes)) {
     for (const [field, stored] of pairsIn(flat)) {
       checked.codes++;
       const saleId = field.slice(0, Math.max(field.indexOf('\t'), 0));
@@ -58,18 +57,16 @@ function seeSale({ snapshot, findings }: Context, saleId: string, sale: Sale, la
 
 /** Every unissued position must hold the code that was added there. Names only the first that does not. */
 async function checkPool({ source, findings }: Context, saleId: string, { sold, stock }: Sale): Promise<void> {
-  const { redis, keys } = source;
+  const { keys } = source;
   for (let from = sold; from < stock;) {
     const firstPage = Math.floor(from / CODES_PER_PAGE);
     const to = Math.min((firstPage + POOL_PAGES_PER_READ) * CODES_PER_PAGE, stock);
     const length = Math.ceil(to / CODES_PER_PAGE) - firstPage;
     const fields = Array.from({ length }, (_, i) => pair(saleId, firstPage + i));
     // Pages go as their codes are issued, so they are read together with how many have been.
-    const [stored, storedPages] = await atOnce<[string | null, (string | null)[]]>(
-      redis
-        .multi()
-        .hget(keys.sales, saleId)
-        .hmget(keys.pool, ...fields),
+    const [stored, storedPages] = await source.atOnce<[string | null, (string | null)[]]>(
+      ['HGET', keys.sales, saleId],
+      ['HMGET', keys.pool, ...fields],
     );
     const pages = storedPages.map((page) => asList.decode(page ?? ''));
     const codes = pages.flat().map((code) => pair(saleId, code));

@@ -1,12 +1,14 @@
 import type { Redis } from 'ioredis';
 import { z } from 'zod';
 import type { Keys } from '../contract/names.js';
+import { luaBeside } from '../redis/lua.js';
 import type { Sale } from '../rules/state.js';
 import { asSale } from '../store/draft.js';
 import { lastEventOf } from '../store/head.js';
 import { PRUNE_MARKS } from '../store/prune-marks.js';
-import { atOnce } from '../store/reads.js';
-import { scanPages } from '../store/walk.js';
+import { type ScanReply, scanPages } from '../store/walk.js';
+
+const AT_ONCE = luaBeside(import.meta.url, 'at-once');
 
 export const FIELDS_PER_READ = 1_000;
 
@@ -46,17 +48,21 @@ export class Source {
     readonly keys: Keys,
   ) {}
 
+  async atOnce<Replies extends unknown[]>(...reads: [command: string, key: string, ...args: string[]][]) {
+    const keys = reads.map(([, key]) => key);
+    const args = reads.map(([command, , ...rest]) => JSON.stringify([command, ...rest]));
+    return (await this.redis.eval(AT_ONCE, keys.length, ...keys, ...args)) as Replies;
+  }
+
   /** The shop at one moment, as far as single values tell it. */
   async moment() {
-    const { redis, keys } = this;
-    const [head, [money, prunedOrders, prunedEvents], [lastEntry]] = await atOnce<
+    const { keys } = this;
+    const [head, [money, prunedOrders, prunedEvents], [lastEntry]] = await this.atOnce<
       [string | null, (string | null)[], [id: string][]]
     >(
-      redis
-        .multi()
-        .get(keys.head)
-        .hmget(keys.totals, 'money', PRUNE_MARKS.orders, PRUNE_MARKS.events)
-        .xrevrange(keys.journal, '+', '-', 'COUNT', 1),
+      ['GET', keys.head],
+      ['HMGET', keys.totals, 'money', PRUNE_MARKS.orders, PRUNE_MARKS.events],
+      ['XREVRANGE', keys.journal, '+', '-', 'COUNT', '1'],
     );
     const marks = `${prunedOrders} ${prunedEvents}`;
     if ((this.marks ??= marks) !== marks) throw new PrunedMeanwhile();
@@ -68,15 +74,19 @@ export class Source {
     };
   }
 
-  /** Each page comes with the number of the last event before it. */
-  async *scan(command: 'hscan' | 'zscan', key: string): AsyncGenerator<[flat: string[], lastEvent: number]> {
-    const pages = scanPages(async (cursor, count) => {
-      const [[next, flat], head] = await atOnce<[[string, string[]], string | null]>(
-        this.redis.multi().call(command, key, cursor, 'COUNT', count).get(this.keys.head),
+  scan(command: 'hscan' | 'zscan', key: string): AsyncGenerator<ScanReply> {
+    return scanPages((cursor, count) => this.redis[command](key, cursor, 'COUNT', count));
+  }
+
+  /** Scans a hash of counters. Each page comes with the number of the last event before it. */
+  scanCounters(key: string): AsyncGenerator<[cursor: string, flat: string[], lastEvent: number]> {
+    return scanPages(async (cursor, count) => {
+      const [[next, flat], head] = await this.atOnce<[ScanReply, string | null]>(
+        ['HSCAN', key, cursor, 'COUNT', String(count)],
+        ['GET', this.keys.head],
       );
-      return [next, flat, lastEventOf(head)] as [string, string[], number];
+      return [next, flat, lastEventOf(head)];
     });
-    for await (const [, flat, lastEvent] of pages) yield [flat, lastEvent];
   }
 
   async lookUp(key: string, wanted: Iterable<string>): Promise<Map<string, string>> {

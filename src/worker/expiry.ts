@@ -1,28 +1,43 @@
-import type { Redis } from 'ioredis';
 import type { Engine } from '../engine/engine.js';
 import { Fault, type Step } from '../engine/step.js';
-import { expireNext, peekDue } from '../rules/expiry.js';
+import { redisNowMs } from '../redis/clock.js';
+import { peekOrder, release } from '../rules/order-effects.js';
 import { WHOLE_SHOP } from '../rules/state.js';
-import { Draft } from '../store/draft.js';
+import { pair, sortable } from '../store/codecs.js';
+import { parseHoldEntry } from '../store/holds.js';
+import { lexRange } from '../store/sorted-index.js';
+import type { Chore } from './chores.js';
 
 export const EXPIRY_TICK_MS = 250;
 /** Commands wait behind no more than this many expiries. */
 const HOLDS_PER_ROUND = 256;
 
-const expireOne: Step<boolean> = { peek: () => undefined, decide: (draft) => expireNext(draft, WHOLE_SHOP) };
-const round: Step<boolean>[] = [
-  { ...expireOne, peek: (draft) => peekDue(draft, WHOLE_SHOP) },
-  ...Array.from({ length: HOLDS_PER_ROUND - 1 }, () => expireOne),
-];
+/** The hold may have been confirmed, extended or expired since the index was read. */
+const expireIfDue = (orderId: string): Step<void> => ({
+  peek: (draft) => peekOrder(draft, orderId),
+  decide(draft) {
+    const order = draft.orders.get(orderId);
+    if (order?.state === 'held' && order.expiresAtMs <= draft.nowMs) release(draft, order, 'expired');
+  },
+});
 
-/** Expires one round of overdue holds, and says whether there may be more. */
-export async function expireDueHolds(redis: Redis, engine: Engine): Promise<boolean> {
-  const look = new Draft(engine.keys);
-  await look.open(redis);
-  if (!look.holds.anyDue) return false;
+/** Expires overdue holds a round at a time. Each round starts after the last, so a damaged hold blocks no other. */
+export function holdExpiry(engine: Engine): Chore {
+  let after: string | undefined;
+  let fault: Fault | undefined;
 
-  const outcomes = await engine.run(round);
-  const fault = outcomes.find((outcome) => outcome instanceof Fault);
-  if (fault) throw fault.error;
-  return outcomes.at(-1) === true;
+  return async (redis) => {
+    const [from] = lexRange(WHOLE_SHOP, after);
+    const to = `(${pair(WHOLE_SHOP, sortable((await redisNowMs(redis)) + 1))}`;
+    const due = await redis.zrangebylex(engine.keys.holds, from, to, 'LIMIT', 0, HOLDS_PER_ROUND);
+    const outcomes = await engine.run(due.map((entry) => expireIfDue(parseHoldEntry(entry).orderId)));
+    fault ??= outcomes.find((outcome) => outcome instanceof Fault);
+    after = due[HOLDS_PER_ROUND - 1];
+    if (after !== undefined) return true;
+
+    const error = fault?.error;
+    fault = undefined;
+    if (error) throw error;
+    return false;
+  };
 }

@@ -1,10 +1,11 @@
 import { Command } from 'commander';
 import type { AuditReport } from '../../audit/index.js';
+import { counted, examples } from '../format.js';
 import { jsonOption, shopOption } from '../options.js';
 import { Progress } from '../progress.js';
 
 function describe({ shop, ok, problems, problemCount, checked, cursor, elapsedMs }: AuditReport): string {
-  const counts = Object.entries(checked).map(([name, count]) => `${name} ${count.toLocaleString('en')}`);
+  const counts = Object.entries({ ...checked }).map(([name, count]) => counted(count, name.slice(0, -1)));
   const unlisted = problemCount - problems.length;
   return [
     ...problems.map(({ invariant, message }) => `${invariant}: ${message}`),
@@ -18,6 +19,7 @@ export default new Command('audit')
   .description('prove that money, stock, limits, items and codes add up; exit 1 if they do not')
   .addOption(shopOption())
   .addOption(jsonOption())
+  .addHelpText('after', examples('stockade audit', 'stockade audit --shop tickets --json'))
   .action(async ({ shop, json }: { shop: string; json?: boolean }) => {
     const { auditShop } = await import('../../audit/index.js');
     const { findTarget } = await import('../../settings/redis.js');

@@ -1,0 +1,13 @@
+import { Command } from 'commander';
+import { examples } from '../format.js';
+import { jsonOption, shopOption } from '../options.js';
+import type { RetryOptions } from '../retry.js';
+
+export default new Command('retry')
+  .description('list failed jobs with their causes, or queue them again')
+  .argument('[jobId...]', 'the jobs; without any, every failed job that is not malformed is retried')
+  .option('--list', 'list them and retry nothing')
+  .addOption(shopOption())
+  .addOption(jsonOption())
+  .addHelpText('after', examples('stockade retry --list', 'stockade retry', 'stockade retry 1042 1043'))
+  .action(async (jobIds: string[], options: RetryOptions) => (await import('../retry.js')).retry(jobIds, options));

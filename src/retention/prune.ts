@@ -1,0 +1,132 @@
+import type { Redis } from 'ioredis';
+import { messageOf, StockadeError } from '../contract/errors.js';
+import { type Keys, keysOf } from '../contract/names.js';
+import { isoTime } from '../contract/values.js';
+import { Engine } from '../engine/engine.js';
+import { Fault } from '../engine/step.js';
+import { redisNowMs } from '../redis/clock.js';
+import { Link } from '../redis/link.js';
+import { luaBeside } from '../redis/lua.js';
+import type { RedisTarget } from '../redis/target.js';
+import { lastEventOf } from '../store/head.js';
+import { PRUNE_MARKS } from '../store/prune-marks.js';
+import { withServedShop } from '../store/served-session.js';
+import { journalPages, pairsIn, scanPages } from '../store/walk.js';
+import { findAwaitedIds } from './awaited-ids.js';
+import { prunableAs, PruneStep, type RecordTable } from './prune-step.js';
+
+const TRIM_JOURNAL = luaBeside(import.meta.url, 'trim-journal');
+
+export interface PruneOptions {
+  before: Date;
+  /** Counts, and deletes nothing. */
+  dryRun?: boolean | undefined;
+  /** Called after each page. */
+  onProgress?: (soFar: PruneReport) => void;
+}
+
+export interface PruneReport {
+  shop: string;
+  before: string;
+  dryRun: boolean;
+  orders: number;
+  /** Recorded results other than orders. */
+  results: number;
+  events: number;
+  /** Old records that stay because a job that has not completed names them. */
+  keptForJobs: number;
+  /** Records that stay because they, or what they refer to, cannot be read. */
+  damaged: number;
+}
+
+/** Deletes results, finished orders and events from before a time. It may be stopped and run again at any point. */
+export function pruneShop(target: RedisTarget, shop: string, options: PruneOptions): Promise<PruneReport> {
+  return withServedShop(target, shop, async (redis) => {
+    const nowMs = await redisNowMs(redis);
+    if (options.before.getTime() > nowMs) {
+      throw new StockadeError(
+        'invalid',
+        `The time to prune before is in the future: Redis's clock says ${isoTime(nowMs)}`,
+      );
+    }
+    const engine = new Engine(new Link(target, shop), 'script');
+    // The engine would wait out an outage for ever, and someone is waiting for this.
+    let outage: Error | undefined;
+    engine.once('outage', (error) => {
+      outage = error;
+      engine.close();
+    });
+    try {
+      return await new Prune(redis, engine, shop, options).run();
+    } catch (cause) {
+      throw new Error(`The prune stopped, and is safe to run again: ${messageOf(outage ?? cause)}`, { cause });
+    } finally {
+      engine.close();
+    }
+  });
+}
+
+class Prune {
+  private readonly keys: Keys;
+  private readonly beforeMs: number;
+  private readonly report: PruneReport;
+
+  constructor(
+    private readonly redis: Redis,
+    private readonly engine: Engine,
+    shop: string,
+    private readonly options: PruneOptions,
+  ) {
+    const { before, dryRun = false } = options;
+    const counts = { orders: 0, results: 0, events: 0, keptForJobs: 0, damaged: 0 };
+    this.keys = keysOf(shop);
+    this.beforeMs = before.getTime();
+    this.report = { shop, before: before.toISOString(), dryRun, ...counts };
+  }
+
+  async run(): Promise<PruneReport> {
+    const awaited = await findAwaitedIds(this.redis, this.report.shop);
+    await this.pruneEvents();
+    await this.pruneRecords('rejections', awaited);
+    await this.pruneRecords('records', awaited);
+    return this.report;
+  }
+
+  private async pruneRecords(table: RecordTable, awaited: Set<string>): Promise<void> {
+    const { redis, report, beforeMs } = this;
+    for await (const [, flat] of scanPages((cursor, count) => redis.hscan(this.keys[table], cursor, 'COUNT', count))) {
+      const steps: PruneStep[] = [];
+      for (const [id, record] of pairsIn(flat)) {
+        try {
+          const kind = prunableAs(table, id, record, beforeMs);
+          if (!kind) continue;
+          if (awaited.has(id)) report.keptForJobs++;
+          else if (report.dryRun) report[kind]++;
+          else steps.push(new PruneStep(table, id, beforeMs));
+        } catch {
+          report.damaged++;
+        }
+      }
+      for (const outcome of await this.engine.run(steps)) {
+        if (outcome) report[outcome instanceof Fault ? 'damaged' : outcome]++;
+      }
+      this.options.onProgress?.(report);
+    }
+  }
+
+  private async pruneEvents(): Promise<void> {
+    const { redis, keys, report } = this;
+    for await (const entries of journalPages(redis, keys.journal, lastEventOf(await redis.get(keys.head)))) {
+      const firstKept = entries.findIndex(({ atMs }) => !(atMs < this.beforeMs));
+      const old = firstKept < 0 ? entries : entries.slice(0, firstKept);
+      const newest = old.at(-1);
+      if (newest && !report.dryRun) {
+        const next = newest.first + newest.lines.length;
+        await redis.eval(TRIM_JOURNAL, 2, keys.journal, keys.totals, PRUNE_MARKS.events, next - 1, next);
+      }
+      for (const { lines } of old) report.events += lines.length;
+      this.options.onProgress?.(report);
+      if (firstKept >= 0) return;
+    }
+  }
+}
