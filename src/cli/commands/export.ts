@@ -1,0 +1,45 @@
+import { Command, InvalidArgumentError, Option } from 'commander';
+import { time } from '../../contract/values.js';
+import { orderState } from '../../contract/views.js';
+import type { ExportOptions } from '../export.js';
+import { examples } from '../format.js';
+import { shopOption } from '../options.js';
+
+const command = new Command('export').description('write orders or events to standard output, as CSV or JSON Lines');
+
+function parseTime(text: string): string {
+  const { data } = time.safeParse(text.includes('T') ? text : `${text}T00:00:00Z`);
+  if (data) return data;
+  throw new InvalidArgumentError(
+    'Give a date in UTC (2030-01-31) or a time with an offset (2030-01-31T09:00:00+01:00).',
+  );
+}
+
+function exporting(kind: 'orders' | 'events', description: string, ...shown: string[]): Command {
+  return command
+    .command(kind)
+    .description(description)
+    .option('--sale <id>', `only the ${kind} of this sale`)
+    .option('--since <time>', 'only from this time on; a date means its start in UTC', parseTime)
+    .option('--until <time>', 'only before this time', parseTime)
+    .addOption(new Option('--format <format>', 'CSV or JSON Lines').choices(['csv', 'jsonl']).default('csv'))
+    .addOption(new Option('--json', 'the same as --format jsonl').implies({ format: 'jsonl' }))
+    .option('--bom', 'begin CSV with a byte order mark, which Excel needs to read it as UTF-8')
+    .addOption(shopOption())
+    .addHelpText('after', examples(...shown.map((rest) => `stockade export ${kind} ${rest}`)))
+    .action(async (options: ExportOptions) => (await import('../export.js')).exportRecords(kind, options));
+}
+
+exporting(
+  'orders',
+  'each order once, in its current state; times select by when it was placed',
+  '--sale gpu --state confirmed > winners.csv',
+  '--since 2030-01-01 --until 2030-02-01 --json > january.jsonl',
+).addOption(new Option('--state <state>', 'only the orders in this state').choices(orderState.options));
+
+exporting('events', 'the journal, in commit order', '--sale gpu > gpu.csv', '--after 1200 --json').option(
+  '--after <cursor>',
+  'only the events after this cursor',
+);
+
+export default command;

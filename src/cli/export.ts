@@ -1,0 +1,41 @@
+import { type CsvTable, eventTable, orderTable, toCsv } from '../export/csv.js';
+import { scanEvents } from '../export/events.js';
+import { scanOrders } from '../export/orders.js';
+import type { Selection, Stretch } from '../export/selection.js';
+import { Progress } from './progress.js';
+import { withShop } from './shop.js';
+
+export interface ExportOptions extends Selection {
+  shop: string;
+  format: 'csv' | 'jsonl';
+  bom?: boolean;
+}
+
+export function exportRecords(kind: 'orders' | 'events', options: ExportOptions): Promise<void> {
+  const { sale, since, until } = options;
+  if (since && until && until <= since) throw new Error('--until must be later than --since');
+  return withShop(options, async ({ client, reader }) => {
+    await client.ready();
+    if (sale !== undefined && !(await client.sale(sale))) throw new Error(`There is no sale ${JSON.stringify(sale)}`);
+    if (kind === 'orders') return write(scanOrders(reader, options), orderTable(sale), options);
+    const onPruned = (last: number) => console.error(`The events up to cursor ${last} were pruned.`);
+    return write(scanEvents(reader, options, onPruned), eventTable(sale), options);
+  });
+}
+
+/** Waits for each write, so a slow reader holds the export back instead of filling its memory. */
+async function write<T>(stretches: AsyncIterable<Stretch<T>>, table: CsvTable<T>, { format, bom }: ExportOptions) {
+  const print = (text: string) => new Promise((resolve) => process.stdout.write(text, resolve));
+  const progress = new Progress();
+  try {
+    if (format === 'csv') await print(`${bom ? '\uFEFF' : ''}${table.columns.join(',')}\n`);
+    for await (const { items, done, total } of stretches) {
+      const text = format === 'csv' ? toCsv(table, items) : items.map((item) => `${JSON.stringify(item)}\n`).join('');
+      const closed = await print(text);
+      if (closed) return;
+      if (!process.stdout.isTTY) progress.update('Exporting', done, total);
+    }
+  } finally {
+    progress.clear();
+  }
+}

@@ -1,0 +1,108 @@
+import { once } from 'node:events';
+import { parse } from 'csv-parse/sync';
+import { Reader } from '../../src/client/reader.js';
+import { scanOrders } from '../../src/export/orders.js';
+import { until } from '../support/shop.js';
+import { start, useShop } from './stockade.js';
+
+const cli = useShop();
+const order = (id, saleIds, more?) =>
+  cli.shop.send('place-order', {
+    id,
+    userId: 'ada',
+    lines: saleIds.map((saleId) => ({ saleId, quantity: 1 })),
+    ...more,
+  });
+const orderMany = (count) => Promise.all(Array.from({ length: count }, (_, i) => order(`o${i}`, ['a'])));
+const csv = async (...args) => parse((await cli.run(['export', ...args])).stdout, { columns: true });
+const jsonl = async (...args) =>
+  (await cli.run(['export', ...args, '--json'])).stdout
+    .split('\n')
+    .slice(0, -1)
+    .map((line) => JSON.parse(line));
+const byId = (orders) => orders.sort((a, b) => a.orderId.localeCompare(b.orderId));
+
+beforeEach(async () => {
+  for (const saleId of ['a', 'b'])
+    await cli.shop.send('create-sale', { saleId, stock: 1e6, price: 5, payment: 'external' });
+});
+
+test('orders come once each, in their current state, by sale, state and time', async () => {
+  const { client, send, redis, keys } = cli.shop;
+  await order('1', ['a'], { holdMs: 600_000 });
+  await send('confirm-order', { orderId: '1' });
+  await send('refund-order', { orderId: '1', restock: true });
+  const first = await client.order('1');
+  await until(() => Date.now() > Date.parse(first.updatedAt));
+  await order('2', ['a', 'b']);
+  const second = await client.order('2');
+  await redis.xtrim(keys.journal, 'MAXLEN', 0);
+
+  expect(byId(await jsonl('orders'))).toEqual([first, second]);
+  expect(await jsonl('orders', '--since', second.createdAt)).toEqual([second]);
+  expect(await jsonl('orders', '--since', '2020-01-01', '--until', second.createdAt)).toEqual([first]);
+  expect(await csv('orders', '--state', 'refunded')).toMatchObject([{ orderId: '1', saleId: 'a', restocked: 'true' }]);
+  expect(await csv('orders', '--sale', 'b')).toMatchObject([
+    { orderId: '2', saleId: 'b', quantity: '1', total: '10', lines: JSON.stringify(second.lines) },
+  ]);
+  expect(await cli.run(['export', 'orders', '--sale', 'typo'])).toMatchObject({ code: 2, stdout: '' });
+  expect((await cli.run(['export', 'events'])).stderr).toBe('The events up to cursor 6 were pruned.\n');
+});
+
+test('events come in order, across pages, by sale and after a cursor', async () => {
+  await orderMany(2_100);
+  await order('last', ['b']);
+  expect((await jsonl('events')).map(({ cursor }) => Number(cursor))).toEqual(
+    Array.from({ length: 2_103 }, (_, i) => i + 1),
+  );
+  expect(await csv('events', '--sale', 'b')).toMatchObject([
+    { type: 'sale.created', saleId: 'b' },
+    { type: 'order.confirmed', orderId: 'last', userId: 'ada', saleId: 'b', amount: '5' },
+  ]);
+  expect(await jsonl('events', '--after', '2102')).toMatchObject([{ commandId: 'last' }]);
+});
+
+test("users' text is no formula, whichever separator the spreadsheet expects", async () => {
+  const texts = ['=1+1', '+1', '-1', '@SUM(A1)', ' =1', 'a;=1;', '",=1', '＝1'];
+  for (const text of texts) await order(text, ['a'], { userId: text, metadata: { note: text } });
+  for (const kind of ['orders', 'events']) {
+    const { stdout } = await cli.run(['export', kind]);
+    const cells = [...parse(stdout).flat(), ...stdout.split(/[;\n]/)];
+    expect(cells.filter((cell) => /^[\s"]*[=+\-@＝]/.test(cell))).toEqual([]);
+    expect(cells).toContain("'=1+1");
+  }
+  expect((await jsonl('orders')).map(({ userId }) => userId).sort()).toEqual(texts.sort());
+});
+
+test('a closed pipe ends it quietly', async () => {
+  await orderMany(3_000);
+  const { child, ended } = start(['export', 'events', '--shop', cli.shop.name]);
+  await once(child.stdout, 'data');
+  child.stdout.destroy();
+  expect(await ended).toMatchObject({ code: 0, stderr: '' });
+});
+
+describe('a scan of orders', () => {
+  let reader, scan, seen;
+  beforeEach(async () => {
+    await orderMany(3_000);
+    reader = new Reader(cli.shop.target, cli.shop.name);
+    scan = scanOrders(reader, {});
+    seen = (await scan.next()).value.items.map(({ orderId }) => orderId);
+  });
+  afterEach(() => reader.close());
+
+  test('repeats none when the hash shrinks under it', async () => {
+    const { redis, keys } = cli.shop;
+    // Those seen last share a bucket with the cursor once the table is small.
+    const kept = seen.slice(-3);
+    await redis.hdel(keys.records, ...(await redis.hkeys(keys.records)).filter((id) => !kept.includes(id)));
+    for await (const { items } of scan) seen.push(...items.map(({ orderId }) => orderId));
+    expect(new Set(seen).size).toBe(seen.length);
+  });
+
+  test('fails rather than go on over another connection', async () => {
+    await reader.read((redis) => (redis.disconnect(), once(redis, 'end')));
+    await expect(scan.next()).rejects.toThrow(/Run the export again/);
+  });
+});
