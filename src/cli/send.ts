@@ -1,0 +1,74 @@
+import { isUtf8 } from 'node:buffer';
+import { randomUUID } from 'node:crypto';
+import type { CommandInput } from '../contract/commands.js';
+import { TOO_LARGE } from '../contract/jobs.js';
+import { limits } from '../contract/limits.js';
+import { isObject } from '../contract/parse.js';
+import { reasons } from '../contract/reasons.js';
+import type { Outcome } from '../contract/results.js';
+import { withShop } from './shop.js';
+
+export interface SendOptions {
+  shop: string;
+  json?: boolean;
+  timeout: number;
+}
+
+/** Sends what the JSON holds, a command or a list of them, with `fields` laid over each. */
+export async function send(json: string | undefined, fields: { type?: string }, options: SendOptions): Promise<void> {
+  const given = parseJson(json === '-' ? await readInput() : (json ?? '{}'));
+  const commands = [given].flat().map((input) => complete(input, fields));
+  const outcomes = await withShop({ shop: options.shop, timeoutMs: options.timeout * 1000 }, async ({ client }) =>
+    Array.isArray(given) ? client.sendBatch(commands) : [await client.send(commands[0]!)],
+  );
+
+  for (const outcome of outcomes) console.log(options.json ? JSON.stringify(outcome) : describe(outcome));
+  const statuses = outcomes.map(({ status }) => status);
+  process.exitCode = statuses.includes('failed') ? 2 : statuses.includes('rejected') ? 1 : 0;
+}
+
+async function readInput(): Promise<string> {
+  const chunks: Buffer[] = [];
+  let bytes = 0;
+  for await (const chunk of process.stdin as AsyncIterable<Buffer>) {
+    if ((bytes += chunk.length) > limits.jobBytes) throw new Error(`The input is too large: ${TOO_LARGE}`);
+    chunks.push(chunk);
+  }
+  const input = Buffer.concat(chunks);
+  if (!isUtf8(input)) throw new Error('The input is not UTF-8 text');
+  return new TextDecoder().decode(input);
+}
+
+function parseJson(text: string): unknown {
+  try {
+    return JSON.parse(text);
+  } catch (cause) {
+    // The parser's message quotes the text, which may hold codes.
+    throw new Error(`The input is not valid JSON${/ at position \d+/.exec(String(cause))?.[0] ?? ''}`, { cause });
+  }
+}
+
+function complete(input: unknown, fields: { type?: string }): CommandInput {
+  if (!isObject(input)) throw new Error('A command must be a JSON object');
+  if (fields.type && (input.type ?? fields.type) !== fields.type)
+    throw new Error(`The JSON's type is not ${fields.type}`);
+  const command: Record<string, unknown> = { ...input, ...fields };
+  if (command.id === undefined) {
+    const id = (command.id = randomUUID());
+    // Before it is sent, so that it is known even if this is interrupted.
+    console.error(`Generated id: ${id}`);
+  }
+  return command as CommandInput;
+}
+
+function describe({ status, type, ...rest }: Outcome): string {
+  const { reason, replayed, ...facts } = rest as { reason?: keyof typeof reasons; replayed?: boolean };
+  const why = reason && `: ${reason}${reason in reasons ? `. ${reasons[reason].meaning}` : ''}`;
+  const width = Math.max(...Object.keys(facts).map((name) => name.length));
+  return [
+    `${type ?? 'command'} ${status}${replayed ? ' (replayed)' : ''}${why ?? ''}`,
+    ...Object.entries(facts).map(
+      ([name, value]) => `  ${name.padEnd(width)}  ${typeof value === 'string' ? value : JSON.stringify(value)}`,
+    ),
+  ].join('\n');
+}
