@@ -1,4 +1,5 @@
 import { messageOf, StockadeError } from '../contract/errors.js';
+import { type ClassicOptions, importClassic } from '../import/classic.js';
 import type { Destination } from '../import/destination.js';
 import { importFile } from '../import/file.js';
 import { type Kind, type KindName, type KindOptions, kinds } from '../import/kinds.js';
@@ -19,6 +20,12 @@ export function importCsv(kindName: KindName, path: string, options: ImportOptio
     const kind = kinds[kindName](destination, options) as Kind<unknown>;
     return importFile(path, kind, options, destination.report, onProgress);
   });
+}
+
+export function importRedis(url: string, options: ImportOptions & ClassicOptions) {
+  return runImport(options, 'record', (destination, onProgress) =>
+    importClassic(url, options, destination, onProgress),
+  );
 }
 
 async function runImport(
@@ -51,7 +58,7 @@ async function runImport(
 function print({ started, rows, imported, alreadyThere, problems, problemCount, notes }: Report, unit: string): void {
   for (const note of notes) console.error(note);
   for (const { line, key, message } of problems) {
-    console.error(line ? `line ${line}: ${message}` : key ? `${key}: ${message}` : message);
+    console.error(line ? `line ${line}: ${message}` : key ? `${JSON.stringify(key)}: ${message}` : message);
   }
   if (problemCount > problems.length)
     console.error(`... and ${counted(problemCount - problems.length, 'more problem')}`);

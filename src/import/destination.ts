@@ -27,9 +27,9 @@ export function explainOutcome(outcome: Exclude<Outcome, Accepted>): string {
   return `${outcome.reason}: ${'message' in outcome ? outcome.message : reasons[outcome.reason].meaning}`;
 }
 
-/** Those of these users that exist. No user is ever removed, so the answer stays true. */
-export async function existingUsers(reader: Reader, userIds: string[]): Promise<Set<string>> {
-  const distinct = [...new Set(userIds)];
+/** The users of these rows that exist. No user is ever removed, so the answer stays true. */
+export async function existingUsers(reader: Reader, rows: { userId: string }[]): Promise<Set<string>> {
+  const distinct = [...new Set(rows.map(({ userId }) => userId))];
   if (distinct.length === 0) return new Set();
   return reader.read(async (redis, keys) => {
     if ((await redis.exists(distinct.map((userId) => keys.users + userId))) === distinct.length)

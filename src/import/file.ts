@@ -18,10 +18,7 @@ export async function importFile<Row>(
     if (report.problemCount > 0 || options.dryRun) return;
 
     report.started = true;
-    await sendInBatches(sheet.rows(report), kind.batchSize, async (rows) => {
-      await kind.send(rows);
-      onProgress('Importing', report.imported + report.alreadyThere + report.problemCount, report.rows);
-    });
+    await sendInBatches(sheet.rows(report), kind.batchSize, (rows) => kind.send(rows), report, onProgress);
   } catch (error) {
     if (!(error instanceof Mistake)) throw error;
     report.problem(error.line, error.message);

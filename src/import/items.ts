@@ -1,4 +1,4 @@
-import { type Keys, marketMember } from '../contract/names.js';
+import { marketMember } from '../contract/names.js';
 import { type Destination, existingUsers, explainOutcome, importId } from './destination.js';
 import type { Place } from './report.js';
 
@@ -6,8 +6,6 @@ export interface ItemRow {
   userId: string;
   itemId: string;
 }
-
-const importedKey = (keys: Keys) => `${keys.prefix}imported`;
 
 /**
  * Grants each item once for good, even if its owner sells it before the next run. The command's id sees to that
@@ -23,11 +21,8 @@ export async function grantItems(
     importId(label ? `item@${label}` : 'item', marketMember(itemId, userId)),
   );
   const [noted, users] = await Promise.all([
-    reader.read((redis, keys) => redis.smismember(importedKey(keys), ids)),
-    existingUsers(
-      reader,
-      rows.map(({ userId }) => userId),
-    ),
+    reader.read((redis, keys) => redis.smismember(keys.imported, ids)),
+    existingUsers(reader, rows),
   ]);
 
   // A grant to a missing user is not sent: its rejection would be replayed after the user is created.
@@ -59,5 +54,5 @@ export async function grantItems(
       done.push(id);
     }
   }
-  if (done.length > 0) await reader.read((redis, keys) => redis.sadd(importedKey(keys), done));
+  if (done.length > 0) await reader.read((redis, keys) => redis.sadd(keys.imported, done));
 }

@@ -49,10 +49,7 @@ function items(destination: Destination, { label }: KindOptions): Kind<ItemRow> 
     keyName: 'user and item',
     batchSize: ROWS_PER_BATCH,
     async check(rows) {
-      const existing = await existingUsers(
-        destination.reader,
-        rows.map(({ userId }) => userId),
-      );
+      const existing = await existingUsers(destination.reader, rows);
       for (const { at, userId } of rows) {
         if (!existing.has(userId)) destination.report.problem(at, `there is no user ${JSON.stringify(userId)}`);
       }

@@ -43,10 +43,10 @@ export class Sheet<Row> {
   async *rows(report: Report): AsyncGenerator<(Row & { at: number })[]> {
     const { delimiter, firstLine } = this.layout;
     for await (const chunk of readRows(readText(this.path, this.encoding), delimiter, firstLine)) {
-      const rows = [];
+      const rows: (Row & { at: number })[] = [];
       for (const csvRow of chunk) {
         const row = this.isHeader(csvRow) ? undefined : this.read(csvRow, report);
-        if (row) rows.push(row as Row & { at: number });
+        if (row) rows.push(row);
       }
       yield rows;
     }
@@ -71,7 +71,7 @@ export class Sheet<Row> {
     return this.layout.header?.every((heading, i) => heading === (cells[i] ?? '')) ?? false;
   }
 
-  private read({ line, cells }: CsvRow, report: Report): object | undefined {
+  private read({ line, cells }: CsvRow, report: Report): (Row & { at: number }) | undefined {
     const { width } = this.layout;
     if (cells.length > width && cells.slice(width).some(Boolean)) {
       report.problem(line, 'the row has more cells than there are columns: quote a value that holds the separator');
@@ -93,6 +93,6 @@ export class Sheet<Row> {
         good = false;
       }
     }
-    return good ? row : undefined;
+    return good ? (row as Row & { at: number }) : undefined;
   }
 }

@@ -7,13 +7,12 @@ export interface UserRow {
   funds: number;
 }
 
-export const userCommandId = (userId: string) => importId('user', userId);
+export const userCommand = ({ userId, name, funds }: UserRow) =>
+  ({ type: 'create-user', id: importId('user', userId), userId, name, funds }) as const;
 
 /** Creates users. One that exists is never changed, and is a problem if the row says something else. */
 export async function createUsers({ client, reader, report }: Destination, rows: (UserRow & { at: Place })[]) {
-  const outcomes = await client.sendBatch(
-    rows.map(({ userId, name, funds }) => ({ type: 'create-user', id: userCommandId(userId), userId, name, funds })),
-  );
+  const outcomes = await client.sendBatch(rows.map(userCommand));
   const existing: typeof rows = [];
   outcomes.forEach((outcome, i) => {
     if (outcome.status === 'accepted') report[outcome.replayed ? 'alreadyThere' : 'imported']++;

@@ -101,7 +101,7 @@ describe('import items', () => {
     await send('revoke-item', { userId: 'bob', itemId: 'axe' });
 
     // As if a run had stopped before it noted its grants, and then as if the shop had been pruned.
-    for (const lost of [[`${keys.prefix}imported`], [keys.records, keys.rejections]]) {
+    for (const lost of [[keys.imported], [keys.records, keys.rejections]]) {
       await redis.del(lost);
       expect(await importing('items', 'item;user\naxe;bob\nsword;ada')).toMatchObject({ imported: 0, alreadyThere: 2 });
     }

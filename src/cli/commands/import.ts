@@ -1,7 +1,7 @@
 import { Command, InvalidArgumentError } from 'commander';
 import type { KindName } from '../../import/kinds.js';
 import { examples } from '../format.js';
-import type { importCsv } from '../import.js';
+import type { importCsv, importRedis } from '../import.js';
 import { jsonOption, shopOption } from '../options.js';
 
 const command = new Command('import').description('import users, items or codes from CSV, or a market from Redis');
@@ -51,5 +51,22 @@ fromFile(
   'codes.csv --sale welcome',
   'codes.txt --sale welcome --no-header',
 ).option('--sale <id>', 'the sale that gets the codes');
+
+command
+  .command('redis')
+  .summary('take over a hand-made market')
+  .description(
+    'Copies users:<id> hashes, inventory:<id> sets and the market sorted set into a shop. The source is only read.\n' +
+      'Conflicts are listed, never rounded or guessed at. Running it again doubles nothing.',
+  )
+  .argument('<url>', 'the source, such as redis://user:password@host:6379/0')
+  .option('--dry-run', 'list the conflicts and import nothing')
+  .option('--skip-conflicts', 'import what has no conflict; without this, one conflict stops everything')
+  .addOption(shopOption())
+  .addOption(jsonOption())
+  .addHelpText('after', examples('stockade import redis redis://127.0.0.1:6379/0 --dry-run'))
+  .action(async (url: string, options: Parameters<typeof importRedis>[1]) =>
+    (await import('../import.js')).importRedis(url, options),
+  );
 
 export default command;
