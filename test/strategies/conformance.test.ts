@@ -42,14 +42,11 @@ describe.each(fleets)('%s', (_name, open, inProcess) => {
   if (inProcess) {
     test('the workers really conflict, and lose no update by it', async () => {
       let conflicts = 0;
-      let deposits = 0;
       shop.activity.on('conflict', () => conflicts++);
       await shop.given([user('saver')]);
-      await until(async () => {
-        deposits += tally(await shop.race(times(12, () => ({ type: 'deposit', userId: 'saver', amount: 1 })))).accepted;
-        return conflicts > 0;
-      });
-      expect(await fundsOf(['saver'])).toEqual([deposits]);
+      for (let round = 0; round < 5; round++) await shop.race(times(12, () => ({ type: 'deposit', userId: 'saver', amount: 1 })));
+      expect(await fundsOf(['saver'])).toEqual([60]);
+      expect(conflicts).toBeGreaterThan(0);
     });
   }
 
@@ -130,7 +127,7 @@ describe.each(fleets)('%s', (_name, open, inProcess) => {
       ...[0, -1, 1.5].map((quantity) => order('clumsy', line('mugs', quantity))),
     ].map((command, i) => ({ id: `bad-${i}`, ...command }));
 
-    for (const results of [await shop.race(commands), (await returnValueOf('batch', { commands })).results]) {
+    for (const results of [await client.sendBatch(commands), (await returnValueOf('batch', { commands })).results]) {
       expect(tally(results)).toEqual({ invalid: 7 });
     }
     for (const { id } of commands) expect(await client.result(id)).toBeNull();

@@ -10,14 +10,12 @@ function countConflicts(engines) {
   return counted;
 }
 
-/** Each engine decides its own rounds of commands, as fast as it can. */
+/** The engines start each round together. Left to run freely they would fall into taking turns, and meet less. */
 async function race(engines, rounds, commandsOf) {
   const results = [];
-  await Promise.all(
-    engines.map(async (engine, e) => {
-      for (let round = 0; round < rounds; round++) results.push(...(await decide(engine, commandsOf(e, round))));
-    }),
-  );
+  for (let round = 0; round < rounds; round++) {
+    results.push(...(await Promise.all(engines.map((engine, e) => decide(engine, commandsOf(e, round))))).flat());
+  }
   return results;
 }
 
