@@ -16,12 +16,16 @@ async function onWorker({ workers, random }, harm) {
   void harm(worker).then(() => (worker.busy = false));
 }
 
-async function cutCommit({ proxies }, when) {
-  const traps = [...proxies.values()].map((proxy) => proxy.cutCommit(when));
-  let cut = false;
-  void Promise.race(traps).then(() => (cut = true));
-  await eventually('a commit to cut', () => cut);
-  for (const proxy of proxies.values()) proxy.disarm();
+/** Prefers one worker, so that every strategy gets its share. That one may be standing by, and commit nothing. */
+async function cutCommit({ workers, random }, when) {
+  const cuts = () => workers.reduce((sum, worker) => sum + worker.commitsCut, 0);
+  const before = cuts();
+  for (let armed = [random.pick(workers)], tries = 0; cuts() === before; armed = workers) {
+    if (++tries > 100) throw new Error('No commit came by to be cut');
+    for (const worker of armed) worker.tellProxies('cutCommit', when);
+    await eventually('a commit', () => cuts() > before, 500).catch(() => undefined);
+  }
+  for (const worker of workers) worker.tellProxies('disarm');
 }
 
 async function replicasOf({ topology, primary }) {
@@ -62,7 +66,11 @@ export const faults = {
 
   'cut-after-commit': { on: EVERYWHERE, weight: 4, strike: (scene) => cutCommit(scene, 'after') },
 
-  'cut-workers': { on: EVERYWHERE, weight: 2, strike: ({ proxies, primary }) => proxies.get(primary).cutAll() },
+  'cut-workers': {
+    on: EVERYWHERE,
+    weight: 2,
+    strike: ({ workers }) => workers.forEach((worker) => worker.tellProxies('cutAll')),
+  },
 
   'cut-everyone': {
     on: EVERYWHERE,

@@ -3,7 +3,7 @@ import { once } from 'node:events';
 import { join } from 'node:path';
 import { STRATEGY_NAMES } from '../../dist/contract/names.js';
 
-const REROUTE = new URL('reroute.js', import.meta.url).href;
+const PROXIES = new URL('worker-proxies.js', import.meta.url).href;
 const KEPT_OUTPUT = 2_000;
 
 /** One `stockade serve` process, which is a violation if it ever exits by itself. */
@@ -11,22 +11,29 @@ class WorkerProcess {
   /** Whether a fault has it in hand. */
   busy = false;
   output = '';
+  commitsCut = 0;
 
   constructor(main, env, violations) {
     Object.assign(this, { main, env, violations });
   }
 
   async start() {
-    const child = fork(this.main, ['serve'], { env: this.env, silent: true, execArgv: ['--import', REROUTE] });
+    const child = fork(this.main, ['serve'], { env: this.env, silent: true, execArgv: ['--import', PROXIES] });
     this.process = child;
     for (const stream of [child.stdout, child.stderr]) {
       stream.on('data', (chunk) => (this.output = (this.output + chunk).slice(-KEPT_OUTPUT)));
     }
+    child.on('message', (message) => message === 'cut' && this.commitsCut++);
     this.exited = once(child, 'close').then(([code, signal]) => {
       if (signal === 'SIGKILL' && child.killed) return;
       this.violations.add('worker-crashed', `${this.env.STOCKADE_STRATEGY}, with ${code ?? signal}: ${this.output}`);
     });
     await Promise.race([once(child, 'message'), this.exited]);
+  }
+
+  /** Calls a method of each of its proxies. A worker that is dead or starting misses the call. */
+  tellProxies(method, argument) {
+    this.process.send([method, argument], () => undefined);
   }
 
   async kill() {
@@ -36,7 +43,7 @@ class WorkerProcess {
 }
 
 /** A worker for each strategy. They all serve every shop, and reach each node through its proxy. */
-export async function startFleet({ dist, topology, shops, proxies, violations }) {
+export async function startFleet({ dist, topology, shops, violations }) {
   const env = {
     ...process.env,
     ...topology.env,
@@ -45,7 +52,7 @@ export async function startFleet({ dist, topology, shops, proxies, violations })
     STOCKADE_SHOPS: shops.join(),
     STOCKADE_API_KEY: crypto.randomUUID(),
     STOCKADE_LOG_LEVEL: 'warn',
-    CHAOS_PROXY_PORTS: JSON.stringify(Object.fromEntries([...proxies].map(([node, { port }]) => [node.port, port]))),
+    CHAOS_NODE_PORTS: topology.nodes.map(({ port }) => port).join(),
   };
   const workers = STRATEGY_NAMES.map(
     (strategy) => new WorkerProcess(join(dist, 'main.js'), { ...env, STOCKADE_STRATEGY: strategy }, violations),

@@ -8,6 +8,7 @@ export const plants = {
     patches: [
       ['engine/lua/commit.lua', "(head or '') ~= expectedHead", 'false'],
       ['engine/strategies/watch.js', 'redis.watch(keys.head)', 'redis.ping()'],
+      ['engine/strategies/watch.js', "(storedHead ?? '') !== head", 'false'],
     ],
   },
   'no-replica-wait': {

@@ -2,7 +2,6 @@ import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { pathToFileURL } from 'node:url';
 import { queueName } from '../../dist/contract/names.js';
-import { startProxy } from '../support/proxy.js';
 import { topologies } from '../support/topologies.js';
 import { faults } from './faults.js';
 import { startFleet } from './fleet.js';
@@ -40,9 +39,7 @@ export class Round {
     const { dist, seed, number } = this.plan;
     const { violations } = this;
     const topology = (this.topology = await topologies[this.plan.topology]());
-    this.proxies = new Map();
-    for (const node of topology.nodes) this.proxies.set(node, await startProxy(node.port));
-    this.workers = await startFleet({ dist, topology, shops: SHOPS, proxies: this.proxies, violations });
+    this.workers = await startFleet({ dist, topology, shops: SHOPS, violations });
 
     const { ShopClient } = await import(pathToFileURL(join(dist, 'client/index.js')));
     this.traffic = SHOPS.map(
@@ -62,7 +59,7 @@ export class Round {
 
   /** Each fault has an equal slice of the load, and strikes a third of the way into it. */
   async #loadAndStrike() {
-    const { topology, proxies, workers, random, plan } = this;
+    const { topology, workers, random, plan } = this;
     const queued = () => sum(this.traffic, (traffic) => traffic.queued);
     const allow = (commands) => this.traffic.forEach((traffic) => (traffic.quota = commands / SHOPS.length));
     const slice = plan.commands / plan.faults.length;
@@ -75,7 +72,7 @@ export class Round {
       if (this.violations.any) return;
 
       this.log(`${kind} on ${shop}, after ${queued()} commands`);
-      await faults[kind].strike({ topology, proxies, workers, random, shop, primary: await topology.primaryOf(shop) });
+      await faults[kind].strike({ topology, workers, random, shop, primary: await topology.primaryOf(shop) });
       this.struck.push(kind);
       if (faults[kind].unsettles) await topology.settled();
     }

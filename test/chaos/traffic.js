@@ -38,7 +38,7 @@ export class Traffic {
 
   async start() {
     const opening = this.workload.opening().map((command) => this.ledger.enter(command));
-    await this.#deliver(opening, (commands) => this.senders[0].sendBatch(commands), { insist: true });
+    await this.#deliver(opening, this.#resend, { insist: true });
     for (let i = 0; i < CALLERS; i++) void this.#call();
     void this.#keepReading(() => this.#follow());
     void this.#keepReading(() => this.#look());
@@ -104,6 +104,9 @@ export class Traffic {
     });
   }
 
+  /** Uses the patient client, since a retry every two seconds would keep a backlog from ever draining. */
+  #resend = (commands) => this.senders[0].sendBatch(commands);
+
   /** Sends again for as long as the outcome is unknown. What is refused outright is left, and must never run. */
   async #deliver(entries, send, { insist = false } = {}) {
     this.waiting += entries.length;
@@ -117,7 +120,7 @@ export class Traffic {
         if (error.code === 'outcome_unknown') {
           this.counts.unknownOutcomes += entries.length;
           this.#markQueued(entries);
-          insist = true;
+          [send, insist] = [this.#resend, true];
         } else {
           this.#expectRefusal(error);
           this.counts.refused += entries.length;

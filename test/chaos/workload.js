@@ -1,6 +1,6 @@
 import { byWeight } from './random.js';
 
-const USERS = 300;
+const USERS = 1_000;
 /** Few traders and few items, so that they fight over the same listings. */
 const TRADERS = 12;
 const ITEMS = 6;
@@ -40,7 +40,10 @@ export class Workload {
   }
 
   opening() {
-    const users = Array.from({ length: USERS }, (_, i) => this.make('create-user', { userId: `u${i}`, funds: 300 }));
+    // The last few are left for the load to create.
+    const users = Array.from({ length: USERS - 10 }, (_, i) =>
+      this.make('create-user', { userId: `u${i}`, funds: 100 }),
+    );
     return [...users, this.make('create-campaign'), this.make('create-sale'), this.make('create-sale')];
   }
 
@@ -58,7 +61,7 @@ export class Workload {
   }
 
   user() {
-    return `u${this.random.between(0, this.random.chance(0.2) ? TRADERS : USERS - 1)}`;
+    return `u${this.random.between(0, this.random.chance(0.1) ? TRADERS : USERS - 1)}`;
   }
 
   make(type, fields) {
@@ -71,7 +74,7 @@ export class Workload {
     const kind = (weight, fields) => ({ weight, fields });
     const trader = () => `u${between(0, TRADERS - 1)}`;
     const item = () => `i${between(1, ITEMS)}`;
-    const holdMs = () => (chance(0.1) ? LONG_HOLD_MS : between(20, 1_500));
+    const holdMs = () => (chance(0.25) ? LONG_HOLD_MS : between(50, 2_500));
     const line = () => ({ saleId: this.sales.pick(), quantity: chance(0.8) ? 1 : between(2, 3) });
 
     return {
@@ -87,14 +90,14 @@ export class Workload {
       'create-campaign': kind(1, (id) => ({ campaignId: `campaign-${id}`, perUserLimit: between(1, 4) })),
       'create-sale': kind(1, (id) => ({
         saleId: `sale-${id}`,
-        ...(chance(0.2) ? { kind: 'codes' } : { stock: between(1, 500) }),
+        ...(chance(0.2) ? { kind: 'codes' } : { stock: between(1, 900) }),
         ...(chance(0.8) && { price: between(1, 20), payment: pick(['wallet', 'wallet', 'external']) }),
         ...(chance(0.5) && { perUserLimit: between(1, 3) }),
         ...(chance(0.3) && { campaignId: this.campaigns.pick() }),
       })),
       'update-sale': kind(2, () => ({
         saleId: this.sales.pick(),
-        ...(chance(0.7) ? { paused: chance(0.15) } : { perUserLimit: pick([null, 1, 5]) }),
+        ...(chance(0.7) ? { paused: chance(0.08) } : { perUserLimit: pick([null, 1, 5]) }),
       })),
       'adjust-stock': kind(4, () => ({ saleId: this.sales.pick(), delta: pick([-20, -1, 1, 5, 30]) })),
       'add-codes': kind(4, (id) => ({
