@@ -44,7 +44,8 @@ describe.each(fleets)('%s', (_name, open, inProcess) => {
       let conflicts = 0;
       shop.activity.on('conflict', () => conflicts++);
       await shop.given([user('saver')]);
-      for (let round = 0; round < 5; round++) await shop.race(times(12, () => ({ type: 'deposit', userId: 'saver', amount: 1 })));
+      for (let round = 0; round < 5; round++)
+        await shop.race(times(12, () => ({ type: 'deposit', userId: 'saver', amount: 1 })));
       expect(await fundsOf(['saver'])).toEqual([60]);
       expect(conflicts).toBeGreaterThan(0);
     });

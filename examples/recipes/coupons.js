@@ -1,0 +1,14 @@
+export function launchCoupons(shop, codesByOffer) {
+  return shop.sendBatch([
+    { id: 'create-spring', type: 'create-campaign', campaignId: 'spring', perUserLimit: 1 },
+    ...Object.entries(codesByOffer).flatMap(([saleId, codes]) => [
+      { id: `create:${saleId}`, type: 'create-sale', saleId, kind: 'codes', campaignId: 'spring' },
+      { id: `codes:${saleId}`, type: 'add-codes', saleId, codes },
+    ]),
+  ]);
+}
+
+export async function claim(shop, userId, saleId) {
+  const result = await shop.placeOrder({ id: `claim:${saleId}:${userId}`, userId, lines: [{ saleId, quantity: 1 }] });
+  return result.status === 'accepted' ? { code: result.codes[0] } : { reason: result.reason };
+}
