@@ -1,20 +1,69 @@
-import { once } from 'node:events';
+import { mkdirSync, realpathSync } from 'node:fs';
+import { setTimeout as sleep } from 'node:timers/promises';
+import type { Logger } from 'pino';
+import { messageOf } from '../contract/errors.js';
+import { PrivateRedis } from '../redis/private-redis.js';
+import { freePort, loopbackUrl, newSecret } from '../redis/server.js';
 import { createLog } from '../service/log.js';
-import { startService } from '../service/start.js';
-import { findTarget } from '../settings/redis.js';
-import { readServiceEnvironment, toSettings } from '../settings/service.js';
+import { DataFolder } from '../settings/data-folder.js';
+import { namedTarget, privateTarget } from '../settings/redis.js';
+import { toSettings } from '../settings/service.js';
+import { findApiKey, readStartupEnvironment, unknownSettings } from '../settings/startup.js';
+import { welcome } from './welcome.js';
 
-export async function serve(): Promise<void> {
-  const environment = readServiceEnvironment(process.env);
+/** Together they stay within the ten seconds that container engines allow before they kill. */
+const DRAIN_MS = 8_500;
+const REDIS_STOP_MS = 1_000;
+
+export async function serve({ local = false }: { local?: boolean }): Promise<never> {
+  // The handlers stay, because under `npm start` one Ctrl-C arrives twice: from the terminal, and from npm.
+  const signalled = new Promise<undefined>((resolve) => {
+    for (const signal of ['SIGTERM', 'SIGINT']) process.on(signal, () => resolve(undefined));
+  });
+  const environment = await readStartupEnvironment(process.env, local);
   const log = createLog(environment.STOCKADE_LOG_LEVEL);
-  const settings = toSettings(
-    environment,
-    findTarget(process.env),
-    environment.STOCKADE_API_KEY ?? crypto.randomUUID(),
-  );
-  const service = await startService(settings, log);
-  process.send?.({ url: service.url });
-  await Promise.race([once(process, 'SIGTERM'), once(process, 'SIGINT')]);
-  await service.stop();
+  for (const name of unknownSettings(process.env)) log.warn(`${name} is not a setting, and is ignored`);
+  const folder = new DataFolder(environment.STOCKADE_DATA_DIR);
+  const apiKey = findApiKey(environment, folder);
+  const named = namedTarget(environment);
+
+  let privateRedis: PrivateRedis | undefined;
+  async function start() {
+    if (!named) privateRedis = await keepPrivateRedis(folder, log);
+    const settings = toSettings(environment, named ?? privateTarget(folder), apiKey);
+    const { startService } = await import('../service/start.js');
+    const service = await startService(settings, log);
+    const keyFile = environment.STOCKADE_API_KEY ? undefined : folder.apiKeyFile;
+    welcome(log, { url: service.url, settings, keyFile, privateFolder: named ? undefined : folder });
+    // With a callback, a parent that has already gone is no error.
+    process.send?.({ url: service.url }, () => undefined);
+    return service;
+  }
+
+  const starting = start();
+  try {
+    await Promise.race([starting.then(() => signalled), signalled]);
+    log.info('Stopping: finishing the work in hand');
+    const drained = starting.then((service) => service.stop());
+    await within(DRAIN_MS, drained, (why) => log.warn(`Could not drain (${why}). Queued commands stay queued.`));
+  } finally {
+    await within(REDIS_STOP_MS, privateRedis?.leave(), (why) => log.warn(`The private Redis did not stop (${why})`));
+  }
   process.exit(0);
+}
+
+async function keepPrivateRedis(folder: DataFolder, log: Logger): Promise<PrivateRedis> {
+  folder.keep(folder.redisUrlFile, loopbackUrl(await freePort(), newSecret()));
+  folder.use(() => mkdirSync(folder.redisDir, { recursive: true, mode: 0o700 }));
+  return PrivateRedis.keep({
+    url: privateTarget(folder).url,
+    dir: realpathSync(folder.redisDir),
+    urlFile: folder.redisUrlFile,
+    warn: (message) => log.warn(message),
+  });
+}
+
+async function within(ms: number, work: Promise<void> | undefined, failed: (why: string) => void): Promise<void> {
+  const late = sleep(ms).then(() => Promise.reject(new Error(`not done in ${ms} ms`)));
+  await Promise.race([work, late]).catch((error: unknown) => failed(messageOf(error)));
 }

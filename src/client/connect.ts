@@ -1,9 +1,10 @@
 import { StockadeError } from '../contract/errors.js';
 import { DEFAULT_SHOP, SHOP_NAME, SHOP_NAME_RULE } from '../contract/names.js';
+import { SettingsError } from '../settings/environment.js';
 import { findTarget } from '../settings/redis.js';
 import { ShopClient } from './shop-client.js';
 
-/** With neither `url` nor `sentinels`, Redis is found as the service finds it: from the environment. */
+/** Without `url`, `sentinels` or `dataDir`, Redis is found as the service finds it: from the environment. */
 export interface ConnectOptions {
   /** As `REDIS_URL`. */
   url?: string | undefined;
@@ -34,7 +35,7 @@ export function createClient(options: ConnectOptions = {}): ShopClient {
   }
 
   // The environment describes one Redis. It must not colour the address of another.
-  const sameRedis = (!url && !sentinels) || (!!url && url === process.env.REDIS_URL);
+  const sameRedis = (!url && !sentinels && !options.dataDir) || (!!url && url === process.env.REDIS_URL);
   const given = {
     REDIS_URL: url,
     REDIS_SENTINELS: sentinels,
@@ -45,7 +46,11 @@ export function createClient(options: ConnectOptions = {}): ShopClient {
   };
   const environment = { ...(sameRedis && process.env) };
   for (const [name, value] of Object.entries(given)) if (value !== undefined) environment[name] = String(value);
-  return new ShopClient(findTarget(environment), shop, { timeoutMs, maxPending });
+  try {
+    return new ShopClient(findTarget(environment), shop, { timeoutMs, maxPending });
+  } catch (error) {
+    throw error instanceof SettingsError ? new StockadeError('invalid', error.message) : error;
+  }
 }
 
 /** Connects to a shop. Fails promptly if Redis cannot be reached, or if the shop has never been served. */

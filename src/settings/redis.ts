@@ -1,6 +1,15 @@
 import { z } from 'zod';
+import { StockadeError } from '../contract/errors.js';
 import type { RedisTarget } from '../redis/target.js';
-import { commaSeparated, type Environment, oneOf, readEnvironment, wholeSetting } from './environment.js';
+import { DataFolder } from './data-folder.js';
+import {
+  commaSeparated,
+  type Environment,
+  oneOf,
+  readEnvironment,
+  SettingsError,
+  wholeSetting,
+} from './environment.js';
 
 function isRedisUrl(text: string): boolean {
   const url = URL.parse(text);
@@ -14,7 +23,7 @@ const ADDRESS = /^\[?(.+?)\]?:(\d{1,5})$/;
 
 const address = z
   .string()
-  .regex(ADDRESS, 'must be a comma-separated list of host:port')
+  .refine((text) => Number(ADDRESS.exec(text)?.[2]) <= 65_535, 'must be a comma-separated list of host:port')
   .transform((text) => {
     const [, host = '', port] = ADDRESS.exec(text)!;
     return { host, port: Number(port) };
@@ -40,6 +49,7 @@ export function crossCheckRedis(given: Environment): string[] {
     given.REDIS_SENTINEL_NAME && !given.REDIS_SENTINELS && 'REDIS_SENTINELS is required with REDIS_SENTINEL_NAME',
     cluster && given.REDIS_SENTINELS && 'REDIS_CLUSTER cannot be true with REDIS_SENTINELS',
     cluster && !given.REDIS_URL && 'REDIS_URL must name a node when REDIS_CLUSTER is true',
+    cluster && /\/0*[1-9]\d*$/.test(given.REDIS_URL ?? '') && 'REDIS_URL cannot name a database: a Cluster has only 0',
   ].filter((problem) => typeof problem === 'string');
 }
 
@@ -55,9 +65,24 @@ export function namedTarget(settings: z.output<z.ZodObject<typeof redisSettings>
   };
 }
 
+/** The Redis that `serve` runs for a data folder. */
+export function privateTarget(folder: DataFolder): RedisTarget {
+  const url = folder.read(folder.redisUrlFile);
+  if (url === undefined) {
+    throw new StockadeError(
+      'unavailable',
+      `REDIS_URL is not set, and there is no private Redis in ${folder.path}. ` +
+        'Set REDIS_URL, or run "stockade serve" here, or set STOCKADE_DATA_DIR to the folder that it uses.',
+    );
+  }
+  if (!isRedisUrl(url)) {
+    throw new SettingsError(`${folder.redisUrlFile} is damaged`, ['delete it and serve again; the data stays']);
+  }
+  return { url };
+}
+
 /** The Redis for a client or a command to use. */
 export function findTarget(environment: Environment): RedisTarget {
-  const target = namedTarget(readEnvironment(redisSettings, environment, crossCheckRedis));
-  if (!target) throw new Error('REDIS_URL is not set');
-  return target;
+  const settings = readEnvironment(redisSettings, environment, crossCheckRedis);
+  return namedTarget(settings) ?? privateTarget(new DataFolder(settings.STOCKADE_DATA_DIR));
 }

@@ -2,10 +2,13 @@ import { z } from 'zod';
 import { DEFAULT_SHOP, SHOP_NAME, SHOP_NAME_RULE, STRATEGY_NAMES, type StrategyName } from '../contract/names.js';
 import type { Durability } from '../redis/durability.js';
 import type { RedisTarget } from '../redis/target.js';
-import { commaSeparated, type Environment, oneOf, readEnvironment, wholeSetting } from './environment.js';
-import { crossCheckRedis, redisSettings } from './redis.js';
+import { commaSeparated, oneOf, wholeSetting } from './environment.js';
+import { redisSettings } from './redis.js';
 
 const shopName = z.string().regex(SHOP_NAME, `must list names of ${SHOP_NAME_RULE}`);
+
+/** Anything else would not survive the trip in an Authorization header. */
+const key = z.string().regex(/^[!-~]+$/, 'must be printable ASCII without spaces');
 
 export const serviceSettings = {
   ...redisSettings,
@@ -13,8 +16,8 @@ export const serviceSettings = {
   STOCKADE_STRATEGY: oneOf(STRATEGY_NAMES).default('script'),
   STOCKADE_SHOPS: commaSeparated.pipe(z.array(shopName)).default([DEFAULT_SHOP]),
   STOCKADE_ROLE: oneOf(['all', 'worker', 'api']).default('all'),
-  STOCKADE_API_KEY: z.string().optional(),
-  STOCKADE_READ_KEY: z.string().optional(),
+  STOCKADE_API_KEY: key.optional(),
+  STOCKADE_READ_KEY: key.optional(),
   STOCKADE_MAX_BACKLOG: wholeSetting(1, 10_000_000).default(10_000),
   STOCKADE_KEEP_REJECTIONS_MS: wholeSetting(1_000, Number.MAX_SAFE_INTEGER).default(24 * 60 * 60 * 1000),
   STOCKADE_TIMEOUT_MS: wholeSetting(100, 600_000).default(30_000),
@@ -24,10 +27,6 @@ export const serviceSettings = {
 };
 
 export type ServiceEnvironment = z.output<z.ZodObject<typeof serviceSettings>>;
-
-export function readServiceEnvironment(environment: Environment): ServiceEnvironment {
-  return readEnvironment(serviceSettings, environment, crossCheckRedis);
-}
 
 /** A running service's settings, with the private Redis and the generated key filled in. */
 export interface Settings {
