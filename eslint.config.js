@@ -40,7 +40,7 @@ const layerRules = Object.entries(layers).map(([layer, allowed]) => ({
 }));
 
 export default defineConfig(
-  { ignores: ['dist', '.stockade'] },
+  { ignores: ['**/dist', '.stockade'] },
   js.configs.recommended,
   { languageOptions: { globals: globals.node } },
   { files: ['**/*.ts'], extends: [ts.configs.recommended] },

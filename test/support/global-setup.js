@@ -1,18 +1,34 @@
-import { mkdtemp, rm } from 'node:fs/promises';
-import { tmpdir } from 'node:os';
-import { join } from 'node:path';
-import { freePort, startRedisServer } from '../../dist/redis/server.js';
+import { GenericContainer, getContainerRuntimeClient, Wait } from 'testcontainers';
+import { DURABLE, newSecret, startThrowawayRedis } from '../../dist/redis/server.js';
 
-/** Starts the Redis that tests share, each under a shop name of its own. */
+const IMAGE = 'redis:7.4-alpine';
+
+/** Starts the Redis that tests share, each under a shop name of its own. It is never the user's. */
 export default async function setUp() {
-  for (const name of Object.keys(process.env)) if (/^(REDIS_|STOCKADE_)/.test(name)) delete process.env[name];
+  for (const name of Object.keys(process.env))
+    if (/^(REDIS_|STOCKADE_|HOST$|PORT$)/.test(name)) delete process.env[name];
+  process.env.NODE_ENV = 'test';
 
-  const dir = await mkdtemp(join(tmpdir(), 'stockade-test-'));
-  const port = await freePort();
-  const server = await startRedisServer({ dir, port });
-  process.env.TEST_REDIS_URL = `redis://127.0.0.1:${port}`;
-  globalThis.stopTestRedis = async () => {
-    await server.stop('SIGKILL');
-    await rm(dir, { recursive: true });
-  };
+  const redis = (await startContainer()) ?? (await startThrowawayRedis({ requirepass: '' }));
+  process.env.TEST_REDIS_URL = redis.url;
+  globalThis.stopTestRedis = redis.stop;
+}
+
+/** Undefined where no container engine answers. */
+async function startContainer() {
+  if (!(await getContainerRuntimeClient().catch(() => undefined))) return undefined;
+  const password = newSecret();
+  const settings = Object.entries({ ...DURABLE, requirepass: password });
+  try {
+    const container = await new GenericContainer(IMAGE)
+      .withCommand(['redis-server', ...settings.flatMap(([name, value]) => [`--${name}`, value])])
+      .withExposedPorts(6379)
+      .withWaitStrategy(Wait.forLogMessage(/Ready to accept connections/))
+      .start();
+    const url = `redis://default:${password}@${container.getHost()}:${container.getMappedPort(6379)}`;
+    return { url, stop: () => container.stop() };
+  } catch (error) {
+    console.warn(`\nThe container engine could not run ${IMAGE}, so tests use a local server: ${error.message}`);
+    return undefined;
+  }
 }

@@ -1,0 +1,31 @@
+import { createHash } from 'node:crypto';
+import { chmodSync, existsSync, readdirSync, readFileSync, statSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { run, say } from './run.js';
+
+const STAMP = 'dist/.built-from';
+const CONFIGURATION = ['package.json', 'tsconfig.json', 'nest-cli.json', 'scripts/build.js', 'scripts/commonjs.js'];
+
+/** By content, since a checkout, a copy or a deleted file says nothing reliable through its times. */
+function digestOfSources() {
+  const sources = readdirSync('src', { recursive: true }).map((name) => join('src', name));
+  const hash = createHash('sha256');
+  for (const file of [...CONFIGURATION, ...sources.sort()]) {
+    if (statSync(file).isFile()) hash.update(`\0${file}\0`).update(readFileSync(file));
+  }
+  return hash.digest('hex');
+}
+
+export const isBuilt = () => existsSync(STAMP) && readFileSync(STAMP, 'utf8') === digestOfSources();
+
+export async function build() {
+  say('Building into dist/');
+  const digest = digestOfSources();
+  run(process.execPath, 'node_modules/@nestjs/cli/bin/nest.js', 'build');
+  // Loaded late, because it needs dependencies that may only just have been installed.
+  const { addCommonJs } = await import('./commonjs.js');
+  const { exports, bin } = JSON.parse(readFileSync('package.json', 'utf8'));
+  addCommonJs(Object.values(exports).flatMap((entry) => entry.import ?? []));
+  chmodSync(bin.stockade, 0o755);
+  writeFileSync(STAMP, digest);
+}
