@@ -1,6 +1,7 @@
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { pathToFileURL } from 'node:url';
+import { auditShop } from '../../dist/audit/index.js';
 import { queueName } from '../../dist/contract/names.js';
 import { topologies } from '../support/topologies.js';
 import { faults } from './faults.js';
@@ -113,9 +114,12 @@ export class Round {
     for (const { shop, ledger, reader: client, violations, counts: seen } of this.traffic) {
       const primary = await this.topology.primaryOf(shop);
       const { cutShort } = this;
+      const unreadable = (error) => violations.add('unreadable', error.message);
       const decided = await primary
         .using((redis) => verifyShop({ shop, ledger, client, redis, violations, cutShort }))
-        .catch((error) => violations.add('unreadable', error.message));
+        .catch(unreadable);
+      const audit = await auditShop(this.topology.target, shop).catch(unreadable);
+      for (const { invariant, message } of audit?.problems ?? []) violations.add(`audit-${invariant}`, message);
       for (const [name, count] of Object.entries({ ...decided, ...seen, events: ledger.followed.length })) {
         counts[name] = (counts[name] ?? 0) + count;
       }

@@ -1,5 +1,5 @@
 import { once } from 'node:events';
-import { connect, createServer } from 'node:net';
+import { createServer, Socket } from 'node:net';
 
 /** A commit is the one script whose keys start with head, turn and lock, or the one MULTI that sets the head. */
 const COMMIT = /:head\r\n.+\r\n.+:turn\r\n.+\r\n.+:lock\r\n|multi\r\n\*3\r\n\$3\r\nset\r\n.+\r\n.+:head\r\n/i;
@@ -26,7 +26,7 @@ export async function startProxy(targetPort, { port = 0 } = {}) {
   }
 
   function relay(client) {
-    const redis = connect({ host: '127.0.0.1', port: targetPort, noDelay: true });
+    const redis = new Socket().setNoDelay().connect(targetPort, '127.0.0.1');
     /** The reply so far to a commit whose fate is not yet known. */
     let withheld;
 
