@@ -1,5 +1,5 @@
-import { Controller, Get, Inject, Req } from '@nestjs/common';
-import type { FastifyRequest } from 'fastify';
+import { Controller, Get, Inject, Req, Res } from '@nestjs/common';
+import type { FastifyReply, FastifyRequest } from 'fastify';
 import { Runtime } from '../service/runtime.js';
 import { Gate } from './gate.js';
 import { Problem } from './problem.js';
@@ -23,10 +23,10 @@ export class HealthController {
   }
 
   @Get('readyz')
-  async readiness(@Req() request: FastifyRequest) {
+  async readiness(@Req() request: FastifyRequest, @Res() reply: FastifyReply): Promise<void> {
     const found = await this.runtime.problems();
-    if (found.length === 0) return { status: 'ready' };
+    if (found.length === 0) return void reply.send({ status: 'ready' });
     const problems = this.gate.accessOf(request, true) ? found : found.map(withoutCause);
-    throw new Problem('unavailable', `Not ready. ${problems.join('; ')}`, { problems });
+    new Problem('unavailable', `Not ready. ${problems.join('; ')}`, { problems }).send(reply);
   }
 }

@@ -2,6 +2,8 @@ import { type DynamicModule, Inject, Module, type OnModuleDestroy, type OnModule
 import { APP_FILTER, HttpAdapterHost } from '@nestjs/core';
 import type { FastifyInstance } from 'fastify';
 import { Runtime } from '../service/runtime.js';
+import { Metrics } from '../stats/metrics.js';
+import { StatsModule } from '../stats/stats.module.js';
 import { commandRoutes } from './api/commands.js';
 import { readRoutes } from './api/reads.js';
 import { Drain } from './drain.js';
@@ -18,10 +20,11 @@ export class HttpModule implements OnModuleInit, OnModuleDestroy {
   static register(runtime: Runtime): DynamicModule {
     return {
       module: HttpModule,
+      imports: [StatsModule.register(runtime.activity, runtime.links)],
       providers: [
         { provide: Runtime, useValue: runtime },
         { provide: Gate, useValue: new Gate(runtime.settings) },
-        { provide: APP_FILTER, useValue: new ProblemFilter(runtime.log) },
+        { provide: APP_FILTER, useClass: ProblemFilter },
       ],
     };
   }
@@ -30,18 +33,27 @@ export class HttpModule implements OnModuleInit, OnModuleDestroy {
     @Inject(HttpAdapterHost) { httpAdapter }: HttpAdapterHost,
     @Inject(Runtime) private readonly runtime: Runtime,
     @Inject(Gate) private readonly gate: Gate,
+    @Inject(Metrics) private readonly metrics: Metrics,
   ) {
     this.server = httpAdapter.getInstance<FastifyInstance>();
     this.drain = new Drain(this.server);
   }
 
-  onModuleInit(): void {
-    const { server, runtime, gate, drain } = this;
+  async onModuleInit(): Promise<void> {
+    const { server, runtime, gate, drain, metrics } = this;
     const servesApi = runtime.settings.role !== 'worker';
     refuseStrays(server, gate, drain, servesApi);
+    server.get('/metrics', { onRequest: gate.operators }, async (_request, reply) =>
+      reply.type(metrics.contentType).send(await metrics.scrape()),
+    );
     if (!servesApi) return;
+
     commandRoutes(server, runtime.clients, gate, drain);
     readRoutes(server, runtime.clients, gate, drain);
+    // Loaded here, so that a worker does not carry the pages and their libraries.
+    const [{ admin }, { docs }] = await Promise.all([import('./admin/admin.js'), import('./openapi/docs.js')]);
+    server.register((scope) => admin(scope.addHook('onRequest', gate.operators), runtime));
+    server.register(docs);
   }
 
   /** Nest calls this before it stops the workers, which the requests in flight still need. */

@@ -1,8 +1,9 @@
-import { type ArgumentsHost, Catch, type ExceptionFilter, HttpException } from '@nestjs/common';
+import { type ArgumentsHost, Catch, type ExceptionFilter, HttpException, Inject } from '@nestjs/common';
 import type { FastifyReply } from 'fastify';
-import type { Logger } from 'pino';
 import { StockadeError } from '../contract/errors.js';
 import { limits } from '../contract/limits.js';
+import { Runtime } from '../service/runtime.js';
+import { Metrics } from '../stats/metrics.js';
 import { Problem } from './problem.js';
 
 function refusalOf(error: unknown): Problem | undefined {
@@ -19,12 +20,19 @@ function refusalOf(error: unknown): Problem | undefined {
 /** Answers whatever a route throws. Only our own mistakes are logged, and their text stays out of the answer. */
 @Catch()
 export class ProblemFilter implements ExceptionFilter {
-  constructor(private readonly log: Logger) {}
+  constructor(
+    @Inject(Runtime) private readonly runtime: Runtime,
+    @Inject(Metrics) private readonly metrics: Metrics,
+  ) {}
 
   catch(error: unknown, host: ArgumentsHost): void {
     const reply = host.switchToHttp().getResponse<FastifyReply>();
     const refusal = refusalOf(error);
-    if (!refusal) this.log.error({ err: error, route: reply.request.routeOptions.url }, 'A request failed');
-    (refusal ?? new Problem('internal', "The request failed. The service's log has the cause")).send(reply);
+    if (!refusal) this.runtime.log.error({ err: error, route: reply.request.routeOptions.url }, 'A request failed');
+    const problem = refusal ?? new Problem('internal', "The request failed. The service's log has the cause");
+    if (problem.status >= 500) this.metrics.httpErrors.inc({ code: problem.code });
+    // Closing on a caller that is still sending would reset the connection, and it would never read why.
+    if (problem.code === 'too_large') reply.header('connection', 'keep-alive');
+    problem.send(reply);
   }
 }

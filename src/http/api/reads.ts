@@ -9,7 +9,7 @@ import { shopIn } from './shops.js';
 
 type QueryString = Record<string, string | string[]>;
 
-export interface ReadRoute {
+interface ReadRoute {
   Params: { shop: string; id: string };
   Querystring: QueryString;
 }
