@@ -37,7 +37,13 @@ export class Problem extends Error {
   }
 
   static of({ code, message, id, ids }: StockadeError): Problem {
+    if (code === 'invalid') return Problem.rejection(code, message, id);
     return new Problem(code, message, { id, ...(ids.length > 1 && { ids }) });
+  }
+
+  /** A rejection that is not recorded is an error in HTTP, and keeps the fields that it has as a result. */
+  static rejection(reason: 'invalid' | 'id_conflict', message: string, id?: string | null): Problem {
+    return new Problem(reason, message, { id: id ?? undefined, reason, message });
   }
 
   get status(): number {

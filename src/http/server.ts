@@ -49,7 +49,7 @@ export function createServer(): FastifyInstance {
     try {
       body = JSON.parse(utf8.decode(bytes));
     } catch (error) {
-      return done(new Problem('invalid', `The body must be JSON in UTF-8: ${messageOf(error)}`));
+      return done(Problem.rejection('invalid', `the body must be JSON in UTF-8: ${messageOf(error)}`));
     }
     done(null, body);
   });

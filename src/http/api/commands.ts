@@ -18,10 +18,7 @@ interface CommandRoute {
 const RESPOND_ASYNC = /(^|,)\s*respond-async\s*($|[,;])/i;
 const ASCII = /^[ -~]*$/;
 
-/** A rejection that is not recorded is an error in HTTP, and keeps the fields that it has as a result. */
-function unrecorded(reason: 'invalid' | 'id_conflict', message: string, id?: string | null): Problem {
-  return new Problem(reason, message, { id: id ?? undefined, reason, message });
-}
+const invalid = (message: string) => Problem.rejection('invalid', message);
 
 /** Node reads a header's bytes as Latin-1. */
 function idInHeader(header: string): string {
@@ -29,15 +26,15 @@ function idInHeader(header: string): string {
   try {
     return utf8.decode(Buffer.from(header, 'latin1'));
   } catch {
-    throw unrecorded('invalid', 'Idempotency-Key must be UTF-8; or give id in the body');
+    throw invalid('Idempotency-Key must be UTF-8; or give id in the body');
   }
 }
 
 /** Puts a command together from the path, header and body. The client checks it, once. */
 function commandIn({ body, params: { type }, headers }: FastifyRequest<CommandRoute>): CommandInput {
-  if (!isObject(body)) throw unrecorded('invalid', "the body must be a JSON object of the command's fields");
+  if (!isObject(body)) throw invalid("the body must be a JSON object of the command's fields");
   if (body.type !== undefined && body.type !== type) {
-    throw unrecorded('invalid', 'type must be left out or match the path');
+    throw invalid('type must be left out or match the path');
   }
   body.type = type;
 
@@ -46,7 +43,7 @@ function commandIn({ body, params: { type }, headers }: FastifyRequest<CommandRo
     const id = idInHeader(header);
     const inBody = typeof body.id === 'number' ? String(body.id) : body.id;
     if (inBody === undefined) body.id = id;
-    else if (inBody !== id) throw unrecorded('invalid', 'id and Idempotency-Key must be the same when both are given');
+    else if (inBody !== id) throw invalid('id and Idempotency-Key must be the same when both are given');
   }
   return body as CommandInput;
 }
@@ -54,7 +51,7 @@ function commandIn({ body, params: { type }, headers }: FastifyRequest<CommandRo
 function sendResult(reply: FastifyReply, result: Result): void {
   if (result.status === 'accepted') reply.send(result);
   else if (result.reason !== 'invalid' && result.reason !== 'id_conflict') reply.code(409).send(result);
-  else unrecorded(result.reason, result.message, result.id).send(reply);
+  else Problem.rejection(result.reason, result.message, result.id).send(reply);
 }
 
 function sendPending(reply: FastifyReply, shop: string, id: string): void {
@@ -100,7 +97,7 @@ export function commandRoutes(
   server.post<CommandRoute>('/v1/shops/:shop/commands', { onRequest: gate.writers }, (request, reply) => {
     const client = shopIn(clients, request.params.shop);
     const commands = commandsOfJob(BATCH_JOB, request.body ?? null);
-    if (typeof commands === 'string') throw unrecorded('invalid', commands.replace(/^data /, 'the body '));
+    if (typeof commands === 'string') throw invalid(commands.replace(/^data /, 'the body '));
     answer(reply, client.sendBatch(commands as CommandInput[]), (_, results) => void reply.send({ results }));
   });
 }
