@@ -1,7 +1,7 @@
 import { readFile } from 'node:fs/promises';
 import { createRequire } from 'node:module';
 import type { FastifyInstance } from 'fastify';
-import { unavailable } from '../../client/served.js';
+import { unavailable } from '../../client/errors.js';
 import type { Runtime } from '../../service/runtime.js';
 import { readFigures } from '../../stats/figures.js';
 import { shopIn } from '../api/shops.js';
