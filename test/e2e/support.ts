@@ -10,6 +10,7 @@ import { Redis } from 'ioredis';
 import { MAIN } from '../support/service.js';
 
 export const ROOT = fileURLToPath(new URL('../..', import.meta.url));
+export const TSC = join(ROOT, 'node_modules/typescript/bin/tsc');
 
 const cleanUps = [];
 afterEach(async () => {
