@@ -22,7 +22,7 @@ export function welcome(log: Logger, { url, settings, keyFile, privateFolder }: 
     ...(role !== 'worker' && { 'Live page': `${url}/admin`, Board: `${url}/admin/queues`, 'API docs': `${url}/docs` }),
     Key: `in ${keyFile ?? 'STOCKADE_API_KEY'} (to log in, give it as the password, with any user name)`,
     Redis: describeTarget(redis) + (privateFolder ? `, private; its URL is in ${privateFolder.redisUrlFile}` : ''),
-    'Try next': `${ownCommand()} send create-user '{"userId":"ada","funds":100}'${shop}`,
+    'Try next': `${ownCommand()} send create-user --user-id ada --funds 100${shop}`,
   };
   const heading = `Stockade is serving ${shops.join(', ')} at ${url} (role ${role}, strategy ${strategy})`;
   if (!process.stdout.isTTY) return log.info({ url, guide: facts }, heading);

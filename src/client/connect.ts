@@ -12,6 +12,10 @@ export interface ConnectOptions {
   sentinels?: string | readonly string[] | undefined;
   /** As `REDIS_SENTINEL_NAME`. */
   sentinelName?: string | undefined;
+  /** As `REDIS_SENTINEL_USERNAME`. */
+  sentinelUsername?: string | undefined;
+  /** As `REDIS_SENTINEL_PASSWORD`. */
+  sentinelPassword?: string | undefined;
   /** As `REDIS_CLUSTER`. Default: false. */
   cluster?: boolean | undefined;
   /** As `STOCKADE_MIN_REPLICAS`. */
@@ -40,6 +44,8 @@ export function createClient(options: ConnectOptions = {}): ShopClient {
     REDIS_URL: url,
     REDIS_SENTINELS: sentinels,
     REDIS_SENTINEL_NAME: options.sentinelName,
+    REDIS_SENTINEL_USERNAME: options.sentinelUsername,
+    REDIS_SENTINEL_PASSWORD: options.sentinelPassword,
     REDIS_CLUSTER: options.cluster,
     STOCKADE_MIN_REPLICAS: options.minReplicas,
     STOCKADE_DATA_DIR: options.dataDir,

@@ -27,8 +27,7 @@ const LINES_KEPT = 4;
 
 export const newSecret = () => randomBytes(24).toString('hex');
 
-export const loopbackUrl = (port: number, password: string) =>
-  `redis://${password && `default:${password}@`}127.0.0.1:${port}`;
+export const loopbackUrl = (port: number, password: string) => `redis://default:${password}@127.0.0.1:${port}`;
 
 /**
  * Runs a durable Redis on loopback, which ends if this process dies. Settings go in through standard input, so that
@@ -72,7 +71,7 @@ export interface ThrowawayRedis {
 /** A durable Redis in a temporary folder. Both go at `stop`, or when this process dies. */
 export async function startThrowawayRedis(settings: RedisConfig = {}): Promise<ThrowawayRedis> {
   const port = await freePort();
-  const requirepass = String(settings.requirepass ?? newSecret());
+  const requirepass = newSecret();
   const dir = await mkdtemp(join(tmpdir(), 'stockade-'));
   const remove = () => rm(dir, { recursive: true, force: true, maxRetries: 3 });
   const server = await startRedisServer({ ...settings, dir, port, requirepass }, { throwaway: true }).catch(

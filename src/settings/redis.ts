@@ -37,6 +37,8 @@ export const redisSettings = {
     .optional(),
   REDIS_SENTINELS: commaSeparated.pipe(z.array(address)).optional(),
   REDIS_SENTINEL_NAME: z.string().optional(),
+  REDIS_SENTINEL_USERNAME: z.string().optional(),
+  REDIS_SENTINEL_PASSWORD: z.string().optional(),
   REDIS_CLUSTER: oneOf(['true', 'false']).default('false'),
   STOCKADE_MIN_REPLICAS: wholeSetting(0, 100).optional(),
   STOCKADE_DATA_DIR: z.string().default('.stockade'),
@@ -60,6 +62,8 @@ export function namedTarget(settings: z.output<z.ZodObject<typeof redisSettings>
     url: settings.REDIS_URL ?? 'redis://primary',
     sentinels: settings.REDIS_SENTINELS,
     sentinelName: settings.REDIS_SENTINEL_NAME,
+    sentinelUsername: settings.REDIS_SENTINEL_USERNAME,
+    sentinelPassword: settings.REDIS_SENTINEL_PASSWORD,
     cluster: settings.REDIS_CLUSTER === 'true',
     minReplicas: settings.STOCKADE_MIN_REPLICAS,
   };

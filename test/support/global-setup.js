@@ -9,7 +9,7 @@ export default async function setUp() {
     if (/^(REDIS_|STOCKADE_|HOST$|PORT$)/.test(name)) delete process.env[name];
   process.env.NODE_ENV = 'test';
 
-  const redis = (await startContainer()) ?? (await startThrowawayRedis({ requirepass: '' }));
+  const redis = (await startContainer()) ?? (await startThrowawayRedis());
   process.env.TEST_REDIS_URL = redis.url;
   globalThis.stopTestRedis = redis.stop;
 }
