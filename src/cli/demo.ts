@@ -1,0 +1,61 @@
+import { constants } from 'node:os';
+import { auditShop } from '../audit/index.js';
+import type { StrategyName } from '../contract/names.js';
+import { type DropSize, runDrop } from '../demo/drop.js';
+import { runMarket } from '../demo/market.js';
+import { startTestService, type TestService } from '../testing/index.js';
+import { counted } from './format.js';
+import { Progress } from './progress.js';
+
+export interface DemoOptions extends DropSize {
+  strategy: StrategyName;
+  json?: boolean;
+}
+
+export async function demo(options: DemoOptions): Promise<void> {
+  const progress = new Progress();
+  // The test service stops and deletes its data when this process ends, however it ends.
+  process.once('SIGINT', () => {
+    progress.clear();
+    process.exit(128 + constants.signals.SIGINT);
+  });
+  console.error('Starting a throwaway Redis and service...');
+  const service = await startTestService({ strategy: options.strategy });
+  console.error(`Racing ${counted(options.buyers, 'buyer')} for ${counted(options.units, 'unit')}...`);
+  const report = await perform(service, options, progress).finally(() => {
+    progress.clear();
+    return service.stop();
+  });
+  console.log(options.json ? JSON.stringify(report) : describe(report));
+  process.exitCode = report.ok ? 0 : 1;
+}
+
+async function perform({ client, redisUrl }: TestService, size: DropSize, progress: Progress) {
+  const first = await runDrop(client, size, (...state) => progress.update('Drop', ...state));
+  const second = await runMarket(client, (...state) => progress.update('Market', ...state));
+  const audit = await auditShop({ url: redisUrl }, client.shop, {
+    onProgress: (...state) => progress.update(...state),
+  });
+  const checks = [
+    ...first.checks,
+    ...second.checks,
+    {
+      claim: `The audit of the stored shop and its ${counted(audit.checked.events, 'event')} found nothing wrong`,
+      holds: audit.ok,
+    },
+  ];
+  return { ok: checks.every(({ holds }) => holds), drop: first.drop, market: second.market, checks, audit };
+}
+
+function describe({ drop, market, checks, audit }: Awaited<ReturnType<typeof perform>>): string {
+  const n = (count: number) => count.toLocaleString('en');
+  return [
+    '',
+    `Drop    ${n(drop.sold)} of ${counted(drop.units, 'unit')} sold, ${counted(drop.soldOut, 'buyer')} turned away`,
+    `Rate    ${n(drop.ordersPerSecond)} orders a second, from send to result (${(drop.elapsedMs / 1000).toFixed(1)} s)`,
+    `Market  ${n(market.sold)} of ${n(market.listings)} listings sold, after ${n(market.bids)} attempts by ${n(market.traders)} traders`,
+    '',
+    ...checks.map(({ claim, holds }) => `${holds ? '✓' : '✗ FAILED:'} ${claim}`),
+    ...audit.problems.map(({ invariant, message }) => `    ${invariant}: ${message}`),
+  ].join('\n');
+}
