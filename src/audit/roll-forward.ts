@@ -10,6 +10,7 @@ import { packOrder } from '../store/packed-order.js';
 import { orderRecord } from '../store/records.js';
 import { journalPages } from '../store/walk.js';
 import type { Context } from './context.js';
+import type { Account } from './ledger.js';
 import { eachCount, type Sales, salesOf } from './order-counts.js';
 import { nearOwner, nearUser, type Snapshot } from './snapshot.js';
 import { hashOf } from './spill.js';
@@ -112,9 +113,14 @@ function applyOrder(snapshot: Snapshot, event: OrderEvent, order: Order, sales: 
     }
   }
 
-  // The new share is added before the old is taken away, so that no counter dips below what it really was.
-  eachCount(order, sales, (account, key, amount, near) => snapshot.moved(near, account, key, amount, number));
-  if (!state) return;
-  const before = { ...order, state };
-  eachCount(before, sales, (account, key, amount, near) => snapshot.moved(near, account, key, -amount, number));
+  // Each counter moves once, by the difference, so that it passes through no value that it never had.
+  const moves = new Map<string, [near: number, account: Account, key: string, change: number]>();
+  const count = (version: Order, sign: 1 | -1) =>
+    eachCount(version, sales, (account, key, amount, near) => {
+      const name = pair(account, key);
+      moves.set(name, [near, account, key, (moves.get(name)?.[3] ?? 0) + sign * amount]);
+    });
+  count(order, 1);
+  if (state) count({ ...order, state }, -1);
+  for (const move of moves.values()) snapshot.moved(...move, number);
 }
