@@ -12,13 +12,12 @@ import {
   tally,
   times,
   user,
+  wallet,
 } from '../support/commerce.js';
 
 let shop, client;
 beforeEach(async () => ({ client } = shop = await openBareShop()));
 afterEach(() => shop.close());
-
-const wallet = (price) => ({ price, payment: 'wallet' });
 
 /** Places holds and waits until they are due. Nothing cleans them up in this shop. */
 async function overdue(orders) {

@@ -14,9 +14,9 @@ import {
   sale,
   times,
   user,
+  wallet,
 } from '../support/commerce.js';
 
-const wallet = (price) => ({ price, payment: 'wallet' });
 const held = (id) => order('someone', line('plenty'), { id, holdMs: HOUR });
 
 const world = [

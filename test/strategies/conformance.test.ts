@@ -13,6 +13,7 @@ import {
   times,
   user,
   verdictOf,
+  wallet,
 } from '../support/commerce.js';
 import { until } from '../support/shop.js';
 import { openProcesses, openWorkers } from './fleets.js';
@@ -29,7 +30,6 @@ const purchase = (buyerId, sellerId, itemId, maxPrice) => ({
   itemId,
   maxPrice,
 });
-const wallet = (price) => ({ price, payment: 'wallet' });
 
 describe.each(fleets)('%s', (_name, open, inProcess) => {
   let shop, client;

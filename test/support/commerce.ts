@@ -10,6 +10,7 @@ export const sum = (numbers) => numbers.reduce((total, number) => total + number
 
 export const user = (userId, funds = 0) => ({ type: 'create-user', userId, funds });
 export const sale = (saleId, fields) => ({ type: 'create-sale', saleId, ...fields });
+export const wallet = (price) => ({ price, payment: 'wallet' });
 export const line = (saleId, quantity = 1) => ({ saleId, quantity });
 export const order = (userId, lines, fields) => ({ type: 'place-order', userId, lines: [lines].flat(), ...fields });
 export const listed = (sellerId, itemId, price) => [
