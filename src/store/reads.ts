@@ -6,6 +6,7 @@ import type { RecordedResult } from '../contract/results.js';
 import type { ListingView, OrderView, Page, Query, SaleView, UserView } from '../contract/views.js';
 import { luaBeside } from '../redis/lua.js';
 import { viewOrder, viewSale } from '../rules/views.js';
+import { readAtOnce } from './at-once.js';
 import { asList, pair } from './codecs.js';
 import { asSale } from './draft.js';
 import { lastEventOf } from './head.js';
@@ -50,23 +51,24 @@ function pageOf<T>(found: T[], limit: number, cursorAfter: (last: T) => string):
 }
 
 export async function readResult(redis: Redis, keys: Keys, id: string): Promise<RecordedResult | null> {
-  const [accepted, rejected] = await atOnce<[string | null, string | null]>(
-    redis.multi().hget(keys.records, id).hget(keys.rejections, id),
+  const [accepted, rejected] = await readAtOnce<[string | null, string | null]>(
+    redis,
+    ['HGET', keys.records, id],
+    ['HGET', keys.rejections, id],
   );
   return accepted ? acceptedIn(id, accepted) : rejected ? rejectionIn(id, rejected) : null;
 }
 
 export async function readUser(redis: Redis, keys: Keys, userId: string): Promise<UserView | null> {
-  const [[name, funds], items, listedItems, prices, shopper] = await atOnce<
+  const [[name, funds], items, listedItems, prices, shopper] = await readAtOnce<
     [(string | null)[], string[], string[], string[], string | null]
   >(
-    redis
-      .multi()
-      .hmget(keys.users + userId, 'name', 'funds')
-      .smembers(keys.inventory + userId)
-      .hkeys(keys.listings + userId)
-      .hvals(keys.listings + userId)
-      .hget(keys.shoppers, userId),
+    redis,
+    ['HMGET', keys.users + userId, 'name', 'funds'],
+    ['SMEMBERS', keys.inventory + userId],
+    ['HKEYS', keys.listings + userId],
+    ['HVALS', keys.listings + userId],
+    ['HGET', keys.shoppers, userId],
   );
   if (!funds) return null;
   const listings = listedItems.map((itemId, i) => ({ itemId, sellerId: userId, price: Number(prices[i]) }));
@@ -165,11 +167,10 @@ export async function readEvents(redis: Redis, keys: Keys, query: Omit<Query<'ev
 
   // An entry holds from 1 to 128 events, so begin with few and ask for more while they prove small.
   for (let count = 2; items.length < limit; count = Math.min(count * 2, 32)) {
-    const [head, entries] = await atOnce<[string | null, [string, string[]][]]>(
-      redis
-        .multi()
-        .get(keys.head)
-        .xrange(keys.journal, `${(after ?? 0) + 1}-0`, '+', 'COUNT', count),
+    const [head, entries] = await readAtOnce<[string | null, [string, string[]][]]>(
+      redis,
+      ['GET', keys.head],
+      ['XRANGE', keys.journal, `${(after ?? 0) + 1}-0`, '+', 'COUNT', String(count)],
     );
     const last = lastEventOf(head);
     const parsed = entries.map(parseEntry);

@@ -25,7 +25,10 @@ local function eachWrite(visit)
 end
 
 -- A script cannot roll back, so everything that could fail is checked before the first write.
-local wrongKey = eachWrite(function(_, keyType, key)
+local allowed = {}
+local wrongKey = eachWrite(function(command, keyType, key, from, to)
+  allowed[command] = allowed[command] or redis.acl_check_cmd(command, key, unpack(ARGV, from, to))
+  if not allowed[command] then error(redis.error_reply('NOPERM the Redis user may not run ' .. command)) end
   local found = redis.call('TYPE', key).ok
   return found == keyType or found == 'none'
 end)
