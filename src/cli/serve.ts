@@ -1,4 +1,4 @@
-import { mkdirSync, realpathSync } from 'node:fs';
+import { existsSync, mkdirSync, realpathSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Logger } from 'pino';
 import { messageOf } from '../contract/errors.js';
@@ -53,7 +53,7 @@ export async function serve({ local = false }: { local?: boolean }): Promise<nev
 }
 
 async function keepPrivateRedis(folder: DataFolder, log: Logger): Promise<PrivateRedis> {
-  folder.keep(folder.redisUrlFile, loopbackUrl(await freePort(), newSecret()));
+  if (!existsSync(folder.redisUrlFile)) folder.keep(folder.redisUrlFile, loopbackUrl(await freePort(), newSecret()));
   folder.use(() => mkdirSync(folder.redisDir, { recursive: true, mode: 0o700 }));
   return PrivateRedis.keep({
     url: privateTarget(folder).url,
