@@ -1,5 +1,6 @@
 import type { Sale } from '../rules/state.js';
 import { availableIn } from '../rules/views.js';
+import { readAtOnce } from '../store/at-once.js';
 import { asList, pair, wholeNumber } from '../store/codecs.js';
 import { CODES_PER_PAGE } from '../store/codes.js';
 import { pairsIn } from '../store/walk.js';
@@ -64,7 +65,8 @@ async function checkPool({ source, findings }: Context, saleId: string, { sold, 
     const length = Math.ceil(to / CODES_PER_PAGE) - firstPage;
     const fields = Array.from({ length }, (_, i) => pair(saleId, firstPage + i));
     // Pages go as their codes are issued, so they are read together with how many have been.
-    const [stored, storedPages] = await source.atOnce<[string | null, (string | null)[]]>(
+    const [stored, storedPages] = await readAtOnce<[string | null, (string | null)[]]>(
+      source.redis,
       ['HGET', keys.sales, saleId],
       ['HMGET', keys.pool, ...fields],
     );

@@ -1,14 +1,12 @@
 import type { Redis } from 'ioredis';
 import { z } from 'zod';
 import type { Keys } from '../contract/names.js';
-import { luaBeside } from '../redis/lua.js';
 import type { Sale } from '../rules/state.js';
+import { readAtOnce } from '../store/at-once.js';
 import { asSale } from '../store/draft.js';
 import { lastEventOf } from '../store/head.js';
 import { PRUNE_MARKS } from '../store/prune-marks.js';
 import { type ScanReply, scanPages } from '../store/walk.js';
-
-const AT_ONCE = luaBeside(import.meta.url, 'at-once');
 
 export const FIELDS_PER_READ = 1_000;
 
@@ -48,18 +46,13 @@ export class Source {
     readonly keys: Keys,
   ) {}
 
-  async atOnce<Replies extends unknown[]>(...reads: [command: string, key: string, ...args: string[]][]) {
-    const keys = reads.map(([, key]) => key);
-    const args = reads.map(([command, , ...rest]) => JSON.stringify([command, ...rest]));
-    return (await this.redis.eval(AT_ONCE, keys.length, ...keys, ...args)) as Replies;
-  }
-
   /** The shop at one moment, as far as single values tell it. */
   async moment() {
     const { keys } = this;
-    const [head, [money, prunedOrders, prunedEvents], [lastEntry]] = await this.atOnce<
+    const [head, [money, prunedOrders, prunedEvents], [lastEntry]] = await readAtOnce<
       [string | null, (string | null)[], [id: string][]]
     >(
+      this.redis,
       ['GET', keys.head],
       ['HMGET', keys.totals, 'money', PRUNE_MARKS.orders, PRUNE_MARKS.events],
       ['XREVRANGE', keys.journal, '+', '-', 'COUNT', '1'],
@@ -81,7 +74,8 @@ export class Source {
   /** Scans a hash of counters. Each page comes with the number of the last event before it. */
   scanCounters(key: string): AsyncGenerator<[cursor: string, flat: string[], lastEvent: number]> {
     return scanPages(async (cursor, count) => {
-      const [[next, flat], head] = await this.atOnce<[ScanReply, string | null]>(
+      const [[next, flat], head] = await readAtOnce<[ScanReply, string | null]>(
+        this.redis,
         ['HSCAN', key, cursor, 'COUNT', String(count)],
         ['GET', this.keys.head],
       );
