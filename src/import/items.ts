@@ -54,5 +54,6 @@ export async function grantItems(
       done.push(id);
     }
   }
+  // Outside any commit, which is safe: if this write is lost, the next run replays the results and makes it again.
   if (done.length > 0) await reader.read((redis, keys) => redis.sadd(keys.imported, done));
 }

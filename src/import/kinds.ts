@@ -69,7 +69,7 @@ function codes(destination: Destination, { sale }: KindOptions): Kind<CodeRow> {
   return {
     columns: {
       code: { read: cells.id, aliases: ['codes'] },
-      saleId: { read: readSale, aliases: ['sale'], optional: sale !== undefined },
+      saleId: { read: readSale, aliases: ['sale'], optional: sale !== undefined, implied: true },
     },
     keyOf: ({ saleId, code }) => pair(saleId, code),
     keyName: 'code',

@@ -8,6 +8,8 @@ export interface Column<T> {
   aliases?: string[];
   /** The column may be left out, and its cells then read as empty. */
   optional?: boolean;
+  /** Its value is known from elsewhere, so nothing is lost if its heading is not understood. */
+  implied?: boolean;
 }
 
 export type Columns<Row = Record<string, unknown>> = { [Name in keyof Row]: Column<Row[Name]> };

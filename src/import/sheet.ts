@@ -9,6 +9,9 @@ export interface SheetOptions {
   ignoreExtra?: boolean | undefined;
 }
 
+/** How a row of totals or a code fence begins. Taken for data, a total would double everyone's funds. */
+const NOT_DATA = /^(?:(?:grand |sub-?)?totals?:?|sum:?|```.*)$/i;
+
 /** A CSV file, read as rows of checked values. It can be read more than once. */
 export class Sheet<Row> {
   private readonly fields: (Column<unknown> & { name: string; position: number })[];
@@ -58,7 +61,7 @@ export class Sheet<Row> {
     const extra = header.filter((heading, i) => heading && !this.fields.some(({ position }) => position === i));
     if (extra.length === 0) return;
     const listed = extra.map((heading) => JSON.stringify(heading.slice(0, 40))).join(', ');
-    const missing = this.fields.filter(({ position }) => position < 0).map(({ name }) => name);
+    const missing = this.fields.filter(({ position, implied }) => position < 0 && !implied).map(({ name }) => name);
     if (missing.length > 0 && !ignoreExtra) {
       const advice = `if one is ${missing.join(' or ')}, rename it; if not, give --ignore-extra`;
       throw new Mistake(`unknown columns ${listed}: ${advice}`, firstLine);
@@ -73,6 +76,10 @@ export class Sheet<Row> {
 
   private read({ line, cells }: CsvRow, report: Report): (Row & { at: number }) | undefined {
     const { width } = this.layout;
+    if (NOT_DATA.test(cells.find(Boolean)!)) {
+      report.problem(line, 'the row looks like a total or a footer: delete it, or write ="..." around its first value');
+      return undefined;
+    }
     if (cells.length > width && cells.slice(width).some(Boolean)) {
       report.problem(line, 'the row has more cells than there are columns: quote a value that holds the separator');
       return undefined;

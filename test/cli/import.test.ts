@@ -36,6 +36,7 @@ describe('import users', () => {
       'e,,9007199254740992,',
       ',Nobody,1,',
       'f,12',
+      'Total,,7,',
       'g,"open,1,',
       'h,,1,',
     ];
@@ -51,7 +52,8 @@ describe('import users', () => {
         '10 funds must be a whole number',
         '11 userId is empty',
         '12 the row stops after 2 of 4',
-        '13 a quotation mark is never closed',
+        '13 the row looks like a total',
+        '14 a quotation mark is never closed',
       ].map((opening) => expect.stringContaining(opening)),
     );
     expect(await cli.shop.client.user('ada')).toBeNull();
@@ -134,7 +136,7 @@ describe('import codes', () => {
     const order = await cli.shop.send('place-order', { userId: 'ada', lines: [{ saleId: 'gift', quantity: 40 }] });
     expect(codes).toEqual(expect.arrayContaining(order.codes));
 
-    const again = await importing('codes', codeFile(codesFrom(0, 2_200).sort()), '--sale=gift');
+    const again = await importing('codes', `code,note\n${codesFrom(0, 2_200).sort().join('\n')}`, '--sale=gift');
     expect(again).toMatchObject({ code: 0, imported: 700, alreadyThere: 1_500 });
     expect(await stock()).toBe(2_200);
   });
