@@ -1,6 +1,14 @@
 #!/usr/bin/env node
-import { readdirSync, readFileSync } from 'node:fs';
+import { readFileSync } from 'node:fs';
 import { Command } from 'commander';
+import audit from './cli/commands/audit.js';
+import demo from './cli/commands/demo.js';
+import exportCommand from './cli/commands/export.js';
+import importCommand from './cli/commands/import.js';
+import prune from './cli/commands/prune.js';
+import retry from './cli/commands/retry.js';
+import send from './cli/commands/send.js';
+import serve from './cli/commands/serve.js';
 import { messageOf } from './contract/errors.js';
 
 const COULD_NOT_RUN = 2;
@@ -16,13 +24,17 @@ const program = new Command('stockade')
   .addHelpText(
     'after',
     `
-Commands use the Redis that REDIS_URL names, or else the private one that "stockade serve" started here.
-Exit codes: 0 for success, 1 for a "no" (a rejection, a broken invariant, mistakes in a file), 2 if it could not run.`,
+Commands use the Redis that REDIS_URL names, or else the private one that
+"stockade serve" started in this folder.
+
+Exit codes:
+  0  success
+  1  a "no": a rejection, mistakes in a file, a broken invariant
+  2  it could not run`,
   );
 
-for (const file of readdirSync(new URL('cli/commands', import.meta.url)).filter((name) => name.endsWith('.js'))) {
-  program.addCommand(((await import(`./cli/commands/${file}`)) as { default: Command }).default);
-}
+for (const command of [serve, demo, send, importCommand, exportCommand, audit, prune, retry])
+  program.addCommand(command);
 
 /** Commander exits with 1 on a usage error, which here would mean a "no". */
 function setUsageExit(command: Command): void {
