@@ -1,4 +1,6 @@
 import { Redis } from 'ioredis';
+import { importClassic } from '../../src/import/classic.js';
+import { Report } from '../../src/import/report.js';
 import { startThrowawayRedis } from '../../src/redis/server.js';
 import { useShop } from './stockade.js';
 
@@ -94,4 +96,10 @@ test('says so when the source holds no market', async () => {
     code: 1,
     problems: [{ message: expect.stringMatching(/database number/) }],
   });
+});
+
+test('refuses a source that is still trading', async () => {
+  const tradeAtEachStep = () => void source.hincrby('users:17', 'funds', 1);
+  const importing = importClassic(server.url, {}, { report: new Report() }, tradeAtEachStep);
+  await expect(importing).rejects.toThrow(/changed while it was read/);
 });
