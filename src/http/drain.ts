@@ -24,10 +24,11 @@ export class Drain {
   async close(): Promise<void> {
     this.closing = true;
     for (const end of this.onClosing) end();
-    const deadline = performance.now() + GRACE_MS;
+    let deadline = performance.now() + GRACE_MS;
     const sweep = setInterval(() => {
       this.server.server.closeIdleConnections();
-      const overdue = performance.now() > deadline && this.commandsInFlight === 0;
+      if (this.commandsInFlight > 0) deadline = performance.now() + GRACE_MS;
+      const overdue = performance.now() > deadline;
       // Node does not count as idle a connection that has yet to send anything.
       for (const socket of this.sockets) if (overdue || socket.bytesRead === 0) socket.destroy();
     }, SWEEP_MS);

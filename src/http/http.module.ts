@@ -39,7 +39,7 @@ export class HttpModule implements OnModuleInit, OnModuleDestroy {
     this.drain = new Drain(this.server);
   }
 
-  async onModuleInit(): Promise<void> {
+  onModuleInit(): void {
     const { server, runtime, gate, drain, metrics } = this;
     const servesApi = runtime.settings.role !== 'worker';
     refuseStrays(server, gate, drain, servesApi);
@@ -51,9 +51,11 @@ export class HttpModule implements OnModuleInit, OnModuleDestroy {
     commandRoutes(server, runtime.clients, gate, drain);
     readRoutes(server, runtime.clients, gate, drain);
     // Loaded here, so that a worker does not carry the pages and their libraries.
-    const [{ admin }, { docs }] = await Promise.all([import('./admin/admin.js'), import('./openapi/docs.js')]);
-    server.register((scope) => admin(scope.addHook('onRequest', gate.operators), runtime));
-    server.register(docs);
+    server.register(async (scope) => {
+      const { admin } = await import('./admin/admin.js');
+      await admin(scope.addHook('onRequest', gate.operators), runtime);
+    });
+    server.register(async (scope) => (await import('./openapi/docs.js')).docs(scope));
   }
 
   /** Nest calls this before it stops the workers, which the requests in flight still need. */

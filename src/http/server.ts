@@ -34,6 +34,8 @@ export function createServer(): FastifyInstance {
   const server = fastify({
     bodyLimit: limits.jobBytes,
     requestTimeout: RECEIVE_WITHIN_MS,
+    // Loading the pages' libraries can take longer than the default on a busy machine.
+    pluginTimeout: 0,
     return503OnClosing: false,
     // An id that is too long is refused by its own check, which can say why.
     routerOptions: { maxParamLength: maxHeaderSize },

@@ -69,17 +69,16 @@ export function commandRoutes(
   gate: Gate,
   drain: Drain,
 ): void {
+  function settled(reply: FastifyReply): FastifyReply {
+    drain.commandsInFlight--;
+    return drain.closing ? reply.header('connection', 'close') : reply;
+  }
+
   function answer<T>(reply: FastifyReply, work: Promise<T>, send: (reply: FastifyReply, value: T) => void): void {
     drain.commandsInFlight++;
     work.then(
-      (value) => {
-        drain.commandsInFlight--;
-        send(reply, value);
-      },
-      (error: unknown) => {
-        drain.commandsInFlight--;
-        reply.send(error);
-      },
+      (value) => send(settled(reply), value),
+      (error: unknown) => void settled(reply).send(error),
     );
   }
 
