@@ -1,0 +1,223 @@
+import { Queue } from 'bullmq';
+import { Redis } from 'ioredis';
+import { queueName } from '../../src/contract/names.js';
+import { startTestService } from '../../src/testing/index.js';
+import { until } from '../support/shop.js';
+import { describeInChromium, launchChromium } from './chromium.js';
+import { basic, callerOf, expectProblem } from './requests.js';
+
+const MARKUP = '<img src=x onerror=alert(1)>';
+const BOARD = '/admin/queues';
+const QUEUE = encodeURIComponent(queueName('main'));
+
+const codes = ['SECRET-1', 'SECRET-2'];
+const addCodes = { id: 'more', saleId: 'coupons', codes };
+/** Ways in which a plain producer can put codes in a job. */
+const jobs = [
+  ['add-codes', addCodes],
+  ['batch', { commands: [{ type: 'add-codes', ...addCodes }, codes, 'SECRET-3', { type: 'addCodes', list: codes }] }],
+  ['addCodes', addCodes],
+  ['add-codes', { id: 'a', saleId: 'coupons', codes: 'SECRET-4' }],
+  ['add-codes', { id: 'b', saleId: 'coupons', codes: { 'SECRET-5': 1 }, code: 'SECRET-6' }],
+  ['add-codes', { id: 'c', saleId: { codes }, lines: codes, metadata: { codes } }],
+  ['add-codes', codes],
+  ['add-codes', JSON.stringify(addCodes)],
+  ['batch', { commands: addCodes }],
+  ['batch', [addCodes]],
+];
+
+let service, call, redis, queue;
+
+beforeAll(async () => {
+  service = await startTestService({ shops: ['main', 'other'] });
+  ({ call } = callerOf(service));
+  const { client } = service;
+  await client.createSale({ id: 's1', saleId: 'coupons', kind: 'codes' });
+  await client.createSale({ id: 's2', saleId: MARKUP, stock: 10 });
+  await client.createUser({ id: 'u', userId: '..', name: MARKUP, funds: 1234 });
+  const order = (id, quantity, more) => ({ id, userId: '..', lines: [{ saleId: MARKUP, quantity }], ...more });
+  await client.placeOrder(order('sold', 3));
+  await client.placeOrder(order('sold', 3));
+  await client.placeOrder(order('held', 2, { holdMs: 600_000 }));
+  await client.placeOrder(order('greedy', 6));
+
+  redis = new Redis(service.redisUrl);
+  queue = new Queue(queueName('main'), { connection: redis });
+  await queue.addBulk(jobs.map(([name, data], i) => ({ name, data, opts: { jobId: `job-${i}` } })));
+  await until(async () => (await queue.getJobCountByTypes('waiting', 'active')) === 0);
+  await queue.upsertJobScheduler('yearly', { pattern: '0 0 29 2 *' }, { name: 'add-codes', data: addCodes });
+});
+
+afterAll(async () => {
+  await queue?.close();
+  redis?.disconnect();
+  await service?.stop();
+});
+
+test.each([
+  '/metrics',
+  '/admin',
+  '/admin/live.js',
+  '/admin/api/shops',
+  '/admin/api/shops/main/figures',
+  '/admin/api/shops/main/look-up?id=sold',
+  BOARD,
+  `${BOARD}/queue/${QUEUE}`,
+  `${BOARD}/static/favicon.ico`,
+  `${BOARD}/api/queues`,
+  `${BOARD}/api/queues/${QUEUE}/job-0`,
+  '/%61dmin/queues/api/queues',
+])('%s needs a key, and takes either', async (path) => {
+  for (const headers of [{}, basic('wrong'), basic('')]) {
+    const refused = await call(path, { key: null, headers });
+    expectProblem(refused, 401, 'unauthorized');
+    expect(refused.headers.get('www-authenticate')).toMatch(/^Basic/);
+  }
+  expect((await call(path, { headers: basic(service.readKey) })).status).toBe(200);
+  expect((await call(path)).status).toBe(200);
+});
+
+describe('Bull Board', () => {
+  test.each([
+    ['POST', `${QUEUE}/add`],
+    ['PUT', 'pause'],
+    ['PUT', `${QUEUE}/obliterate`],
+    ['PUT', `${QUEUE}/job-2/retry`],
+  ])('refuses %s %s, even with the full key', async (method, path) => {
+    const request = { method, body: '{"name":"deposit","data":{}}' };
+    const before = await queue.getJobCounts();
+    expect((await call(`${BOARD}/api/queues/${path}`, { ...request, key: null })).status).toBe(401);
+    expectProblem(await call(`${BOARD}/api/queues/${path}`, request), 405, 'method_not_allowed');
+    expect([await queue.getJobCounts(), await queue.isPaused()]).toEqual([before, false]);
+  });
+
+  test('shows no unissued code, however a job carries it', async () => {
+    const paths = [
+      ...['latest', 'completed', 'failed', 'delayed'].map(
+        (at) => `queues?activeQueue=${QUEUE}&status=${at}&jobsPerPage=50`,
+      ),
+      ...jobs.flatMap((_, i) => ['', '/logs', '/flow'].map((part) => `queues/${QUEUE}/job-${i}${part}`)),
+      'job-schedulers',
+    ];
+    for (const path of paths) {
+      expect(await call(`${BOARD}/api/${path}`)).toMatchObject({
+        status: 200,
+        text: expect.not.stringContaining('SECRET'),
+      });
+    }
+    expect((await call(`${BOARD}/api/queues/${QUEUE}/job-0`)).body.job).toMatchObject({
+      name: 'add-codes more: accepted',
+      data: { ...addCodes, codes: '(2 hidden)' },
+      returnValue: { status: 'accepted', stock: 2 },
+    });
+    expect(service.output()).not.toContain('SECRET');
+  });
+
+  test('does not quote a job that is not JSON', async () => {
+    await redis.hset(queue.toKey('broken'), { name: 'add-codes', data: '[SECRET-7]' });
+    expect((await call(`${BOARD}/api/queues/${QUEUE}/broken`)).text).not.toContain('SECRET');
+  });
+
+  test("keeps Redis's details and its clients' addresses to itself", async () => {
+    for (const path of ['redis/stats', `queues/${QUEUE}/workers`]) {
+      expect((await call(`${BOARD}/api/${path}`)).status).toBe(403);
+    }
+  });
+});
+
+test("metrics count results by type and reason, and never use a sender's text as a label", async () => {
+  await call('/metrics');
+  const { text, headers } = await call('/metrics');
+  expect(headers.get('content-type')).toMatch(/^text\/plain/);
+  expect(text.split('\n')).toEqual(
+    expect.arrayContaining([
+      'stockade_results_total{shop="main",type="place-order",status="accepted",reason=""} 2',
+      'stockade_results_total{shop="main",type="place-order",status="replayed",reason=""} 1',
+      'stockade_results_total{shop="main",type="place-order",status="rejected",reason="sold_out"} 1',
+      'stockade_job_latency_seconds_count{shop="main"} 17',
+      'stockade_backlog_jobs{shop="main",state="failed"} 8',
+      'stockade_conflicts_total{shop="other"} 0',
+      expect.stringMatching(/^stockade_results_total.*type="unknown".*reason="invalid"/),
+      expect.stringMatching(/^stockade_commit_size_sum\{shop="main"\} [1-9]/),
+    ]),
+  );
+  expect(text).not.toContain('addCodes');
+});
+
+describeInChromium('in a browser', () => {
+  let browser, page, mishaps;
+  beforeAll(async () => (browser = await launchChromium()));
+  afterAll(() => browser?.close());
+
+  beforeEach(async () => {
+    mishaps = [];
+    page = await browser.newPage({ httpCredentials: { username: '', password: service.readKey }, locale: 'en-US' });
+    page.on('pageerror', (error) => mishaps.push(error.message));
+    page.on('console', (message) => message.type() === 'error' && mishaps.push(message.text()));
+    page.on('request', (request) => /^(data:|http:..127.0.0.1)/.test(request.url()) || mishaps.push(request.url()));
+  });
+  afterEach(async () => {
+    await page.close();
+    expect(mishaps).toEqual([]);
+  });
+
+  const shown = (selector, hasText) => page.locator(selector, { hasText }).first().waitFor();
+
+  test("the live page shows a shop's figures, with users' text as text", async () => {
+    const response = await page.goto(`${service.url}/admin`);
+    expect(response.headers()['content-security-policy']).toContain("default-src 'self'");
+    await shown('#orders-note', '2 in all');
+    await shown('#rejections tr', /sold_out\s*1$/);
+    await shown('#failed', '8 failed');
+    expect(await page.locator('canvas').count()).toBe(3);
+    expect(await page.locator('#sales tr:first-child td').allTextContents()).toEqual([
+      MARKUP,
+      'open',
+      '',
+      '3',
+      '2',
+      '5',
+      '0',
+    ]);
+
+    await page.fill('#wanted', '..');
+    await page.keyboard.press('Enter');
+    await shown('#found dd', '1,234');
+    await shown('#found dd', MARKUP);
+    await page.getByRole('button', { name: 'held' }).click();
+    await shown('#found h3', 'Order held');
+    await page.fill('#wanted', 'nobody');
+    await page.keyboard.press('Enter');
+    await shown('#found', 'no user or order');
+    expect(await page.locator('main img').count()).toBe(0);
+
+    await page.selectOption('#shop', 'other');
+    await shown('#no-sales');
+    const commands = Array.from({ length: 26 }, (_, i) => ({ type: 'create-sale', id: i, saleId: 100 + i, stock: 1 }));
+    await callerOf(service, 'other').post('commands', { commands });
+    await page.click('#next');
+    await shown('#sales tr:only-child', '125');
+  });
+
+  test('the live page leads to Bull Board, which shows commands and results', async () => {
+    await page.goto(`${service.url}/admin`);
+    await page.click('#failed');
+    await shown('body', 'addCodes more');
+    await page.getByRole('link', { name: /completed/i }).click();
+    await shown('body', 'place-order greedy: sold_out');
+    await shown('body', '(2 hidden)');
+    expect(await page.content()).not.toContain('SECRET');
+  });
+
+  test('/docs lists the commands, and can send one', async () => {
+    await page.goto(`${service.url}/docs#/Commands/createUser`);
+    await shown('.opblock-summary', '/commands/place-order');
+    await page.click('.auth-wrapper .authorize');
+    await page.fill('.modal-ux input', service.apiKey);
+    await page.click('.modal-ux .authorize');
+    await page.click('.modal-ux .btn-done');
+    await page.getByRole('button', { name: 'Try it out' }).click();
+    await page.getByRole('button', { name: 'Execute' }).click();
+    await shown('.live-responses-table', '"accepted"');
+  });
+});
