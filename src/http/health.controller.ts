@@ -7,7 +7,7 @@ import { Problem } from './problem.js';
 /** A cause can name an address or a user of Redis, so a caller without a key gets only its kind. */
 function withoutCause(problem: string): string {
   const shop = problem.slice(0, problem.indexOf(':'));
-  return `${shop}: ${/fetch/.test(problem) ? 'the worker is not fetching jobs' : 'Redis is away or unfit'}`;
+  return `${shop}: ${/the worker/.test(problem) ? 'the worker is not fetching jobs' : 'Redis is away or unfit'}`;
 }
 
 @Controller()

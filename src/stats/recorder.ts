@@ -5,7 +5,6 @@ import { messageOf } from '../contract/errors.js';
 import { keysOf } from '../contract/names.js';
 import type { Outcome } from '../contract/results.js';
 import type { Link } from '../redis/link.js';
-import { atOnce } from '../store/reads.js';
 import { countJobs } from './backlog.js';
 import { bucketOf, KEPT_MINUTES, minuteKey, minuteOf, REASON, secondNow, SERIES } from './layout.js';
 
@@ -55,7 +54,9 @@ export class Recorder {
   start(): void {
     if (this.stopped) return;
     const justAfterNextSecond = 1_010 - (Date.now() % 1_000);
-    this.timer = setTimeout(() => (this.flushed = this.flush().then(() => this.start())), justAfterNextSecond);
+    this.timer = setTimeout(() => {
+      this.flushed = this.flush().then(() => this.start());
+    }, justAfterNextSecond);
   }
 
   async stop(): Promise<void> {
@@ -101,6 +102,6 @@ export class Recorder {
     const justEnded = secondNow() - 1;
     if (backlog > 0) multi.hset(keyOf(justEnded), `${justEnded % 60}:${SERIES.backlog}`, backlog);
     for (const key of written) multi.expire(key, KEPT_MINUTES * 60);
-    await atOnce(multi);
+    await multi.exec();
   }
 }

@@ -1,4 +1,4 @@
-import { readFigures } from '../../src/stats/figures.js';
+import { FigureReader } from '../../src/stats/figures.js';
 import { secondNow } from '../../src/stats/layout.js';
 import { Recorder } from '../../src/stats/recorder.js';
 import { openShop } from '../support/shop.js';
@@ -16,7 +16,11 @@ test("several processes' counts add up, in keys that expire", async () => {
     other.count([{ ...soldOut, reason: 'paused' }], NaN, second + 60);
     await Promise.all([one.flush(), other.flush(), one.flush()]);
 
-    const figures = await readFigures(shop.redis, shop.name);
+    const reader = new FigureReader(shop.link);
+    await reader.read();
+    one.count([soldOut], 1);
+    await one.flush();
+    const figures = await reader.read();
     const at = (when) =>
       ['commands', 'orders', 'rejected', 'medianMs', 'p99Ms'].map(
         (name) => figures[name][figures.seconds.indexOf(when)],
@@ -25,12 +29,12 @@ test("several processes' counts add up, in keys that expire", async () => {
     expect(at(second + 1)).toEqual([0, 0, 0, null, null]);
     expect(at(second + 60)).toEqual([1, 0, 1, 1, 1]);
     expect(figures.rejections).toEqual([
-      ['sold_out', 2],
+      ['sold_out', 3],
       ['paused', 1],
     ]);
 
     const keys = await shop.redis.keys(`${shop.keys.stats}*`);
-    expect(keys).toHaveLength(2);
+    expect(keys.length).toBeGreaterThanOrEqual(2);
     for (const key of keys) expect(await shop.redis.ttl(key)).toBeGreaterThan(0);
   } finally {
     await shop.close();

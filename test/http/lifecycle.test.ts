@@ -112,4 +112,5 @@ test('a shutdown finishes the command in flight, and waits for no long poll, idl
   expect(await inFlight).toMatchObject({ status: 200, body: { status: 'accepted' } });
   await Promise.all(closed);
   expect(await exited).toBe(0);
+  expect(api.output()).not.toContain('Could not drain');
 });

@@ -3,7 +3,7 @@ import { createRequire } from 'node:module';
 import type { FastifyInstance } from 'fastify';
 import { unavailable } from '../../client/errors.js';
 import type { Runtime } from '../../service/runtime.js';
-import { readFigures } from '../../stats/figures.js';
+import { FigureReader } from '../../stats/figures.js';
 import { shopIn } from '../api/shops.js';
 import { pageHeaders } from '../page-headers.js';
 import { board } from './board.js';
@@ -49,11 +49,11 @@ export async function admin(scope: FastifyInstance, runtime: Runtime): Promise<v
     scope.get(`/admin${path}`, async (_request, reply) => reply.type(type).send(await readFile(file)));
   }
 
+  const figures = new Map([...runtime.links].map(([shop, link]) => [shop, new FigureReader(link)]));
   scope.get('/admin/api/shops', () => ({ shops: runtime.settings.shops }));
   scope.get<PageRead>('/admin/api/shops/:shop/figures', ({ params: { shop } }) =>
-    shopIn(runtime.links, shop)
-      .session()
-      .then(({ redis }) => readFigures(redis, shop))
+    shopIn(figures, shop)
+      .read()
       .catch((error: unknown) => Promise.reject(unavailable(error))),
   );
   scope.get<PageRead>('/admin/api/shops/:shop/sales', ({ params, query: { cursor } }) =>
