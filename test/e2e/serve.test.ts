@@ -43,8 +43,15 @@ describe('the private Redis', () => {
     const headers = { authorization: `Bearer ${apiKey}` };
     expect((await fetch(`${service.url}/v1/shops/main/sales`, { headers })).status).toBe(200);
 
-    // Twice, as under `npm start`.
-    process.kill(-service.child.pid, 'SIGINT');
+    // The service is frozen, as if slow to drain. Redis must outlast the signal to the group while it blocks.
+    service.child.kill('SIGSTOP');
+    try {
+      process.kill(-service.child.pid, 'SIGINT');
+      expect(await askRedis(url, 'BLPOP', 'nothing', 0.5)).toBeNull();
+    } finally {
+      service.child.kill('SIGCONT');
+    }
+    // A second time, as under `npm start`.
     expect(await service.stop('SIGINT')).toBe(0);
     expect(await isListening(url)).toBe(false);
     expect(service.output()).not.toMatch(/"level":"(warn|error)"/);
