@@ -21,7 +21,7 @@ const WEIGHT_IN_HAND = 8_000;
 const REPEAT_WARNING_AFTER_MS = 10_000;
 const RECHECK_MS = 2_000;
 /** Jobs that are not finished by then go to another worker, as a dead worker's do. */
-const DRAIN_MS = 8_000;
+const DRAIN_MS = { inAll: 8_000, oncePastLastJob: 2_000 };
 
 export const WORKER_OPTIONS = {
   autorun: false,
@@ -40,7 +40,7 @@ export const WORKER_OPTIONS = {
 function weightOf({ data }: Job<unknown>): number {
   const weigh = (value: unknown) => (isObject(value) && Array.isArray(value.codes) ? value.codes.length : 1);
   const batch = isObject(data) && Array.isArray(data.commands) ? (data.commands as unknown[]) : [data];
-  return batch.reduce<number>((sum, command) => sum + weigh(command), 0);
+  return batch.reduce<number>((sum, command) => sum + weigh(command), 1);
 }
 
 /** Everything that one process does for one shop, around the BullMQ worker that it is given. */
@@ -111,21 +111,29 @@ export class ShopWorker {
   /** Finishes the jobs in hand if Redis lets it, then disconnects. */
   async close(): Promise<void> {
     this.chores.stop();
-    if (this.started) {
-      const { worker, standby } = this.started;
-      await worker.pause(true);
-      const session = await this.link.session().catch(() => undefined);
-      const drained = worker.close(!session).then(async () => session && standby.resign(session.redis));
-      // A lead that cannot be given up runs out by itself.
-      await Promise.race([drained.catch(() => undefined), sleep(DRAIN_MS, undefined, { ref: false })]);
-      // With the queue's connections closed first, the jobs that the engine gives up cannot be marked as failed.
-      void worker
-        .getBackend()
-        .close(true)
-        .catch(() => undefined);
-    }
+    if (this.started) await this.drain(this.started.worker, this.started.standby);
     this.engine.close();
     this.link.close();
+  }
+
+  private async drain(worker: Worker, standby: Standby): Promise<void> {
+    let closed = false;
+    const closing = worker.close().then(() => (closed = true));
+    const reachable = () => this.link.session().then(Boolean, () => false);
+    const deadline = performance.now() + DRAIN_MS.inAll;
+    let busyAt = performance.now();
+    while (!closed && performance.now() < Math.min(deadline, busyAt + DRAIN_MS.oncePastLastJob)) {
+      if (!(await Promise.race([closing.then(() => true), sleep(50).then(reachable)]))) break;
+      if (this.weightInHand > 0) busyAt = performance.now();
+    }
+
+    if (closed) {
+      // A lead that cannot be given up runs out by itself.
+      await standby.resign(this.link).catch(() => undefined);
+    } else {
+      // With the queue's connections closed first, the jobs that the engine gives up cannot be marked as failed.
+      void Promise.allSettled([worker.getBackend().close(true), worker.disconnect()]);
+    }
   }
 
   /** Settings can change under a connection. Commits stop until a new one passes the checks. */

@@ -3,13 +3,15 @@ import type { Worker } from 'bullmq';
 import type { Redis } from 'ioredis';
 import type { Engine } from '../engine/engine.js';
 import { release } from '../engine/leases.js';
+import type { Link } from '../redis/link.js';
 import { luaBeside } from '../redis/lua.js';
 
 const LEAD = luaBeside(import.meta.url, 'lead');
 
 export const STANDBY_TICK_MS = 100;
 const LEAD_MS = 1_000;
-const CONFLICTS_PER_TICK = 2;
+/** Judged by share and not by time, since commits may be slow: two conflicts within four commits pass this. */
+const COMMITS_PER_CONFLICT = 5;
 
 /**
  * A shop's commits happen one at a time, so workers that keep getting in each other's way do less than one
@@ -18,7 +20,7 @@ const CONFLICTS_PER_TICK = 2;
  */
 export class Standby {
   private readonly token = randomUUID();
-  private conflicts = 0;
+  private contention = 0;
   private commits = 0;
   private leading = false;
 
@@ -26,8 +28,11 @@ export class Standby {
     private readonly engine: Engine,
     private readonly worker: Worker,
   ) {
-    engine.on('conflict', () => this.conflicts++);
-    engine.on('commit', () => this.commits++);
+    engine.on('conflict', () => (this.contention += COMMITS_PER_CONFLICT));
+    engine.on('commit', () => {
+      this.commits++;
+      this.contention = Math.max(this.contention - 1, 0);
+    });
   }
 
   get standingBy(): boolean {
@@ -35,18 +40,20 @@ export class Standby {
   }
 
   async tick(redis: Redis): Promise<void> {
-    const { conflicts, commits } = this;
+    const { commits } = this;
+    const contended = this.contention > COMMITS_PER_CONFLICT;
     const key = this.engine.keys.lead;
-    this.conflicts = this.commits = 0;
+    this.commits = 0;
+    if (contended || this.standingBy) this.contention = 0;
     if (this.standingBy) {
       if (!(await redis.exists(key))) await this.worker.resume();
-    } else if (conflicts >= CONFLICTS_PER_TICK || (this.leading && commits > 0)) {
+    } else if (contended || (this.leading && commits > 0)) {
       this.leading = (await redis.eval(LEAD, 1, key, this.token, LEAD_MS)) === 1;
       if (!this.leading) await this.worker.pause(true);
     }
   }
 
-  async resign(redis: Redis): Promise<void> {
-    if (this.leading) await release(redis, this.engine.keys.lead, this.token);
+  async resign(link: Link): Promise<void> {
+    if (this.leading) await release((await link.session()).redis, this.engine.keys.lead, this.token);
   }
 }

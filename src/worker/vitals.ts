@@ -33,7 +33,8 @@ export class Vitals {
 
   async problem(redis: Redis): Promise<string | undefined> {
     const { worker, outage } = this;
-    if (await redis.hexists(worker.toKey('meta'), 'paused')) return 'the queue is paused, so the worker is not fetching jobs';
+    if (await redis.hexists(worker.toKey('meta'), 'paused'))
+      return 'the queue is paused, so the worker is not fetching jobs';
     if (outage && performance.now() - outage.at < OUTAGE_FRESH_MS)
       return `commits are held up: ${messageOf(outage.error)}`;
     if (!worker.isRunning() && !this.standby.standingBy) return 'the worker has stopped fetching jobs';
