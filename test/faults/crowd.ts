@@ -4,7 +4,7 @@ import { findTarget } from '../../src/settings/redis.js';
 import { until } from '../support/shop.js';
 import { afterwards, clientOf, order, stock } from './rig.js';
 
-const PAUSE_MS = 5;
+const PAUSE_MS = 15;
 const MAX_ORDERS = 50_000;
 
 /** Buyers who keep ordering, send again after any error as a caller should, and remember what they were told. */
@@ -54,10 +54,10 @@ export async function gatherCrowd(env) {
       await crowd.progress();
       state = 'leaving';
       await Promise.all(buyers);
-      for (const [id, told] of results) {
-        expect(told.status).toBe('accepted');
-        expect({ ...(await insist(() => client.result(id))), replayed: told.replayed }).toEqual(told);
-      }
+      const recorded = await Promise.all([...results.keys()].map((id) => insist(() => client.result(id))));
+      const told = [...results.values()].map((result) => ({ ...result, replayed: undefined }));
+      expect([...results.values()].filter(({ status }) => status !== 'accepted')).toEqual([]);
+      expect(recorded).toEqual(told);
       for (const id of enqueued) await until(() => insist(() => client.result(id)), 15_000);
       expect(await client.sale('gpu')).toMatchObject({ sold: serial });
       expect((await auditShop(findTarget(env), client.shop)).problems).toEqual([]);

@@ -1,13 +1,17 @@
 import { Queue, Worker } from 'bullmq';
+import { Redis } from 'ioredis';
 import { pino } from 'pino';
+import { z } from 'zod';
 import { ShopClient } from '../../src/client/shop-client.js';
 import { queueName } from '../../src/contract/names.js';
 import { queueOptions } from '../../src/redis/target.js';
 import { Runtime } from '../../src/service/runtime.js';
 import { findTarget } from '../../src/settings/redis.js';
-import { readServiceEnvironment, toSettings } from '../../src/settings/service.js';
+import { serviceSettings, toSettings } from '../../src/settings/service.js';
 import { WORKER_OPTIONS } from '../../src/worker/shop-worker.js';
+import { startProxy } from '../support/proxy.js';
 import { spawnService } from '../support/service.js';
+import { freshShopName, sharedRedisUrl, until } from '../support/shop.js';
 
 export const STRATEGIES = ['script', 'watch', 'lock'];
 
@@ -30,7 +34,7 @@ export async function own(starting) {
 
 /** The service without HTTP, in this process. `env` holds its settings. */
 export async function serve(env) {
-  const settings = toSettings(readServiceEnvironment(env), findTarget(env), 'a-key-for-tests-0123456789');
+  const settings = toSettings(z.object(serviceSettings).parse(env), findTarget(env), 'a-key-for-tests-0123456789');
   const runtime = new Runtime(settings, pino({ level: 'silent' }));
   async function stop() {
     await Promise.all(runtime.workers.map((worker) => worker.close()));
@@ -87,3 +91,36 @@ export async function stock(client) {
   await client.createUser({ id: 'user', userId: 'ada' });
   return client;
 }
+
+/** Settings for a fresh shop on the Redis that tests share. */
+export const sharedShop = (more) => ({ REDIS_URL: sharedRedisUrl, STOCKADE_SHOPS: freshShopName(), ...more });
+
+/** Settings for a shop under each strategy, so that one fault tries them all. */
+export const shopPerStrategy = (env) =>
+  STRATEGIES.map((name) => ({ ...env, STOCKADE_SHOPS: name, STOCKADE_STRATEGY: name }));
+
+export function redisOf(env) {
+  const redis = new Redis(env.REDIS_URL);
+  afterwards(() => redis.disconnect());
+  return redis;
+}
+
+/** A proxy in front of a single server. Its `env` leads through it. */
+export async function proxyFor(env, options) {
+  const proxy = await own(startProxy(Number(new URL(env.REDIS_URL).port), options));
+  const url = Object.assign(new URL(env.REDIS_URL), { port: proxy.port });
+  return { ...proxy, env: { ...env, REDIS_URL: url.href } };
+}
+
+/** A client of a stocked shop that no worker is serving just now. */
+export async function idleShop(env, options) {
+  const service = await serve(env);
+  const client = await stock(clientOf(env, options));
+  await service.stop();
+  return client;
+}
+
+/** Waits until a service says that it is not ready, for this reason. */
+export const complains = (service, reason) => until(async () => reason.test((await service.problems()).join()));
+
+export const becomesReady = (service) => until(async () => (await service.problems()).length === 0);

@@ -3,21 +3,22 @@ import { Session } from '../../src/redis/session.js';
 import { until } from '../support/shop.js';
 import { startSentinel } from '../support/topologies.js';
 import { gatherCrowd } from './crowd.js';
-import { own, serve, STRATEGIES } from './rig.js';
+import { own, serve, shopPerStrategy } from './rig.js';
 
 const settings = { appendfsync: 'everysec' };
 
-test.each(STRATEGIES)('%s: what was reported survives failover by command and by crash', async (strategy) => {
+test('under every strategy, what was reported survives failover by command and by crash', async () => {
   const redis = await own(startSentinel({ settings }));
-  await serve({ ...redis.env, STOCKADE_STRATEGY: strategy });
-  const crowd = await gatherCrowd(redis.env);
+  const shops = shopPerStrategy(redis.env);
+  await Promise.all(shops.map(serve));
+  const crowds = await Promise.all(shops.map(gatherCrowd));
 
   await redis.failover();
   await redis.settled();
-  await crowd.progress();
+  await Promise.all(crowds.map((crowd) => crowd.progress()));
   await (await redis.primaryOf()).kill();
   await redis.primaryOf();
-  await crowd.verify();
+  await Promise.all(crowds.map((crowd) => crowd.verify()));
 });
 
 test('work moves on from a frozen primary, with a password everywhere and a frozen sentinel', async () => {
@@ -46,7 +47,7 @@ test('a deposed primary vouches for nothing, though the replica that was not pro
   await redis.sentinels[0].call('SENTINEL', 'FAILOVER', 'stockade');
   await until(async () => (await chosen.info()).role === 'master');
   await expect(session.fenced()).rejects.toThrow();
-  expect(await primary.using((own) => own.set('a', 1).then(() => own.wait(1, 5_000)))).toBe(1);
+  expect(await primary.using((old) => old.set('a', 1).then(() => old.wait(1, 5_000)))).toBe(1);
 });
 
 test('one replica is enough while most sentinels can rule out a failover', async () => {

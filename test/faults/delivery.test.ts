@@ -1,0 +1,153 @@
+import { once } from 'node:events';
+import { keysOf } from '../../src/contract/names.js';
+import { CommandStep } from '../../src/engine/command-step.js';
+import { LEASE_MS } from '../../src/engine/leases.js';
+import { until } from '../support/shop.js';
+import {
+  clientOf,
+  deposit,
+  idleShop,
+  proxyFor,
+  queueOf,
+  redisOf,
+  serve,
+  sharedShop,
+  stock,
+  STRATEGIES,
+} from './rig.js';
+
+const fundsOf = async (client) => (await client.user('ada')).funds;
+const finished = (queue, id) => until(async () => (await queue.getJob(id))?.returnvalue);
+const freezeFor = (ms) => Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, ms);
+
+/** Serves a shop until its next commit, and is gone from Redis's view just before or just after it. */
+async function dieAtCommit(env, when) {
+  const proxy = await proxyFor(env);
+  const died = proxy.cutCommit(when).then(proxy.close);
+  const service = await serve(proxy.env);
+  await died;
+  await service.stop();
+}
+
+describe.each(STRATEGIES)('%s', (strategy) => {
+  let env;
+  beforeEach(() => {
+    env = sharedShop({ STOCKADE_STRATEGY: strategy });
+  });
+
+  test('a worker dies three times with a plain job, last after its commit: one charge, and the first result', async () => {
+    const client = await idleShop(env);
+    const [queue, redis] = [queueOf(env), redisOf(env)];
+    const job = await queue.add('deposit', { id: 'd', userId: 'ada', amount: 5 });
+    // The dead worker's leases would run out by themselves, only later.
+    const leases = [queue.toKey(`${job.id}:lock`), queue.toKey('stalled-check'), keysOf(client.shop).lock];
+    for (const when of ['before', 'before', 'after']) {
+      await dieAtCommit(env, when);
+      expect(await job.getState()).toBe('active');
+      await redis.del(...leases);
+    }
+    const first = await client.result('d');
+    expect(first).toMatchObject({ status: 'accepted' });
+
+    await serve(env);
+    expect(await finished(queue, job.id)).toEqual({ ...first, replayed: true });
+    expect((await queue.getJob(job.id)).stalledCounter).toBe(3);
+    expect(await fundsOf(client)).toBe(5);
+  });
+
+  test.each(['before', 'after'])('a connection cut just %s a commit makes no unguarded or second one', async (when) => {
+    const proxy = await proxyFor(env);
+    await serve(proxy.env);
+    const client = await stock(clientOf(env));
+    const [redis, { users, head }] = [redisOf(env), keysOf(client.shop)];
+
+    // As another worker would: a commit that was decided before the cut and applied after it would undo this.
+    const interfered = proxy.cutCommit(when).then(async () => {
+      const script = `redis.call('HINCRBY', KEYS[1], 'funds', 100) redis.call('APPEND', KEYS[2], 'x')`;
+      await redis.eval(script, 2, `${users}ada`, head);
+    });
+    const [result] = await Promise.all([client.send(deposit('d')), interfered]);
+    expect(result.status).toBe('accepted');
+    expect(await fundsOf(client)).toBe(105);
+    expect((await client.events()).items.filter(({ commandId }) => commandId === 'd')).toHaveLength(1);
+  });
+
+  test('a waiter who misses the reply gets the result, even if the job is gone', async () => {
+    await idleShop(env);
+    const [queue, proxy] = [queueOf(env), await proxyFor(env)];
+    const client = clientOf(proxy.env);
+    const waiting = [];
+    for (const id of ['kept', 'removed']) {
+      waiting.push(client.send(deposit(id)));
+      await until(async () => (await queue.getWaitingCount()) === waiting.length);
+    }
+    const removed = (await queue.getWaiting()).find(({ data }) => data.id === 'removed');
+
+    await proxy.close();
+    await serve(env);
+    await finished(queue, removed.id);
+    await removed.remove();
+    await proxyFor(env, { port: proxy.port });
+    expect(await Promise.all(waiting)).toMatchObject([
+      { id: 'kept', status: 'accepted' },
+      { id: 'removed', status: 'accepted' },
+    ]);
+    expect(await fundsOf(client)).toBe(10);
+  });
+
+  test('a malformed command or a key of the wrong type fails only what it touches, until it is retried', async () => {
+    const client = await idleShop(env);
+    const [queue, redis, keys] = [queueOf(env), redisOf(env), keysOf(client.shop)];
+    await redis.sadd(`${keys.inventory}ada`, 'axe');
+    await redis.set(keys.market, 'not a sorted set');
+    const listing = { id: 'l', type: 'list-item', sellerId: 'ada', itemId: 'axe', price: 9 };
+    const commands = [deposit('d1'), { ...deposit('bad'), amount: -1 }, listing, deposit('d2')];
+    const batch = await queue.add('batch', { commands });
+    const neighbour = await queue.add('deposit', { id: 'd3', userId: 'ada', amount: 5 });
+
+    await serve(env);
+    const { results } = await finished(queue, batch.id);
+    expect(results.map(({ status }) => status)).toEqual(['accepted', 'rejected', 'failed', 'accepted']);
+    await finished(queue, neighbour.id);
+    expect(await redis.hget(`${keys.users}ada`, 'funds')).toBe('15');
+    expect(await redis.smembers(`${keys.inventory}ada`)).toEqual(['axe']);
+    expect(await client.result('l')).toBeNull();
+
+    const failed = await until(async () => (await queue.getFailed())[0]);
+    expect(failed).toMatchObject({ name: 'list-item', failedReason: expect.stringContaining(keys.market) });
+    await redis.del(keys.market);
+    await failed.retry();
+    expect(await finished(queue, failed.id)).toMatchObject({ id: 'l', status: 'accepted' });
+  });
+});
+
+test("a lock holder that is frozen past its lease is refused, and leaves its successor's lock alone", async () => {
+  const env = sharedShop({ STOCKADE_STRATEGY: 'lock' });
+  const [{ engine }] = (await serve(env)).workers;
+  const client = await stock(clientOf(env));
+  const redis = redisOf(env);
+  await redis.ping();
+
+  const step = new CommandStep(deposit('d'));
+  let taken;
+  const frozen = {
+    peek: (draft) => step.peek(draft),
+    decide(draft) {
+      const result = step.decide(draft);
+      if (!taken) {
+        freezeFor(LEASE_MS + 100);
+        taken = redis.set(engine.keys.lock, 'successor', 'NX');
+      }
+      return result;
+    },
+  };
+  const running = engine.run([frozen]);
+  await Promise.race([once(engine, 'conflict'), running]);
+  expect(await taken).toBe('OK');
+  expect(await redis.get(engine.keys.lock)).toBe('successor');
+  expect(await fundsOf(client)).toBe(0);
+
+  await redis.del(engine.keys.lock);
+  expect(await running).toMatchObject([{ status: 'accepted' }]);
+  expect(await fundsOf(client)).toBe(5);
+});

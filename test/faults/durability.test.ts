@@ -1,0 +1,147 @@
+import { Session } from '../../src/redis/session.js';
+import { eventually, RedisNode } from '../support/redis-node.js';
+import { until } from '../support/shop.js';
+import { startSingle } from '../support/topologies.js';
+import { afterwards, becomesReady, clientOf, complains, deposit, own, serve, shopPerStrategy, stock } from './rig.js';
+
+const relaxed = { STOCKADE_DURABILITY: 'relaxed' };
+
+async function addReplica(primary) {
+  const replica = await RedisNode.server({ replicaof: `${primary.host} ${primary.port}` });
+  afterwards(() => replica.remove());
+  await eventually('the replica', async () => (await primary.info()).slave0.includes('state=online'));
+  return replica;
+}
+
+describe('the start is refused, naming the setting,', () => {
+  test.each([
+    [{ appendonly: 'no' }, /appendonly is off/],
+    [{ appendfsync: 'everysec' }, /appendfsync is everysec/],
+    [{ 'no-appendfsync-on-rewrite': 'yes' }, /no-appendfsync-on-rewrite is yes/],
+    [{ 'rename-command': 'CONFIG ""' }, /appendfsync is hidden.*STOCKADE_DURABILITY=relaxed/],
+    [{ user: 'default on nopass ~* &* +@all -config' }, /appendfsync is hidden.*STOCKADE_DURABILITY=relaxed/],
+  ])('with %j, unless durability is relaxed', async (settings, reason) => {
+    const { env, nodes } = await own(startSingle({ settings }));
+    await expect(serve(env)).rejects.toThrow(reason);
+    expect(await nodes[0].call('DBSIZE')).toBe(0);
+    await becomesReady(await serve({ ...env, ...relaxed }));
+  });
+
+  test('if Redis may evict keys, even when durability is relaxed', async () => {
+    const { env } = await own(startSingle({ settings: { 'maxmemory-policy': 'allkeys-lru' } }));
+    await expect(serve({ ...env, ...relaxed })).rejects.toThrow(/maxmemory-policy is allkeys-lru.*noeviction/);
+  });
+
+  test('with a wrong password, database, topology or format', async () => {
+    const node = await RedisNode.server({ requirepass: 'open-sesame' }, { login: { password: 'open-sesame' } });
+    afterwards(() => node.remove());
+    const url = `redis://:open-sesame@${node.address}`;
+    await node.call('SET', 'stockade:{main}:format', 1_000);
+    for (const [env, reason] of [
+      [{ REDIS_URL: `redis://${node.address}` }, 'check the user and password'],
+      [{ REDIS_URL: `redis://:a-wrong-guess@${node.address}` }, 'check the user and password'],
+      [{ REDIS_URL: `${url}/99` }, 'check the database number'],
+      [{ REDIS_URL: url, REDIS_CLUSTER: 'true' }, 'set REDIS_CLUSTER to false'],
+      [{ REDIS_URL: url, REDIS_SENTINELS: node.address, REDIS_SENTINEL_NAME: 'x' }, 'must name sentinels'],
+      [{ REDIS_URL: url }, 'format'],
+    ]) {
+      const error = await serve(env).catch((error) => error);
+      expect(error).toMatchObject({ name: 'SettingsError', message: expect.stringContaining(reason) });
+      expect(error.message).not.toMatch(/sesame|guess/);
+    }
+  });
+});
+
+test('commits stop while a running Redis is unfit', async () => {
+  const { env, nodes } = await own(startSingle());
+  const service = await serve(env);
+  const client = await stock(clientOf(env, { timeoutMs: 500 }));
+  await nodes[0].call('CONFIG', 'SET', 'appendfsync', 'no');
+  await complains(service, /appendfsync is no/);
+  let serial = 0;
+  const { id } = await until(() =>
+    client.send(deposit(`d${serial++}`)).then(
+      () => false,
+      (error) => error,
+    ),
+  );
+  expect(await client.result(id)).toBeNull();
+
+  await nodes[0].call('CONFIG', 'SET', 'appendfsync', 'always');
+  await until(() => client.result(id));
+});
+
+test('no result, replay, read or enqueue is answered until the replica has it', async () => {
+  const { env, nodes } = await own(startSingle({ settings: { appendfsync: 'everysec' } }));
+  const replica = await addReplica(nodes[0]);
+  const shops = shopPerStrategy(env);
+  for (const shop of shops) await serve(shop);
+  const clients = await Promise.all(shops.map((shop) => stock(clientOf(shop))));
+
+  replica.freeze();
+  const hasty = (shop) => clientOf(shop, { timeoutMs: 1_500 });
+  const calls = shops.flatMap((shop) => [
+    hasty(shop).send(deposit('fresh')),
+    hasty(shop).createUser({ id: 'user', userId: 'ada' }),
+    hasty(shop).enqueue(deposit('queued')),
+    hasty(shop).user('ada'),
+  ]);
+  const codes = (await Promise.allSettled(calls)).map(({ reason }) => reason?.code);
+  expect(codes).toEqual(shops.flatMap(() => ['outcome_unknown', 'outcome_unknown', 'outcome_unknown', 'unavailable']));
+
+  replica.thaw();
+  for (const client of clients) await until(async () => (await client.user('ada')).funds === 10);
+});
+
+test('a primary that once had a replica needs one, until the service is told otherwise', async () => {
+  const { env, target, nodes } = await own(startSingle());
+  const service = await serve(env);
+  const replica = await addReplica(nodes[0]);
+  await until(() => nodes[0].call('HGET', 'stockade:{main}:replicated', 'seen'));
+  await service.stop();
+  await replica.kill();
+  await nodes[0].restart();
+
+  const shortfall = async (more) => (await own(Session.open({ ...target, ...more }, 'main'))).replication.shortfall;
+  expect(await shortfall()).toMatch('0 of the 1 replicas');
+  await complains(await serve({ ...env, STOCKADE_ROLE: 'api' }), /0 of the 1 replicas.*STOCKADE_MIN_REPLICAS/);
+
+  await serve({ ...env, STOCKADE_ROLE: 'api', STOCKADE_MIN_REPLICAS: '2' });
+  expect(await shortfall({ minReplicas: 1 })).toMatch('0 of the 2 replicas');
+  await serve({ ...env, STOCKADE_MIN_REPLICAS: '0' });
+  expect(await (await stock(clientOf(env))).user('ada')).toMatchObject({ funds: 0 });
+});
+
+test('reads share their wait for the replica, and work on a full Redis; a single server never waits', async () => {
+  const { env, nodes } = await own(startSingle());
+  const waits = async () =>
+    Number(/cmdstat_wait:calls=(\d+)/.exec(await nodes[0].call('INFO', 'commandstats'))?.[1] ?? 0);
+  await serve(env);
+  await (await stock(clientOf(env))).user('ada');
+  expect(await waits()).toBe(0);
+
+  await addReplica(nodes[0]);
+  await nodes[0].call('CONFIG', 'SET', 'maxmemory', 1);
+  const client = clientOf(env);
+  const sales = await Promise.all(Array.from({ length: 200 }, () => client.sale('gpu')));
+  expect(sales.filter(Boolean)).toHaveLength(200);
+  expect(await waits()).toBeGreaterThan(0);
+  expect(await waits()).toBeLessThan(50);
+  await nodes[0].call('CONFIG', 'SET', 'maxmemory', 0);
+});
+
+test('a primary that was demoted is not read from', async () => {
+  const [{ env, nodes }, other] = await Promise.all([own(startSingle()), own(startSingle())]);
+  await serve(env);
+  const client = await stock(clientOf(env));
+  await client.user('ada');
+  other.nodes[0].freeze();
+  await nodes[0].call('REPLICAOF', other.nodes[0].host, other.nodes[0].port);
+  const refusal = await until(() =>
+    client.user('ada').then(
+      () => false,
+      (error) => error,
+    ),
+  );
+  expect(refusal).toMatchObject({ code: 'unavailable', message: expect.stringContaining('read-only replica') });
+});
