@@ -149,8 +149,11 @@ export class Sender {
       if (enqueuers.length > 0) await post.session.fenced();
       for (const call of enqueuers) this.succeed(call, undefined);
     } catch (error) {
-      if (firstTry && !added && messageOf(error).startsWith('OOM')) {
+      const refusal = firstTry && !added ? messageOf(error) : '';
+      if (refusal.startsWith('OOM')) {
         for (const call of job.calls) this.fail(call, 'overloaded', 'Redis is out of memory.');
+      } else if (refusal.startsWith('NOPERM')) {
+        for (const call of job.calls) this.fail(call, 'unavailable', refusal);
       } else {
         post.session.close();
         job.traceAt = 0;

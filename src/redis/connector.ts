@@ -28,7 +28,7 @@ export function connectorTo(topology: Topology, url: string, shop: string): Redi
       if (!this.connecting) throw new Error('Connection is closed.');
       const { tls } = serverOptions(url, primary);
       const socket = tls ? connectTls({ ...primary, ...tls }) : connect(primary);
-      return socket.on('error', (error) => (this.firstError ??= error));
+      return socket.on('error', (error: Error) => (this.firstError ??= error));
     }
   };
 }

@@ -19,6 +19,9 @@ function newest(reports: Report[], shop: string): Placement | undefined {
   return reports.flatMap((report) => report.placementOf(shop) ?? []).sort((a, b) => b.epoch - a.epoch)[0];
 }
 
+/** A server that answered with a refusal says more than one that is down. */
+const mostTelling = (errors: Error[]) => errors.find(({ name }) => name === 'ReplyError') ?? errors[0]!;
+
 const topologies = new WeakMap<RedisTarget, Topology>();
 
 /**
@@ -116,7 +119,7 @@ export class Topology {
     const reports = answers.flatMap((answer) => (answer.status === 'fulfilled' ? [answer.value] : []));
     if (reports.length > 0 || this.users === 0) return reports;
     const first = Promise.any(all.map((witness) => witness.probe()));
-    return [await first.catch(({ errors }: AggregateError) => Promise.reject(errors[0] as Error))];
+    return [await first.catch(({ errors }: AggregateError) => Promise.reject(mostTelling(errors as Error[])))];
   }
 
   /** Remembers the servers that were named, so that those in the settings need not outlive this process. */

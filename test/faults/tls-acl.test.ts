@@ -73,6 +73,15 @@ test.each([
   expect(await nodes[0].call('DBSIZE')).toBe(0);
 });
 
+test('a client that may not add jobs is told so', async () => {
+  const { env } = await own(startSingle({ settings: { user: `${user} -evalsha` } }));
+  await serve(env);
+  // The first job on a connection is sent with its script, and later ones with EVALSHA.
+  const client = clientOf(asUser(env));
+  await client.send(order('first'));
+  await expect(client.send(order('second'))).rejects.toThrow(/not queued.*NOPERM/);
+});
+
 test.each(STRATEGIES)('%s: a permission that is taken away later holds a commit back whole', async (strategy) => {
   const { env, nodes } = await own(startSingle({ settings: { user } }));
   const [{ engine }] = (await serve({ ...asUser(env), STOCKADE_STRATEGY: strategy })).workers;
