@@ -5,7 +5,7 @@ import { LONG_HOLD_MS, Workload } from './workload.js';
 const CALLERS = 4;
 /** A caller whose call is stuck starts its next one, so that a stalled job does not stop the load. */
 const IMPATIENCE_MS = 700;
-const MAX_WAITING = 6_000;
+const MAX_WAITING = 3_000;
 const RETRY_MS = 100;
 const NOT_QUEUED = ['unavailable', 'overloaded'];
 
@@ -29,8 +29,9 @@ export class Traffic {
     Object.assign(this, { shop, random, violations });
     this.ledger = new Ledger(violations);
     this.workload = new Workload(random);
-    // The second gives up early, so that outages leave outcomes unknown.
-    this.senders = [makeClient({ timeoutMs: 20_000 }), makeClient({ timeoutMs: 2_000 })];
+    this.patient = [makeClient({ timeoutMs: 120_000 }), makeClient({ timeoutMs: 120_000 })];
+    // It gives up early, so that outages leave outcomes unknown.
+    this.hasty = makeClient({ timeoutMs: 1_500 });
     // It sends nothing else: a client that awaits a result would add a lost job again, and hide the loss.
     this.enqueuer = makeClient({ timeoutMs: 5_000 });
     this.reader = makeClient();
@@ -69,7 +70,7 @@ export class Traffic {
     const { chance, pick } = this.random;
     if (chance(0.15)) return Promise.all(Array.from({ length: size }, () => this.#enqueue()));
 
-    const client = pick(this.senders);
+    const client = chance(0.15) ? this.hasty : pick(this.patient);
     const entries = Array.from({ length: size }, () => this.#nextEntry());
     if (chance(0.2)) void this.#reuseId(client);
     if (chance(0.6)) return this.#deliver(entries, (commands) => client.sendBatch(commands));
@@ -104,8 +105,8 @@ export class Traffic {
     });
   }
 
-  /** Uses the patient client, since a retry every two seconds would keep a backlog from ever draining. */
-  #resend = (commands) => this.senders[0].sendBatch(commands);
+  /** Uses a patient client, since hasty retries would keep a backlog from ever draining. */
+  #resend = (commands) => this.patient[0].sendBatch(commands);
 
   /** Sends again for as long as the outcome is unknown. What is refused outright is left, and must never run. */
   async #deliver(entries, send, { insist = false } = {}) {

@@ -1,0 +1,91 @@
+import { execFile, spawnSync } from 'node:child_process';
+import { mkdtemp, readdir, readFile, rm } from 'node:fs/promises';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { fileURLToPath } from 'node:url';
+import { commandTypes } from '../../src/contract/commands.js';
+import { until } from '../support/shop.js';
+import { faults } from './faults.js';
+import { planRounds } from './plan.js';
+import { plantBug, plants } from './plants.js';
+import { seeded } from './random.js';
+import { Workload } from './workload.js';
+
+const ROOT = fileURLToPath(new URL('../..', import.meta.url));
+const RUN_LIMIT_MS = 300_000;
+
+let dir;
+beforeEach(async () => (dir = await mkdtemp(join(tmpdir(), 'stockade-harness-'))));
+afterEach(() => rm(dir, { recursive: true }));
+
+function chaos(args) {
+  let child;
+  const ended = new Promise((resolve) => {
+    const command = [join(ROOT, 'test/chaos/run.js'), '--json', ...args.split(' ')];
+    const options = { env: { ...process.env, TMPDIR: dir }, timeout: RUN_LIMIT_MS - 5_000 };
+    child = execFile(process.execPath, command, options, (_, stdout, stderr) =>
+      resolve({ code: child.exitCode, stderr, ...(stdout && JSON.parse(stdout)) }),
+    );
+  });
+  return { child, ended };
+}
+
+test(
+  'the promises hold through faults on every topology',
+  async () => {
+    const report = await chaos('--seed 1 --commands 30000 --faults 18').ended;
+    expect(report).toMatchObject({ code: 0, findings: [], rounds: 3, faults: 18 });
+    expect(report.commands).toBeGreaterThanOrEqual(30_000);
+    expect(await readdir(dir)).toEqual([]);
+  },
+  RUN_LIMIT_MS,
+);
+
+test(
+  'it catches a worker that does not wait for replicas',
+  async () => {
+    const report = await chaos('--plant no-replica-wait --topology sentinel --commands 20000 --faults 2').ended;
+    expect(report.code).toBe(1);
+    expect(report.findings.map(({ kind }) => kind).join()).toMatch(/(lost|changed)-result/);
+  },
+  RUN_LIMIT_MS,
+);
+
+test('Ctrl-C leaves no server and no file behind', async () => {
+  const { child, ended } = chaos('--topology single --commands 1000000');
+  const log = await until(async () => (await readdir(dir, { recursive: true })).find((file) => file.endsWith('.log')));
+  const pid = await until(async () => parseInt(await readFile(join(dir, log), 'utf8')));
+  child.kill('SIGINT');
+  expect((await ended).code).toBe(2);
+  expect(await readdir(dir)).toEqual([]);
+  await until(() => !isRunning(pid));
+});
+
+/** A process that has ended is still listed, as "Z", until something collects it. */
+function isRunning(pid) {
+  return /^\s*[^Z\s]/.test(spawnSync('ps', ['-o', 'stat=', '-p', String(pid)], { encoding: 'utf8' }).stdout);
+}
+
+test.each(Object.keys(plants))('%s applies to this build, and is an error on one that has changed', async (name) => {
+  const dist = await plantBug(name, ROOT, dir);
+  const [[file]] = plants[name].patches;
+  expect(await readFile(join(dist, file), 'utf8')).not.toBe(await readFile(join(ROOT, 'dist', file), 'utf8'));
+  await expect(plantBug(name, dir, join(dir, 'again'))).rejects.toThrow(`Cannot plant ${name}`);
+});
+
+test('the workload has every kind of command', () => {
+  expect(new Set(new Workload(seeded(1)).deck)).toEqual(new Set(commandTypes));
+});
+
+test('a plan follows from its seed, adds up, and has every fault that its topology allows', () => {
+  const options = { topologies: ['single', 'sentinel', 'cluster'], seed: 7, commands: 1_000_001, faults: 40 };
+  const rounds = planRounds(options);
+  expect(planRounds(options)).toEqual(rounds);
+  expect(planRounds({ ...options, seed: 8 })).not.toEqual(rounds.map((round) => ({ ...round, seed: 8 })));
+  expect(rounds.reduce((sum, { commands }) => sum + commands, 0)).toBe(1_000_001);
+  expect(rounds.flatMap((round) => round.faults)).toHaveLength(40);
+  for (const [kind, { on }] of Object.entries(faults)) {
+    const struck = rounds.filter((round) => round.faults.includes(kind)).map(({ topology }) => topology);
+    expect(new Set(struck)).toEqual(new Set(on));
+  }
+});

@@ -1,0 +1,63 @@
+import { openShop } from '../support/shop.js';
+import { Ledger } from './ledger.js';
+import { verifyShop } from './verify.js';
+import { Violations } from './violations.js';
+
+const order = (id, userId) => ({ id, type: 'place-order', userId, lines: [{ saleId: 'gpu', quantity: 1 }] });
+const COMMANDS = [
+  { id: 'user', type: 'create-user', userId: 'ada', funds: 10 },
+  { id: 'sale', type: 'create-sale', saleId: 'gpu', stock: 2, price: 5, payment: 'wallet' },
+  order('first', 'ada'),
+  order('second', 'ada'),
+  order('late', 'ada'),
+];
+
+/** Runs the commands, lets `spoil` change the shop or what its callers remember, and returns the kinds found. */
+async function findingsAfter(spoil) {
+  const shop = await openShop();
+  try {
+    const { client, redis, name } = shop;
+    const all = new Violations();
+    const violations = all.of(name);
+    const ledger = new Ledger(violations);
+    const results = await client.sendBatch(COMMANDS);
+    COMMANDS.forEach((command, i) => ledger.answered(ledger.enter({ ...command }), results[i]));
+    ledger.followed.push(...(await client.events()).items.map((event) => JSON.stringify(event)));
+
+    await spoil({ ...shop, ledger, entry: (id) => ledger.entries.get(id) });
+    await verifyShop({ shop: name, ledger, client, redis, violations });
+    return Object.keys(all.found);
+  } finally {
+    await shop.close();
+  }
+}
+
+const spoilers = {
+  oversold: ({ entry }) => (entry('sale').command.stock = 1),
+  stranded: ({ entry }) => (entry('sale').command.stock = 3),
+  'over-limit': ({ entry }) => (entry('sale').command.perUserLimit = 1),
+  'negative-balance': ({ entry }) => (entry('user').command.funds = 9),
+  'doubled-effect': async ({ redis, keys, client }) => {
+    await client.send({ id: 'more', type: 'adjust-stock', saleId: 'gpu', delta: 1 });
+    await client.send({ id: 'rich', type: 'deposit', userId: 'ada', amount: 5 });
+    await redis.hdel(keys.records, 'first');
+    await client.send(order('first', 'ada'));
+  },
+  'decided-twice': ({ ledger, entry }) => ledger.answered(entry('first'), entry('first').told),
+  'lost-result': ({ redis, keys }) => redis.hdel(keys.rejections, 'late'),
+  'changed-result': ({ entry }) => (entry('first').told.total = 4),
+  'lost-enqueue': ({ ledger }) => Object.assign(ledger.enter(order('x', 'bo')), { mayRun: true, enqueued: true }),
+  'left-without-result': ({ ledger }) => (ledger.enter(order('x', 'bo')).mayRun = true),
+  'ran-though-refused': ({ entry }) => (entry('late').mayRun = false),
+  'changed-event': ({ ledger }) => ledger.followed.reverse(),
+  'state-not-in-journal': ({ ledger }) => ledger.sightings.add('user ada 7'),
+  'wrong-final-state': ({ redis, keys }) => redis.hset(`${keys.users}ada`, 'funds', 1),
+};
+
+test('a sound shop passes', async () => {
+  expect(await findingsAfter(() => undefined)).toEqual([]);
+});
+
+test.each(Object.keys(spoilers))('the checks find %s', async (kind) => {
+  expect(await findingsAfter(spoilers[kind])).toContain(kind);
+});
