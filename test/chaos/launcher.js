@@ -27,6 +27,7 @@ export class Launcher {
     const inherited = Object.entries(process.env).filter(([name]) => !/^(REDIS_|STOCKADE_|HOST$)/.test(name));
     const child = fork(ROUND_PROCESS, [JSON.stringify({ ...plan, dir: this.dir })], {
       detached: true,
+      execArgv: ['--max-semi-space-size=64'],
       cwd: scratch,
       env: { ...Object.fromEntries(inherited), TMPDIR: scratch },
       stdio: ['ignore', 'ignore', 'inherit', 'ipc'],

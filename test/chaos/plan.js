@@ -2,8 +2,8 @@ import { faults } from './faults.js';
 import { byWeight, seeded } from './random.js';
 
 /** A round starts from an empty Redis, which bounds memory and the time that a restart or a full sync takes. */
-const COMMANDS_PER_ROUND = 250_000;
-const FAULTS_PER_ROUND = 20;
+const COMMANDS_PER_ROUND = 340_000;
+const FAULTS_PER_ROUND = 21;
 
 /** Part `i` of `total`, when it is split as evenly as whole numbers allow. */
 const share = (total, parts, i) => Math.ceil((total * (i + 1)) / parts) - Math.ceil((total * i) / parts);

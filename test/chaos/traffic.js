@@ -2,11 +2,11 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { Ledger, sighting } from './ledger.js';
 import { LONG_HOLD_MS, Workload } from './workload.js';
 
-const CALLERS = 4;
+const CALLERS = 3;
 /** A caller whose call is stuck starts its next one, so that a stalled job does not stop the load. */
 const IMPATIENCE_MS = 700;
 const MAX_WAITING = 3_000;
-const RETRY_MS = 100;
+const RETRY_MS = 150;
 const NOT_QUEUED = ['unavailable', 'overloaded'];
 
 /** One shop's callers, readers and follower. All that they learn goes into the ledger. */
@@ -61,7 +61,7 @@ export class Traffic {
       const trickle = this.queued + this.waiting >= this.quota;
       if (trickle || this.waiting > MAX_WAITING) await sleep(RETRY_MS);
       if (this.waiting > MAX_WAITING || !this.#sending) continue;
-      const size = trickle || chance(0.3) ? between(1, 8) : between(50, 500);
+      const size = trickle || chance(0.25) ? between(1, 8) : between(100, 900);
       await Promise.race([this.#burst(size), sleep(IMPATIENCE_MS)]);
     }
   }
@@ -126,7 +126,7 @@ export class Traffic {
           this.#expectRefusal(error);
           this.counts.refused += entries.length;
         }
-        await sleep(RETRY_MS * 3);
+        await sleep(RETRY_MS * 2);
         if (!insist) break;
       }
     }
@@ -183,7 +183,7 @@ export class Traffic {
       this.shortHolds[short ? 'add' : 'delete'](order.orderId);
     }
     this.cursor = page.cursor;
-    if (page.items.length < 1_000) await sleep(50);
+    if (page.items.length < 1_000) await sleep(100);
   }
 
   async #look() {
@@ -191,7 +191,7 @@ export class Traffic {
     const see = (kind, views) => {
       for (const view of views) if (view && this.#open) this.ledger.sightings.add(sighting[kind](view));
     };
-    await sleep(30);
+    await sleep(50);
     await this.random.pick([
       async () => see('sale', [await reader.sale(workload.sales.pick())]),
       async () => see('sale', (await reader.sales({ limit: 10 })).items),

@@ -1,6 +1,6 @@
 import { byWeight } from './random.js';
 
-const USERS = 1_000;
+const USERS = 500;
 /** Few traders and few items, so that they fight over the same listings. */
 const TRADERS = 12;
 const ITEMS = 6;
@@ -31,9 +31,9 @@ export class Workload {
   constructor(random) {
     this.random = random;
     this.campaigns = new Recent(2, random);
-    this.sales = new Recent(8, random);
+    this.sales = new Recent(6, random);
     this.codeSales = new Recent(2, random);
-    this.holds = new Recent(300, random);
+    this.holds = new Recent(150, random);
     this.orders = new Recent(300, random);
     this.kinds = this.describeKinds();
     this.deck = byWeight(Object.entries(this.kinds));
@@ -90,10 +90,10 @@ export class Workload {
       'create-campaign': kind(1, (id) => ({ campaignId: `campaign-${id}`, perUserLimit: between(1, 4) })),
       'create-sale': kind(1, (id) => ({
         saleId: `sale-${id}`,
-        ...(chance(0.2) ? { kind: 'codes' } : { stock: between(1, 900) }),
-        ...(chance(0.8) && { price: between(1, 20), payment: pick(['wallet', 'wallet', 'external']) }),
-        ...(chance(0.5) && { perUserLimit: between(1, 3) }),
-        ...(chance(0.3) && { campaignId: this.campaigns.pick() }),
+        ...(chance(0.2) ? { kind: 'codes' } : { stock: between(1, 1_500) }),
+        ...(chance(0.8) && { price: between(1, 20), payment: pick(['wallet', 'external']) }),
+        ...(chance(0.4) && { perUserLimit: between(1, 3) }),
+        ...(chance(0.2) && { campaignId: this.campaigns.pick() }),
       })),
       'update-sale': kind(2, () => ({
         saleId: this.sales.pick(),
@@ -104,10 +104,10 @@ export class Workload {
         saleId: this.codeSales.pick(),
         codes: Array.from({ length: between(1, 20) }, (_, i) => (chance(0.01) ? 'common' : `${id}-${i}`)),
       })),
-      'place-order': kind(400, () => ({
+      'place-order': kind(800, () => ({
         userId: this.user(),
-        lines: chance(0.85) ? [line()] : [line(), line()],
-        ...(chance(0.25) && { holdMs: holdMs() }),
+        lines: chance(0.9) ? [line()] : [line(), line()],
+        ...(chance(0.1) && { holdMs: holdMs() }),
       })),
       'confirm-order': kind(35, () => ({ orderId: this.holds.pick() })),
       'extend-hold': kind(8, () => ({ orderId: this.holds.pick(), holdMs: holdMs() })),
