@@ -1,4 +1,4 @@
-import type { ChainableCommander, Redis } from 'ioredis';
+import type { Redis } from 'ioredis';
 import { StockadeError } from '../contract/errors.js';
 import type { EventPage, ShopEvent } from '../contract/events.js';
 import { type Keys, marketMember } from '../contract/names.js';
@@ -17,15 +17,6 @@ import { asShopper, ORDERS_PER_PAGE, pageOfOrdinal } from './shoppers.js';
 import { lexRange } from './sorted-index.js';
 
 const MARKET_PAGE = luaBeside(import.meta.url, 'market-page');
-
-/** Runs a MULTI, so that its reads see one moment, and returns their values. */
-export async function atOnce<Values extends unknown[]>(multi: ChainableCommander): Promise<Values> {
-  const replies = (await multi.exec()) ?? [];
-  return replies.map(([error, value]) => {
-    if (error) throw error;
-    return value;
-  }) as Values;
-}
 
 const badCursor = () => new StockadeError('invalid', 'cursor must be the cursor of an earlier page of this read');
 

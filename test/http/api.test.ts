@@ -48,6 +48,14 @@ describe('a command', () => {
     expectProblem(await post('commands/create-user', { userId: 'x' }), 400, 'invalid', /^id is required/);
   });
 
+  test('is refused on Prefer: respond-async if its id has a result for other content', async () => {
+    const headers = { prefer: 'respond-async' };
+    await send('create-user', { id: 'async-twice', userId: 'async-twice', funds: 1 });
+    const same = await send('create-user', { id: 'async-twice', userId: 'async-twice', funds: 1 }, { headers });
+    const other = await send('create-user', { id: 'async-twice', userId: 'async-twice', funds: 2 }, { headers });
+    expect([same.status, other.status]).toEqual([202, 422]);
+  });
+
   test('is only queued on Prefer: respond-async, unless it is malformed', async () => {
     const headers = { prefer: 'wait=5, respond-async' };
     const queued = await send('create-user', { id: 'later', userId: 'later' }, { headers });

@@ -4,6 +4,7 @@ import type { CommandInput } from '../../contract/commands.js';
 import { BATCH_JOB, commandsOfJob } from '../../contract/jobs.js';
 import { isObject } from '../../contract/parse.js';
 import type { Result } from '../../contract/results.js';
+import { id as idSchema } from '../../contract/values.js';
 import type { Drain } from '../drain.js';
 import type { Gate } from '../gate.js';
 import { Problem } from '../problem.js';
@@ -62,6 +63,14 @@ function sendPending(reply: FastifyReply, shop: string, id: string): void {
     .send({ id, status: 'pending' });
 }
 
+/** Polling finds whatever is recorded under an id, so an id that already has a result is compared at once. */
+async function enqueueUnlessConflicting(client: ShopClient, command: CommandInput): Promise<Result | { id: string }> {
+  const id = idSchema.safeParse(command.id).data;
+  if (id === undefined || !(await client.result(id))) return client.enqueue(command);
+  const result = await client.send(command);
+  return result.status === 'rejected' && 'message' in result ? result : { id };
+}
+
 /** The hot path. It goes straight from Fastify to the coalescing client, with no pipe or interceptor between. */
 export function commandRoutes(
   server: FastifyInstance,
@@ -87,7 +96,9 @@ export function commandRoutes(
     const command = commandIn(request);
     const { prefer } = request.headers;
     if (prefer && RESPOND_ASYNC.test(prefer)) {
-      answer(reply, client.enqueue(command), (_, { id }) => sendPending(reply, client.shop, id));
+      answer(reply, enqueueUnlessConflicting(client, command), (_, queued) =>
+        'status' in queued ? sendResult(reply, queued) : sendPending(reply, client.shop, queued.id),
+      );
     } else {
       answer(reply, client.send(command), sendResult);
     }
