@@ -23,9 +23,11 @@ const freezeFor = (ms) => Atomics.wait(new Int32Array(new SharedArrayBuffer(4)),
 /** Serves a shop until its next commit, and is gone from Redis's view just before or just after it. */
 async function dieAtCommit(env, when) {
   const proxy = await proxyFor(env);
-  const died = proxy.cutCommit(when).then(proxy.close);
+  const cut = when === 'before' && proxy.cutCommit(when);
   const service = await serve(proxy.env);
-  await died;
+  await (cut
+    ? cut.then(proxy.close)
+    : new Promise((died) => service.activity.once('commit', () => died(proxy.close()))));
   await service.stop();
 }
 
@@ -62,14 +64,21 @@ describe.each(STRATEGIES)('%s', (strategy) => {
     const [redis, { users, head }] = [redisOf(env), keysOf(client.shop)];
 
     // As another worker would: a commit that was decided before the cut and applied after it would undo this.
-    const interfered = proxy.cutCommit(when).then(async () => {
+    let interfered;
+    void proxy.cutCommit(when).then(() => {
       const script = `redis.call('HINCRBY', KEYS[1], 'funds', 100) redis.call('APPEND', KEYS[2], 'x')`;
-      await redis.eval(script, 2, `${users}ada`, head);
+      interfered = redis.eval(script, 2, `${users}ada`, head);
     });
-    const [result] = await Promise.all([client.send(deposit('d')), interfered]);
-    expect(result.status).toBe('accepted');
-    expect(await fundsOf(client)).toBe(105);
-    expect((await client.events()).items.filter(({ commandId }) => commandId === 'd')).toHaveLength(1);
+    // The proxy lets a commit by if another reply comes between it and its own.
+    const ids = [];
+    while (!interfered) {
+      ids.push(`d${ids.length}`);
+      expect(await client.send(deposit(ids.at(-1)))).toMatchObject({ status: 'accepted' });
+    }
+    await interfered;
+    expect(await fundsOf(client)).toBe(100 + 5 * ids.length);
+    const deposited = (await client.events()).items.filter(({ type }) => type === 'funds.deposited');
+    expect(deposited.map(({ commandId }) => commandId)).toEqual(ids);
   });
 
   test('a waiter who misses the reply gets the result, even if the job is gone', async () => {

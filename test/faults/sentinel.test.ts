@@ -3,7 +3,7 @@ import { Session } from '../../src/redis/session.js';
 import { until } from '../support/shop.js';
 import { startSentinel } from '../support/topologies.js';
 import { gatherCrowd } from './crowd.js';
-import { own, serve, shopPerStrategy } from './rig.js';
+import { becomesReady, own, serve, shopPerStrategy } from './rig.js';
 
 const settings = { appendfsync: 'everysec' };
 
@@ -60,9 +60,14 @@ test('one replica is enough while most sentinels can rule out a failover', async
   await expect(session.fenced()).rejects.toThrow('too few sentinels');
 });
 
-test('a wrong name or password stops the start', async () => {
-  const { env } = await own(startSentinel({ password: 'open-sesame', replicas: 1 }));
+test('sentinels may have a password of their own, and a wrong name or password stops the start', async () => {
+  const { env, sentinels } = await own(startSentinel({ password: 'open-sesame', replicas: 1 }));
   await expect(serve({ ...env, REDIS_SENTINEL_NAME: 'other' })).rejects.toThrow('check REDIS_SENTINEL_NAME');
   const wrong = { url: 'redis://:guess@primary', sentinels: env.REDIS_SENTINELS, sentinelName: 'stockade' };
   await expect(connect(wrong)).rejects.toThrow('check the user and password');
+
+  for (const sentinel of sentinels) await sentinel.call('ACL', 'SETUSER', 'watcher', 'on', '>their-own', '+sentinel');
+  const login = { REDIS_SENTINEL_USERNAME: 'watcher', REDIS_SENTINEL_PASSWORD: 'their-own' };
+  await becomesReady(await serve({ ...env, ...login }));
+  await expect(serve({ ...env, ...login, REDIS_SENTINEL_PASSWORD: 'guess' })).rejects.toThrow('WRONGPASS');
 });
