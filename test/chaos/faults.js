@@ -52,7 +52,7 @@ export const faults = {
 
   'freeze-worker': {
     on: EVERYWHERE,
-    weight: 3,
+    weight: 4,
     strike: (scene) =>
       onWorker(scene, async (worker) => {
         worker.process.kill('SIGSTOP');
@@ -62,24 +62,24 @@ export const faults = {
       }),
   },
 
-  'cut-before-commit': { on: EVERYWHERE, weight: 4, strike: (scene) => cutCommit(scene, 'before') },
+  'cut-before-commit': { on: EVERYWHERE, weight: 7, strike: (scene) => cutCommit(scene, 'before') },
 
-  'cut-after-commit': { on: EVERYWHERE, weight: 4, strike: (scene) => cutCommit(scene, 'after') },
+  'cut-after-commit': { on: EVERYWHERE, weight: 7, strike: (scene) => cutCommit(scene, 'after') },
 
   'cut-workers': {
     on: EVERYWHERE,
-    weight: 2,
+    weight: 3,
     strike: ({ workers }) => workers.forEach((worker) => worker.tellProxies('cutAll')),
   },
 
   'cut-everyone': {
     on: EVERYWHERE,
-    weight: 2,
+    weight: 3,
     strike: ({ primary }) =>
       primary.using((redis) => Promise.all(['normal', 'pubsub'].map((type) => redis.client('KILL', 'TYPE', type)))),
   },
 
-  'flush-scripts': { on: EVERYWHERE, weight: 2, strike: ({ primary }) => primary.call('SCRIPT', 'FLUSH') },
+  'flush-scripts': { on: EVERYWHERE, weight: 4, strike: ({ primary }) => primary.call('SCRIPT', 'FLUSH') },
 
   'restart-primary': { on: EVERYWHERE, weight: 1, unsettles: true, strike: ({ primary }) => primary.restart() },
 

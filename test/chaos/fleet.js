@@ -18,7 +18,11 @@ class WorkerProcess {
   }
 
   async start() {
-    const child = fork(this.main, ['serve'], { env: this.env, silent: true, execArgv: ['--import', PROXIES] });
+    const child = fork(this.main, ['serve'], {
+      env: this.env,
+      silent: true,
+      execArgv: [...process.execArgv, '--import', PROXIES],
+    });
     this.process = child;
     for (const stream of [child.stdout, child.stderr]) {
       stream.on('data', (chunk) => (this.output = (this.output + chunk).slice(-KEPT_OUTPUT)));

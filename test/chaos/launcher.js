@@ -4,6 +4,8 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 
 const ROUND_PROCESS = new URL('round-process.js', import.meta.url);
+/** With every core busy, helper threads only add to the cost of collecting garbage. Workers inherit these. */
+const THRIFTY_GC = ['--max-semi-space-size=64', '--single-threaded-gc'];
 const ROUND_LIMIT_MS = 15 * 60_000;
 
 const remove = (dir) => rmSync(dir, { recursive: true, force: true, maxRetries: 5 });
@@ -27,7 +29,7 @@ export class Launcher {
     const inherited = Object.entries(process.env).filter(([name]) => !/^(REDIS_|STOCKADE_|HOST$)/.test(name));
     const child = fork(ROUND_PROCESS, [JSON.stringify({ ...plan, dir: this.dir })], {
       detached: true,
-      execArgv: ['--max-semi-space-size=64'],
+      execArgv: THRIFTY_GC,
       cwd: scratch,
       env: { ...Object.fromEntries(inherited), TMPDIR: scratch },
       stdio: ['ignore', 'ignore', 'inherit', 'ipc'],

@@ -68,12 +68,12 @@ export class Traffic {
 
   #burst(size) {
     const { chance, pick } = this.random;
-    if (chance(0.15)) return Promise.all(Array.from({ length: size }, () => this.#enqueue()));
+    if (chance(0.1)) return Promise.all(Array.from({ length: size }, () => this.#enqueue()));
 
     const client = chance(0.15) ? this.hasty : pick(this.patient);
     const entries = Array.from({ length: size }, () => this.#nextEntry());
     if (chance(0.2)) void this.#reuseId(client);
-    if (chance(0.6)) return this.#deliver(entries, (commands) => client.sendBatch(commands));
+    if (chance(0.75)) return this.#deliver(entries, (commands) => client.sendBatch(commands));
     const send = async ([command]) => [await client.send(command)];
     return Promise.all(entries.map((entry) => this.#deliver([entry], send)));
   }

@@ -1,6 +1,6 @@
 import { byWeight } from './random.js';
 
-const USERS = 500;
+const USERS = 120;
 /** Few traders and few items, so that they fight over the same listings. */
 const TRADERS = 12;
 const ITEMS = 6;
@@ -31,7 +31,7 @@ export class Workload {
   constructor(random) {
     this.random = random;
     this.campaigns = new Recent(2, random);
-    this.sales = new Recent(6, random);
+    this.sales = new Recent(4, random);
     this.codeSales = new Recent(2, random);
     this.holds = new Recent(150, random);
     this.orders = new Recent(300, random);
@@ -61,7 +61,7 @@ export class Workload {
   }
 
   user() {
-    return `u${this.random.between(0, this.random.chance(0.1) ? TRADERS : USERS - 1)}`;
+    return `u${this.random.between(0, USERS - 1)}`;
   }
 
   make(type, fields) {
@@ -78,21 +78,21 @@ export class Workload {
     const line = () => ({ saleId: this.sales.pick(), quantity: chance(0.8) ? 1 : between(2, 3) });
 
     return {
-      'create-user': kind(2, () => ({ userId: `u${between(0, 2 * USERS)}`, funds: between(0, 500) })),
-      deposit: kind(40, () => ({ userId: this.user(), amount: between(1, 100) })),
-      withdraw: kind(15, () => ({ userId: this.user(), amount: between(1, 300) })),
+      'create-user': kind(2, () => ({ userId: `u${between(0, 3 * USERS)}`, funds: between(0, 500) })),
+      deposit: kind(40, () => ({ userId: this.user(), amount: between(1, 250) })),
+      withdraw: kind(15, () => ({ userId: this.user(), amount: between(1, 500) })),
       'grant-item': kind(10, () => ({ userId: trader(), itemId: item() })),
       'revoke-item': kind(12, () => ({ userId: trader(), itemId: item() })),
       'list-item': kind(35, () => ({ sellerId: trader(), itemId: item(), price: between(1, 60) })),
       'cancel-listing': kind(6, () => ({ sellerId: trader(), itemId: item() })),
       'purchase-item': kind(20, () => ({ buyerId: trader(), sellerId: trader(), itemId: item(), maxPrice: 50 })),
       'purchase-cheapest': kind(12, () => ({ buyerId: trader(), itemId: item(), maxPrice: between(20, 60) })),
-      'create-campaign': kind(1, (id) => ({ campaignId: `campaign-${id}`, perUserLimit: between(1, 4) })),
+      'create-campaign': kind(1, (id) => ({ campaignId: `campaign-${id}`, perUserLimit: between(2, 12) })),
       'create-sale': kind(1, (id) => ({
         saleId: `sale-${id}`,
         ...(chance(0.2) ? { kind: 'codes' } : { stock: between(1, 1_500) }),
         ...(chance(0.8) && { price: between(1, 20), payment: pick(['wallet', 'external']) }),
-        ...(chance(0.4) && { perUserLimit: between(1, 3) }),
+        ...(chance(0.3) && { perUserLimit: between(1, 8) }),
         ...(chance(0.2) && { campaignId: this.campaigns.pick() }),
       })),
       'update-sale': kind(2, () => ({
@@ -104,14 +104,14 @@ export class Workload {
         saleId: this.codeSales.pick(),
         codes: Array.from({ length: between(1, 20) }, (_, i) => (chance(0.01) ? 'common' : `${id}-${i}`)),
       })),
-      'place-order': kind(800, () => ({
+      'place-order': kind(1_000, () => ({
         userId: this.user(),
         lines: chance(0.9) ? [line()] : [line(), line()],
-        ...(chance(0.1) && { holdMs: holdMs() }),
+        ...(chance(0.07) && { holdMs: holdMs() }),
       })),
-      'confirm-order': kind(35, () => ({ orderId: this.holds.pick() })),
+      'confirm-order': kind(25, () => ({ orderId: this.holds.pick() })),
       'extend-hold': kind(8, () => ({ orderId: this.holds.pick(), holdMs: holdMs() })),
-      'cancel-order': kind(15, () => ({ orderId: this.holds.pick() })),
+      'cancel-order': kind(10, () => ({ orderId: this.holds.pick() })),
       'refund-order': kind(15, () => ({ orderId: this.orders.pick(), restock: chance(0.7) })),
     };
   }
