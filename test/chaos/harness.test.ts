@@ -1,9 +1,11 @@
-import { execFile, spawnSync } from 'node:child_process';
+import { execFile } from 'node:child_process';
 import { mkdtemp, readdir, readFile, rm } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { commandTypes } from '../../src/contract/commands.js';
+import { checkPort } from '../../src/redis/free-port.js';
+import { eventually } from '../support/redis-node.js';
 import { until } from '../support/shop.js';
 import { faults } from './faults.js';
 import { planRounds } from './plan.js';
@@ -54,17 +56,14 @@ test(
 test('Ctrl-C leaves no server and no file behind', async () => {
   const { child, ended } = chaos('--topology single --commands 1000000');
   const log = await until(async () => (await readdir(dir, { recursive: true })).find((file) => file.endsWith('.log')));
-  const pid = await until(async () => parseInt(await readFile(join(dir, log), 'utf8')));
+  const [, port] = await until(async () =>
+    /port=(\d+)[^]*Ready to accept/.exec(await readFile(join(dir, log), 'utf8')),
+  );
   child.kill('SIGINT');
   expect((await ended).code).toBe(2);
   expect(await readdir(dir)).toEqual([]);
-  await until(() => !isRunning(pid));
+  await eventually('the port to be free', () => checkPort(Number(port)).then(() => true));
 });
-
-/** A process that has ended is still listed, as "Z", until something collects it. */
-function isRunning(pid) {
-  return /^\s*[^Z\s]/.test(spawnSync('ps', ['-o', 'stat=', '-p', String(pid)], { encoding: 'utf8' }).stdout);
-}
 
 test.each(Object.keys(plants))('%s applies to this build, and is an error on one that has changed', async (name) => {
   const dist = await plantBug(name, ROOT, dir);
