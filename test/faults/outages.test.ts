@@ -13,6 +13,7 @@ import {
   queueOf,
   serve,
   sharedShop,
+  shopPerStrategy,
   stock,
   STRATEGIES,
 } from './rig.js';
@@ -36,20 +37,18 @@ test('a Redis that is away at the start gives a clear error, and is used when it
   await becomesReady(service);
 });
 
-test.each(STRATEGIES)(
-  '%s: work resumes after Redis is killed, loses its scripts or cuts everyone off',
-  async (strategy) => {
-    const { env, nodes } = await own(startSingle());
-    await serve({ ...env, STOCKADE_STRATEGY: strategy });
-    const crowd = await gatherCrowd(env);
-    await nodes[0].call('SCRIPT', 'FLUSH');
-    await crowd.progress();
-    await nodes[0].call('CLIENT', 'KILL', 'TYPE', 'normal');
-    await crowd.progress();
-    await nodes[0].restart();
-    await crowd.verify();
-  },
-);
+test('under every strategy, work resumes after Redis loses its scripts, cuts everyone off or is killed', async () => {
+  const { env, nodes } = await own(startSingle());
+  const shops = shopPerStrategy(env);
+  await Promise.all(shops.map(serve));
+  const crowds = await Promise.all(shops.map(gatherCrowd));
+  for (const fault of ['SCRIPT FLUSH', 'CLIENT KILL TYPE normal']) {
+    await nodes[0].call(...fault.split(' '));
+    await Promise.all(crowds.map((crowd) => crowd.progress()));
+  }
+  await nodes[0].restart();
+  await Promise.all(crowds.map((crowd) => crowd.verify()));
+});
 
 const setting = (name, bad, good) => [
   ['CONFIG', 'SET', name, bad],

@@ -56,7 +56,8 @@ test.each(['one server', 'a cluster'])(
     for (const path of ['/readyz', '/metrics', '/v1/shops/main/sales/gpu']) {
       expect([path, (await service.request(path)).status]).toEqual([path, 200]);
     }
-    await run(process.execPath, [MAIN, 'audit'], { env: { ...process.env, ...env } });
+    const stockade = (line) => run(process.execPath, [MAIN, ...line.split(' ')], { env: { ...process.env, ...env } });
+    await Promise.all(['audit', 'export orders', 'retry --list', 'prune --before 1d'].map(stockade));
     expect(await nodes[0].call('ACL', 'LOG')).toEqual([]);
   },
 );

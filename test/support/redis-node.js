@@ -6,10 +6,12 @@ import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { Redis } from 'ioredis';
 import { readInfo } from '../../dist/redis/info.js';
+import { serverProgram } from '../../dist/redis/installed.js';
 import { DURABLE, freePort } from '../../dist/redis/server.js';
 import { tether } from '../../dist/redis/tether.js';
 
 export const HOST = '127.0.0.1';
+const PROGRAM = serverProgram();
 
 /** Repeats `check` until it returns something truthy. A throw counts as not yet. */
 export async function eventually(what, check, timeoutMs = 60_000) {
@@ -68,7 +70,7 @@ export class RedisNode {
   async start() {
     if (this.alive) return this;
     const args = [join(this.dir, 'redis.conf'), ...(this.sentinel ? ['--sentinel'] : [])];
-    const child = (this.process = spawn('redis-server', args, { stdio: 'ignore' }));
+    const child = (this.process = spawn(PROGRAM, args, { stdio: 'ignore' }));
     tether(child, 'KILL');
     this.exited = once(child, 'exit');
     await eventually(
