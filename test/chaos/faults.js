@@ -1,5 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { keysOf } from '../../dist/contract/names.js';
+import { Queue } from 'bullmq';
+import { keysOf, queueName } from '../../dist/contract/names.js';
 import { eventually } from '../support/redis-node.js';
 
 const EVERYWHERE = ['single', 'sentinel', 'cluster'];
@@ -122,8 +123,12 @@ export const faults = {
         const head = await redis.get(keysOf(shop).head);
         // A worker that is already waiting for the replicas commits nothing more.
         await eventually('a commit', async () => (await redis.get(keysOf(shop).head)) !== head, 1_000).catch(() => {});
+        await sleep(HELD_BACK_MS);
+        // A worker would carry the jobs that it fetched over to the new primary, and hide their loss. The pause
+        // is itself lost with the primary.
+        await new Queue(queueName(shop), { connection: redis }).on('error', () => undefined).pause();
+        await sleep(HELD_BACK_MS / 2);
       });
-      await sleep(HELD_BACK_MS);
       await primary.kill();
       for (const replica of replicas) replica.thaw();
       await awaitSuccessor(scene);

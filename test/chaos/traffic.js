@@ -41,6 +41,7 @@ export class Traffic {
     const opening = this.workload.opening().map((command) => this.ledger.enter(command));
     await this.#deliver(opening, this.#resend, { insist: true });
     for (let i = 0; i < CALLERS; i++) void this.#call();
+    void this.#keepEnqueuing();
     void this.#keepReading(() => this.#follow());
     void this.#keepReading(() => this.#look());
   }
@@ -64,6 +65,11 @@ export class Traffic {
       const size = trickle || chance(0.25) ? between(1, 8) : between(100, 900);
       await Promise.race([this.#burst(size), sleep(IMPATIENCE_MS)]);
     }
+  }
+
+  /** Goes on while the other callers are stuck, which is just when an acknowledgement could come too early. */
+  async #keepEnqueuing() {
+    while (this.#sending) await Promise.all([this.#enqueue(), sleep(RETRY_MS)]);
   }
 
   #burst(size) {
