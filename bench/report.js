@@ -1,7 +1,7 @@
-import { execFileSync } from 'node:child_process';
 import { readFile, writeFile } from 'node:fs/promises';
 import { cpus, machine, totalmem } from 'node:os';
 import { format, resolveConfig } from 'prettier';
+import { installedServers } from '../dist/redis/installed.js';
 
 export const figure = (value) => Number(value.toPrecision(3)).toLocaleString('en', { maximumSignificantDigits: 3 });
 
@@ -150,7 +150,7 @@ const tables = [
 ];
 
 function describeSetting(best) {
-  const redis = /v=(\S+)/.exec(execFileSync('redis-server', ['--version']).toString())[1];
+  const [{ program, version }] = installedServers();
   const hardware = `${cpus().length} ${machine()} cores and ${Math.round(totalmem() / 2 ** 30)} GiB`;
   const tuned = Object.entries(best).map(([name, { concurrency, autoPipelining, inFlight }]) => {
     const parts = [
@@ -161,7 +161,7 @@ function describeSetting(best) {
     return `${{ a: '(a)', b: '(b)', watchPerJob: 'WATCH per job', lockPerJob: 'a lock per job' }[name]}: ${parts.filter(Boolean).join(', ')}`;
   });
   const settings = tuned.length > 0 ? ` The baselines' best settings were ${tuned.join('; ')}.` : '';
-  return `Measured on ${hardware} for everything, with Node ${process.versions.node} and Redis ${redis}.${settings}`;
+  return `Measured on ${hardware} for everything, with Node ${process.versions.node} and ${program} ${version}.${settings}`;
 }
 
 /** The medians as Markdown tables. */

@@ -11,6 +11,9 @@ import { freePort, startRedisServer } from '../dist/redis/server.js';
 
 export const MAIN = fileURLToPath(new URL('../dist/main.js', import.meta.url));
 
+/** As `npm start` runs the service. The baselines' workers get the same. */
+const WORKER_FLAGS = ['--max-semi-space-size=64'];
+
 /** A fresh durable Redis for one run, with the same settings for everyone, and the processes around it. */
 export async function openStage() {
   const dir = await mkdtemp(join(tmpdir(), 'stockade-bench-'));
@@ -39,7 +42,8 @@ export async function openStage() {
     children,
     /** Resolves with the process's first message. */
     async start(path, args, settings) {
-      const child = fork(path, args, { env: { ...env, ...settings }, stdio: ['ignore', 'ignore', 'inherit', 'ipc'] });
+      const stdio = ['ignore', 'ignore', 'inherit', 'ipc'];
+      const child = fork(path, args, { env: { ...env, ...settings }, execArgv: WORKER_FLAGS, stdio });
       children.push(child);
       const exited = once(child, 'exit').then(([code]) => Promise.reject(new Error(`${path} exited with ${code}`)));
       return (await Promise.race([once(child, 'message'), exited]))[0];

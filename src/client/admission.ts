@@ -15,6 +15,9 @@ const MEMORY_SHARE = { fresh: 0.9, settling: 0.99 };
 /** What queued work will take once it is decided: an order of 100 bytes leaves about 500, and its job is kept. */
 const GROWTH = { perByte: 6, perJob: 1_000 };
 
+/** What each command of a client's job counts for at least, however tightly it is packed. */
+const COMMAND_BYTES = 100;
+
 /** Commands that finish what was begun. They get in while new work is refused. */
 const SETTLING = new Set<CommandType>([
   'confirm-order',
@@ -43,7 +46,7 @@ export class Admission {
     if (performance.now() - this.lookedAt < FRESH_MS && !this.refusals.fresh) return;
     const lists = ['wait', 'paused', 'active', 'prioritized'].map((name) => queue.toKey(name));
     const [backlog, memory] = await Promise.all([
-      redis.eval(BACKLOG, 5, ...lists, this.keys.admission, queue.toKey('')),
+      redis.eval(BACKLOG, 5, ...lists, this.keys.admission, queue.toKey(''), COMMAND_BYTES),
       readInfo(redis, 'memory'),
     ]);
     const [waiting, inHand, bytes, maxBacklog] = backlog as [number, number, number, string | null];
@@ -61,9 +64,9 @@ export class Admission {
     return fresh && (isSettling(commands) ? settling : fresh);
   }
 
-  noteQueued(bytes: number): void {
+  noteQueued(bytes: number, commands: number): void {
     this.waiting++;
-    this.bytes += bytes;
+    this.bytes += Math.max(bytes, commands * COMMAND_BYTES);
     this.usedMemory += bytes;
     this.judge();
   }

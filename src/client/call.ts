@@ -1,9 +1,13 @@
 import type { Command } from '../contract/commands.js';
 import { type ErrorCode, StockadeError } from '../contract/errors.js';
+import { commandsIn, type OutgoingJob } from './outbox.js';
 
 /** One caller's commands, on their way. They always travel in one job, which keeps them in order. */
 export interface Call {
-  readonly commands: Command[];
+  readonly size: number;
+  /** Its commands, or once it is sent their place in the job. A rush would otherwise keep them all twice. */
+  commands: Command[] | OutgoingJob;
+  from: number;
   /** What the caller is waiting for: its one result, all its outcomes, or only that the job is safely queued. */
   readonly wants: 'result' | 'outcomes' | 'queued';
   readonly resolve: (value: never) => void;
@@ -13,7 +17,9 @@ export interface Call {
   settled: boolean;
 }
 
-export const idsOf = (call: Call) => call.commands.map(({ id }) => id);
+function idsOf({ commands, from, size }: Call): string[] {
+  return (Array.isArray(commands) ? commands : commandsIn(commands).slice(from, from + size)).map(({ id }) => id);
+}
 
 export function callError(call: Call, code: ErrorCode, cause: string): StockadeError {
   const ids = idsOf(call);

@@ -1,8 +1,9 @@
 import { randomBytes } from 'node:crypto';
 import { Queue } from 'bullmq';
 import type { Command } from '../contract/commands.js';
-import { BATCH_JOB, type Reply } from '../contract/jobs.js';
+import { BATCH_JOB, commandsOfJob, type Reply } from '../contract/jobs.js';
 import { keysOf, queueName } from '../contract/names.js';
+import { packRows, unpackRows } from '../contract/packing.js';
 import type { Outcome, Result } from '../contract/results.js';
 import { Link } from '../redis/link.js';
 import { Session } from '../redis/session.js';
@@ -10,11 +11,28 @@ import type { RedisTarget } from '../redis/target.js';
 import { requireServed } from '../store/served.js';
 import { isFinal } from './errors.js';
 
+/** A larger job is packed and is not kept for the board: only its sender gets the results. */
+const KEPT_JOB_COMMANDS = 50;
+
 export interface OutgoingJob {
   id: string;
-  commands: Command[];
-  /** Too large to keep for the board: it is removed on completion, and only its sender gets the results. */
-  transient: boolean;
+  name: string;
+  data: object;
+}
+
+export function payloadOf(commands: Command[]): Pick<OutgoingJob, 'name' | 'data'> {
+  if (commands.length > KEPT_JOB_COMMANDS) return { name: BATCH_JOB, data: { packed: packRows(commands) } };
+  if (commands.length > 1) return { name: BATCH_JOB, data: { commands } };
+  const { type, ...data } = commands[0]!;
+  return { name: type, data };
+}
+
+const unpacked = new WeakMap<OutgoingJob, Command[]>();
+
+/** Needed only when something has gone wrong, and then for each of the job's calls. */
+export function commandsIn(job: OutgoingJob): Command[] {
+  if (!unpacked.has(job)) unpacked.set(job, commandsOfJob(job.name, job.data) as Command[]);
+  return unpacked.get(job)!;
 }
 
 /** A session, and the queue that adds jobs through it. */
@@ -32,7 +50,7 @@ export class Outbox {
   constructor(
     private readonly target: RedisTarget,
     private readonly shop: string,
-    private readonly onReply: (reply: Reply) => void,
+    private readonly onReply: (jobId: string, outcomes: Outcome[]) => void,
   ) {
     this.link = new Link(target, shop, (session) => this.prepare(session));
   }
@@ -47,25 +65,20 @@ export class Outbox {
   }
 
   /** Adding a job that is already there changes nothing. */
-  async add({ queue }: Post, { id, commands, transient }: OutgoingJob): Promise<void> {
-    const options = { jobId: id, ...(transient && { removeOnComplete: true }) };
-    if (commands.length > 1) {
-      await queue.add(BATCH_JOB, { commands }, options);
-    } else {
-      const { type, ...data } = commands[0]!;
-      await queue.add(type, data, options);
-    }
+  async add({ queue }: Post, { id, name, data }: OutgoingJob): Promise<void> {
+    await queue.add(name, data, { jobId: id, ...('packed' in data && { removeOnComplete: true }) });
   }
 
   /** What became of a job whose reply has not come. */
-  async trace({ session, queue }: Post, { id, commands }: OutgoingJob): Promise<Outcome[] | 'queued' | 'gone'> {
+  async trace({ session, queue }: Post, job: OutgoingJob): Promise<Outcome[] | 'queued' | 'gone'> {
     const fields = ['name', 'returnvalue', 'failedReason', 'finishedOn'];
-    const [name, returned, failed, finished] = await session.redis.hmget(queue.toKey(id), ...fields);
+    const [name, returned, failed, finished] = await session.redis.hmget(queue.toKey(job.id), ...fields);
     if (returned) {
       const value = JSON.parse(returned) as Result & { results: Outcome[] };
       return name === BATCH_JOB ? value.results : [value];
     }
-    if (failed && finished) return commands.map(({ id, type }) => ({ id, type, status: 'failed', message: failed }));
+    if (failed && finished)
+      return commandsIn(job).map(({ id, type }) => ({ id, type, status: 'failed', message: failed }));
     return name ? 'queued' : 'gone';
   }
 
@@ -81,7 +94,10 @@ export class Outbox {
     // Redis ends the subscription when the shop's slot moves.
     listener.redis.once('moved', () => session.close());
     if (!session.isOpen) listener.close();
-    listener.redis.on('smessage', (_channel: string, message: string) => this.onReply(JSON.parse(message) as Reply));
+    listener.redis.on('smessage', (_channel: string, message: string) => {
+      const [jobId, packed] = JSON.parse(message) as Reply;
+      this.onReply(jobId, unpackRows(packed) as Outcome[]);
+    });
     await listener.redis.ssubscribe(keysOf(this.shop).replies + this.senderId);
 
     const queue = new Queue(queueName(this.shop), {

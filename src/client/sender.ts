@@ -1,7 +1,7 @@
 import { setImmediate as nextTurnOfLoop } from 'node:timers/promises';
 import type { Command } from '../contract/commands.js';
 import { type ErrorCode, messageOf } from '../contract/errors.js';
-import { awaitedJobId, TOO_LARGE } from '../contract/jobs.js';
+import { clientJobId, TOO_LARGE } from '../contract/jobs.js';
 import { limits } from '../contract/limits.js';
 import { keysOf } from '../contract/names.js';
 import type { Outcome, Result } from '../contract/results.js';
@@ -9,11 +9,8 @@ import type { RedisTarget } from '../redis/target.js';
 import { Admission, isSettling } from './admission.js';
 import { type Call, callError } from './call.js';
 import { unavailable } from './errors.js';
-import { Outbox, type OutgoingJob, type Post } from './outbox.js';
+import { Outbox, type OutgoingJob, payloadOf, type Post } from './outbox.js';
 
-/** Half of what a job may carry, so that a worker can decide one job while the next is on its way. */
-const COALESCED_COMMANDS = 500;
-const KEPT_JOB_COMMANDS = 50;
 /** One timer serves every call: a timer for each would cost more than the call. */
 const TICK_MS = 50;
 const TRACE_AFTER_MS = 1_000;
@@ -58,13 +55,22 @@ export class Sender {
     private readonly options: SenderOptions,
   ) {
     this.admission = new Admission(keysOf(shop));
-    this.outbox = new Outbox(target, shop, ([jobId, outcomes]) => this.answer(jobId, outcomes));
+    this.outbox = new Outbox(target, shop, (jobId, outcomes) => this.answer(jobId, outcomes));
   }
 
   submit<W extends Call['wants']>(commands: Command[], wants: W): Promise<Wanted[W]> {
     return new Promise((resolve, reject) => {
       const { timeoutMs, maxPending } = this.options;
-      const call: Call = { commands, wants, resolve, reject, deadline: performance.now() + timeoutMs, settled: false };
+      const call: Call = {
+        size: commands.length,
+        commands,
+        from: 0,
+        wants,
+        resolve,
+        reject,
+        deadline: performance.now() + timeoutMs,
+        settled: false,
+      };
       this.pendingCommands += commands.length;
       if (this.closed) return this.fail(call, 'unavailable', 'The client is closed.');
       if (this.pendingCommands > maxPending && !(isSettling(commands) && this.pendingCommands <= 2 * maxPending)) {
@@ -107,35 +113,40 @@ export class Sender {
     let size = 0;
     let taken = 0;
     for (const call of this.unsent) {
-      if (size > 0 && size + call.commands.length > COALESCED_COMMANDS) break;
+      if (size > 0 && size + call.size > limits.commandsPerJob) break;
       taken++;
-      const refusal = this.admission.refusal(call.commands);
+      const refusal = this.admission.refusal(call.commands as Command[]);
       if (refusal) this.fail(call, 'overloaded', refusal);
       if (call.settled) continue;
       calls.push(call);
-      size += call.commands.length;
+      size += call.size;
     }
     this.unsent.splice(0, taken);
 
     for (;;) {
       const commands: Command[] = [];
-      for (const call of calls) commands.push(...call.commands);
+      for (const call of calls) commands.push(...(call.commands as Command[]));
       if (commands.length === 0) return undefined;
-      const bytes = Buffer.byteLength(JSON.stringify({ commands }));
-      if (bytes <= limits.jobBytes) return this.track(calls, commands, bytes);
+      const payload = payloadOf(commands);
+      const bytes = Buffer.byteLength(JSON.stringify(payload.data));
+      if (bytes <= limits.jobBytes) return this.track(calls, payload, commands.length, bytes);
       if (calls.length > 1) this.unsent.unshift(...calls.splice(calls.length >> 1));
       else for (const call of calls.splice(0)) this.fail(call, 'invalid', `It is too large: ${TOO_LARGE}.`);
     }
   }
 
-  private track(calls: Call[], commands: Command[], bytes: number): SentJob {
-    const { senderId } = this.outbox;
+  private track(calls: Call[], content: Omit<OutgoingJob, 'id'>, length: number, bytes: number): SentJob {
     const awaited = calls.some((call) => call.wants !== 'queued');
-    const id = awaited ? awaitedJobId(senderId, this.serial++) : `${senderId}~${this.serial++}`;
-    const transient = commands.length > KEPT_JOB_COMMANDS;
-    const job = { id, commands, transient, calls, traceAt: performance.now() + TRACE_AFTER_MS };
+    const id = clientJobId(this.outbox.senderId, this.serial++, length, awaited);
+    const job = { id, ...content, calls, traceAt: performance.now() + TRACE_AFTER_MS };
+    let from = 0;
+    for (const call of calls) {
+      call.commands = job;
+      call.from = from;
+      from += call.size;
+    }
     this.sent.set(id, job);
-    this.admission.noteQueued(bytes);
+    this.admission.noteQueued(bytes, length);
     return job;
   }
 
@@ -166,15 +177,12 @@ export class Sender {
     const job = this.sent.get(jobId);
     if (!job) return;
     this.sent.delete(jobId);
-    let from = 0;
     for (const call of job.calls) {
-      const first = outcomes[from]!;
-      const to = from + call.commands.length;
+      const first = outcomes[call.from]!;
       if (call.wants === 'queued') this.succeed(call, undefined);
-      else if (call.wants === 'outcomes') this.succeed(call, outcomes.slice(from, to));
+      else if (call.wants === 'outcomes') this.succeed(call, outcomes.slice(call.from, call.from + call.size));
       else if (first.status !== 'failed') this.succeed(call, first);
       else this.fail(call, 'outcome_unknown', `Its job failed, and waits for an operator: ${first.message}`);
-      from = to;
     }
   }
 
@@ -230,7 +238,7 @@ export class Sender {
   private finish(call: Call): boolean {
     if (call.settled) return false;
     call.settled = true;
-    this.pendingCommands -= call.commands.length;
+    this.pendingCommands -= call.size;
     if (this.closed && this.pendingCommands === 0) for (const resolve of this.onIdle.splice(0)) resolve();
     return true;
   }

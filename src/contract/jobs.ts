@@ -1,34 +1,45 @@
 import { limits } from './limits.js';
+import { unpackRows } from './packing.js';
 import { isObject } from './parse.js';
-import type { Outcome } from './results.js';
 
 export const BATCH_JOB = 'batch';
 
-/** The commands that a job carries, not yet checked, or what is wrong with the job as a whole. */
+/** The commands of a batch, not yet checked, or what is wrong with the batch as a whole. */
+export function commandsOfBatch(data: Record<string, unknown>, field = 'commands'): unknown[] | string {
+  const unknownField = Object.keys(data).find((other) => other !== field);
+  if (unknownField !== undefined) return `${JSON.stringify(unknownField.slice(0, 100))} is not a known field`;
+  const commands = data[field];
+  if (Array.isArray(commands) && commands.length <= limits.commandsPerJob) return commands as unknown[];
+  return `${field} must be a list of at most ${limits.commandsPerJob} commands`;
+}
+
+/** The same for any job. Our own client sends its large batches as `packed`. */
 export function commandsOfJob(name: string, data: unknown): unknown[] | string {
   if (!isObject(data)) return 'data must be an object';
   if (name !== BATCH_JOB) {
     if (data.type !== undefined && data.type !== name) return "type must be left out or match the job's name";
     return [{ type: name, ...data }];
   }
-  const unknownField = Object.keys(data).find((field) => field !== 'commands');
-  if (unknownField !== undefined) return `${JSON.stringify(unknownField.slice(0, 100))} is not a known field`;
-  if (!Array.isArray(data.commands) || data.commands.length > limits.commandsPerJob) {
-    return `commands must be a list of at most ${limits.commandsPerJob} commands`;
-  }
-  return data.commands as unknown[];
+  if (data.packed === undefined) return commandsOfBatch(data);
+  const packed = commandsOfBatch(data, 'packed');
+  return typeof packed === 'string' ? packed : unpackRows(packed);
 }
 
 export const TOO_LARGE = `a job may carry at most ${limits.jobBytes} bytes of JSON`;
 
 export const fitsInJob = (data: unknown) => Buffer.byteLength(JSON.stringify(data)) <= limits.jobBytes;
 
-/** The id of a job whose sender waits for it names the sender, so that the worker can answer it directly. */
-export const awaitedJobId = (senderId: string, serial: number) => `reply~${senderId}~${serial}`;
+/**
+ * The id of a client's job. It names a sender that waits, so that the worker can answer it directly, and ends
+ * with the number of commands, so that a backlog can be sized up without opening its jobs.
+ */
+export function clientJobId(senderId: string, serial: number, commands: number, awaited: boolean): string {
+  return `${awaited ? 'reply~' : ''}${senderId}~${serial}~${commands}`;
+}
 
 export function senderOf(jobId: string): string | undefined {
   return jobId.startsWith('reply~') ? jobId.split('~')[1] : undefined;
 }
 
 /** What a worker publishes to the sender of a job. */
-export type Reply = [jobId: string, outcomes: Outcome[]];
+export type Reply = [jobId: string, packedOutcomes: unknown[]];

@@ -13,7 +13,7 @@ import { Fault, type Step } from './step.js';
 import { strategies } from './strategies/index.js';
 import type { CommitOutcome, Strategy } from './strategies/strategy.js';
 
-const MAX_GROUP = 500;
+const MAX_GROUP = 1_000;
 /** A smaller group is not worth holding a commit back for. */
 const MIN_GROUP_AHEAD = 100;
 /** A worker that loses even while it has the turn is too slow for its lease, and tries less at a time. */

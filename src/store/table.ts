@@ -34,6 +34,8 @@ abstract class CellTable<T> implements Table<T>, Part {
   private requested: Cell<T>[] = [];
   private changed: Cell<T>[] = [];
   private previous: CellTable<T> | undefined;
+  /** A rule mostly asks for the same cell several times running. */
+  private latest: Cell<T> | undefined;
 
   constructor(
     private readonly workspace: Workspace,
@@ -105,6 +107,7 @@ abstract class CellTable<T> implements Table<T>, Part {
   }
 
   private cell(id: string, subId: string | undefined): Cell<T> {
+    if (this.latest?.id === id && this.latest.subId === subId) return this.latest;
     const name = subId === undefined ? id : pair(id, subId);
     let cell = this.cells.get(name);
     if (!cell) {
@@ -113,7 +116,7 @@ abstract class CellTable<T> implements Table<T>, Part {
       cell = { id, subId, name, stored, requested: false, known: false, changed: false, value: undefined };
       this.cells.set(name, cell);
     }
-    return cell;
+    return (this.latest = cell);
   }
 
   private valueOf(cell: Cell<T>): T | undefined {

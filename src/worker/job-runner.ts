@@ -4,6 +4,7 @@ import { type Job, Queue, UnrecoverableError } from 'bullmq';
 import type { Command } from '../contract/commands.js';
 import { BATCH_JOB, commandsOfJob, fitsInJob, type Reply, senderOf, TOO_LARGE } from '../contract/jobs.js';
 import { queueName } from '../contract/names.js';
+import { packRows } from '../contract/packing.js';
 import { invalid, isInvalid, isObject, parseCommand } from '../contract/parse.js';
 import type { Failure, Outcome, Unrecorded } from '../contract/results.js';
 import { CommandStep } from '../engine/command-step.js';
@@ -38,7 +39,7 @@ export class JobRunner {
     job.opts.attempts = COMPLETION_ATTEMPTS;
     const isBatch = job.name === BATCH_JOB && !malformed;
     if (isBatch) await this.setAsideFailures(parsed, outcomes);
-    if (sender) this.reply(sender, [job.id!, outcomes]);
+    if (sender) this.reply(sender, [job.id!, packRows(outcomes)]);
     this.activity.emit('answered', this.link.shop, outcomes, Date.now() - job.timestamp);
 
     if (!isBatch) return loneResult(outcomes[0]!);

@@ -39,7 +39,8 @@ export const WORKER_OPTIONS = {
 /** Roughly how much memory a job takes, counted in ordinary commands. */
 function weightOf({ data }: Job<unknown>): number {
   const weigh = (value: unknown) => (isObject(value) && Array.isArray(value.codes) ? value.codes.length : 1);
-  const batch = isObject(data) && Array.isArray(data.commands) ? (data.commands as unknown[]) : [data];
+  const commands = isObject(data) && (data.commands ?? data.packed);
+  const batch = Array.isArray(commands) ? (commands as unknown[]) : [data];
   return batch.reduce<number>((sum, command) => sum + weigh(command), 1);
 }
 

@@ -2,6 +2,7 @@
 -- Measures a queue. The size of its jobs is estimated from a few of them.
 --   KEYS     wait, paused, active, prioritized, admission
 --   ARGV[1]  the prefix of the jobs' keys
+--   ARGV[2]  the fewest bytes to count for each command, where a job's id ends with their number
 -- Returns the jobs that wait, the jobs in hand, the bytes of both, and the backlog limit if one is set.
 local SAMPLES = 8
 
@@ -10,7 +11,9 @@ local function measure(list)
   local samples, bytes = math.min(length, SAMPLES), 0
   for i = 1, samples do
     local id = redis.call('LINDEX', list, math.floor((i - 0.5) * length / samples))
-    bytes = bytes + redis.call('HSTRLEN', ARGV[1] .. id, 'data') * length / samples
+    local commands = string.match(id, '~%d+~(%d%d?%d?%d?)$') or 0
+    local size = math.max(redis.call('HSTRLEN', ARGV[1] .. id, 'data'), commands * ARGV[2])
+    bytes = bytes + size * length / samples
   end
   return length, bytes
 end

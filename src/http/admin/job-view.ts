@@ -1,6 +1,6 @@
 import type { ZodObject } from 'zod';
 import { commands } from '../../contract/commands.js';
-import { BATCH_JOB } from '../../contract/jobs.js';
+import { BATCH_JOB, commandsOfJob } from '../../contract/jobs.js';
 import { isObject } from '../../contract/parse.js';
 import { metadata } from '../../contract/values.js';
 
@@ -25,6 +25,7 @@ function showField(field: string, value: unknown, depth: number): unknown {
  */
 export function withoutCodes(data: unknown, depth = 1): unknown {
   if (!isObject(data) || depth > MAX_DEPTH) return HIDDEN;
+  if (depth === 1 && data.packed) return withoutCodes({ commands: commandsOfJob(BATCH_JOB, data) });
   const fields = Object.keys(data);
   const known = fields.filter((field) => KNOWN_FIELDS.has(field));
   const shown = Object.fromEntries(known.map((field) => [field, showField(field, data[field], depth)]));
@@ -37,7 +38,8 @@ const verdictOf = (result: unknown) => (isObject(result) ? String(result.reason 
 /** The line by which a job is listed, such as `place-order o-17: sold_out` or `batch of 9: 7 accepted, 2 paused`. */
 export function headline({ name, data, returnvalue }: { name: string; data: unknown; returnvalue: unknown }): string {
   if (!isObject(data)) return name;
-  if (name !== BATCH_JOB || !Array.isArray(data.commands)) {
+  const batch = data.commands ?? data.packed;
+  if (name !== BATCH_JOB || !Array.isArray(batch)) {
     const subject = typeof data.id === 'string' || typeof data.id === 'number' ? `${name} ${data.id}` : name;
     return [subject, verdictOf(returnvalue)].filter(Boolean).join(': ');
   }
@@ -45,5 +47,5 @@ export function headline({ name, data, returnvalue }: { name: string; data: unkn
   const counts = new Map<unknown, number>();
   for (const verdict of results.map(verdictOf)) counts.set(verdict, (counts.get(verdict) ?? 0) + 1);
   const summary = [...counts].map(([verdict, count]) => `${count} ${String(verdict)}`).join(', ');
-  return [`${name} of ${data.commands.length}`, summary].filter(Boolean).join(': ');
+  return [`${name} of ${batch.length}`, summary].filter(Boolean).join(': ');
 }

@@ -1,7 +1,7 @@
 import type { FastifyInstance, FastifyReply, FastifyRequest } from 'fastify';
 import type { ShopClient } from '../../client/shop-client.js';
 import type { CommandInput } from '../../contract/commands.js';
-import { BATCH_JOB, commandsOfJob } from '../../contract/jobs.js';
+import { commandsOfBatch } from '../../contract/jobs.js';
 import { isObject } from '../../contract/parse.js';
 import type { Result } from '../../contract/results.js';
 import { id as idSchema } from '../../contract/values.js';
@@ -106,8 +106,8 @@ export function commandRoutes(
 
   server.post<CommandRoute>('/v1/shops/:shop/commands', { onRequest: gate.writers }, (request, reply) => {
     const client = shopIn(clients, request.params.shop);
-    const commands = commandsOfJob(BATCH_JOB, request.body ?? null);
-    if (typeof commands === 'string') throw invalid(commands.replace(/^data /, 'the body '));
+    const commands = isObject(request.body) ? commandsOfBatch(request.body) : 'the body must be an object';
+    if (typeof commands === 'string') throw invalid(commands);
     answer(reply, client.sendBatch(commands as CommandInput[]), (_, results) => void reply.send({ results }));
   });
 }
