@@ -15,6 +15,7 @@ const COMMANDS = '/v1/shops/main/commands';
 const waysIn = {
   client: ({ client }) => ({ send: (command) => client.send(command) }),
   jobs: ({ stage }) => bullmqProducer(stage.url, queueName('main')),
+  removedJobs: ({ stage }) => bullmqProducer(stage.url, queueName('main'), { removeOnComplete: true }),
   http({ stage, url }) {
     const { post, close } = httpPoster(url, stage.apiKey);
     return { send: ({ type, ...body }) => post(`${COMMANDS}/${type}`, body), close };

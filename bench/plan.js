@@ -8,7 +8,7 @@ const product = (key, values, rest = [{}]) =>
 export const candidates = {
   a: product(
     'concurrency',
-    [32, 128, 512],
+    [64, 256, 1_024],
     product('autoPipelining', [false, true], product('inFlight', [1_000, 4_000])),
   ).map((settings) => ({ ...jobs('script'), ...settings })),
   b: product('inFlight', [250, 1_000, 4_000]).map((settings) => ({ contender: 'noQueue', ...settings })),
@@ -36,7 +36,7 @@ const FEATURES = { wallet: 1, holdThenConfirm: 2, codes: 1, market: 2 };
  */
 export const plan = {
   hot,
-  a: { ...hot, best: 'a', tasks: 20_000 },
+  a: { ...hot, best: 'a', tasks: 30_000 },
   b: { ...hot, best: 'b', tasks: 100_000 },
   sellOut: { workload: 'sellOut', tasks: 500_000 },
   ...Object.fromEntries(
@@ -53,7 +53,8 @@ export const plan = {
   fourWatch: { ...hot, strategies: four('watch') },
   fourLock: { ...hot, strategies: four('lock') },
   fourMixed: { ...hot, strategies: ['script', 'watch', 'lock', 'script'] },
-  plainJobs: { ...hot, via: 'jobs', tasks: 20_000, inFlight: 1_000 },
+  plainJobs: { ...hot, via: 'jobs', tasks: 30_000 },
+  removedJobs: { ...hot, via: 'removedJobs', tasks: 30_000 },
   http: { ...hot, via: 'http', tasks: 40_000, inFlight: 256 },
   httpBatches: { ...hot, via: 'httpBatches', tasks: 150_000 },
   importUsers: { experiment: 'importUsers', rows: 300_000 },

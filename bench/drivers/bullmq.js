@@ -2,7 +2,7 @@ import { Queue, QueueEvents } from 'bullmq';
 import { Redis } from 'ioredis';
 
 /** A tuned plain producer: one job per command, added in bulk, with results taken from the event stream. */
-export async function bullmqProducer(url, queueName) {
+export async function bullmqProducer(url, queueName, jobOptions) {
   const connection = new Redis(url, { maxRetriesPerRequest: null });
   const queue = new Queue(queueName, { connection });
   const events = new QueueEvents(queueName, { connection, lastEventId: '0' });
@@ -23,7 +23,7 @@ export async function bullmqProducer(url, queueName) {
     send: ({ type, ...data }) =>
       new Promise((resolve) => {
         waiting.set(data.id, resolve);
-        if (jobs.push({ name: type, data, opts: { jobId: data.id } }) === 1) setImmediate(flush);
+        if (jobs.push({ name: type, data, opts: { jobId: data.id, ...jobOptions } }) === 1) setImmediate(flush);
       }),
     async close() {
       await events.close();

@@ -53,7 +53,10 @@ export class Reader {
 
   private readDurably<T>(query: (redis: Redis, keys: Keys) => Promise<T>): Promise<T> {
     return this.link.use(async (session) => {
-      const value = await query(session.redis, this.keys);
+      const value = await query(session.redis, this.keys).catch((error: Error) => {
+        // Neither Redis nor the connection is at fault, so the data is damaged, and would be on any retry.
+        throw session.isOpen && error.name !== 'ReplyError' ? unavailable(error) : error;
+      });
       await session.fenced();
       return value;
     }, isFinal);

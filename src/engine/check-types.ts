@@ -2,7 +2,7 @@ import type { Redis } from 'ioredis';
 import { luaBeside } from '../redis/lua.js';
 import { evalInBulk } from '../store/bulk.js';
 import type { Write } from '../store/workspace.js';
-import { KEY_TYPE } from './strategies/strategy.js';
+import { PROBE } from './strategies/strategy.js';
 
 const CHECK_TYPES = luaBeside(import.meta.url, 'check-types');
 
@@ -10,6 +10,6 @@ const CHECK_TYPES = luaBeside(import.meta.url, 'check-types');
 export async function findWrongType(redis: Redis, writes: Write[]): Promise<string | null> {
   if (writes.length === 0) return null;
   const keys = writes.flatMap((write) => write.keys);
-  const types = writes.flatMap((write) => write.keys.map(() => KEY_TYPE[write.command]));
-  return evalInBulk(redis, CHECK_TYPES, keys, types);
+  const probes = writes.flatMap((write) => write.keys.map(() => PROBE[write.command]));
+  return evalInBulk(redis, CHECK_TYPES, keys, probes);
 }

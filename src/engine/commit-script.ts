@@ -3,7 +3,7 @@ import type { Keys } from '../contract/names.js';
 import { luaBeside } from '../redis/lua.js';
 import { evalInBulk } from '../store/bulk.js';
 import type { Commit } from '../store/draft.js';
-import { type CommitOutcome, KEY_TYPE } from './strategies/strategy.js';
+import { type CommitOutcome, PROBE } from './strategies/strategy.js';
 
 const COMMIT = luaBeside(import.meta.url, 'commit');
 
@@ -18,7 +18,7 @@ export async function commitByScript(
   const scriptKeys = [keys.head, keys.turn, keys.lock].concat(...writes.map((write) => write.keys));
   const args = [head, nextHead, token, lockToken].concat(
     ...writes.flatMap(({ command, keys: { length }, args }) => [
-      [command, KEY_TYPE[command], String(length), String(args.length / length)],
+      [command, PROBE[command], String(length), String(args.length / length)],
       args,
     ]),
   );

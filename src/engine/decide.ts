@@ -12,7 +12,7 @@ export function peekAll(draft: Draft, steps: Step<unknown>[]): Step<unknown>[] {
     } catch {
       // Damaged data. The step meets it again when it decides, which is where it counts.
     }
-    if (draft.hasReadEnough && draft.loading) return steps.slice(0, i + 1);
+    if (draft.hasReadEnough) return steps.slice(0, i + 1);
   }
   return steps;
 }

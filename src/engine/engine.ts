@@ -85,6 +85,8 @@ export class Engine extends EventEmitter<EngineEvents> {
       } catch (error) {
         // The commit may have been applied. If so, the next attempt finds its records and replays them.
         this.link.drop();
+        // Otherwise a worker that cannot commit would go on renewing its turn, and hold up one that can.
+        this.losses = 0;
         if (this.closed) break;
         this.emit('outage', error as Error);
         await sleep(Math.min(10 * 2 ** outages++, MAX_OUTAGE_PAUSE_MS));

@@ -1,7 +1,7 @@
 import type { OnProgress, Report } from './report.js';
 
 /** Enough that the worker always has a batch waiting, and few enough that live orders wait behind little. */
-const IN_FLIGHT = 4;
+const IN_FLIGHT = 8;
 
 /** Cuts rows into batches and sends several at a time. It stops at the first failure, once those in flight end. */
 export async function sendInBatches<Row>(

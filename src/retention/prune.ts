@@ -85,6 +85,8 @@ class Prune {
   }
 
   async run(): Promise<PruneReport> {
+    // A transaction stamps its records when it opens. An empty commit makes any that is already open start again.
+    if (!this.report.dryRun) await this.engine.run([{ peek: () => undefined, decide: () => undefined }]);
     const awaited = await findAwaitedIds(this.redis, this.report.shop);
     await this.pruneEvents();
     await this.pruneRecords('rejections', awaited);

@@ -30,10 +30,9 @@ export class RejectionSweeper {
     const nowMs = await redisNowMs(redis);
     const sweep = (this.sweep ??= { cursor: '0', startedAtMs: nowMs, oldestMs: nowMs });
     const args = [sweep.cursor, PER_STEP, nowMs - this.keepMs, ...TIME_SPAN];
-    const [cursor, oldestMs] = (await redis.eval(AGE_REJECTIONS, 1, this.keys.rejections, ...args)) as [
-      string,
-      number | null,
-    ];
+    const page = await redis.eval(AGE_REJECTIONS, 2, this.keys.rejections, this.keys.turn, ...args);
+    if (page === null) return false;
+    const [cursor, oldestMs] = page as [string, number | null];
     sweep.cursor = cursor;
     sweep.oldestMs = Math.min(sweep.oldestMs, oldestMs ?? Infinity);
     if (cursor !== '0') return true;

@@ -23,10 +23,14 @@ function buy(state: State, buyerId: string, listing: ListingView) {
 
 export const marketRules: Rules<'list-item' | 'cancel-listing' | 'purchase-item' | 'purchase-cheapest'> = {
   'list-item': {
-    peek: (state, { sellerId, itemId }) => peekOwner(state, sellerId, itemId),
+    peek(state, { sellerId, itemId }) {
+      state.market.peek(sellerId, itemId);
+      if (state.inventory.peekAbsent(sellerId, itemId)) state.funds.peek(sellerId);
+    },
     decide(state, { sellerId, itemId, price }) {
-      const refusal = checkUser(state, sellerId) ?? checkInInventory(state, sellerId, itemId);
-      if (refusal) return refusal;
+      // Whoever has the item exists, which saves a read.
+      const refusal = checkInInventory(state, sellerId, itemId);
+      if (refusal) return checkUser(state, sellerId) ?? refusal;
 
       const listing = { sellerId, itemId, price };
       state.inventory.delete(sellerId, itemId);

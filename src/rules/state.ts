@@ -62,6 +62,8 @@ export interface Table<T> {
   require(id: string, subId?: string): Readonly<T>;
   /** Announces a read, so that it is loaded along with others. Gives the value once it has been. */
   peek(id: string, subId?: string): Readonly<T> | undefined;
+  /** Like `peek`, and says whether the value has turned out not to exist. */
+  peekAbsent(id: string, subId?: string): boolean;
   /** An existing value, to change in place. */
   edit(id: string, subId?: string): T;
   set(value: T, id: string, subId?: string): void;

@@ -18,8 +18,8 @@ import { NOT_LOADED, Workspace, type Write } from './workspace.js';
 export const asSale = asJson<Sale>();
 
 /** What keeps every Redis call short. Keys have their own bound because WATCH is quadratic in them. */
-const READ_BOUND = { cells: 6_000, keys: 2_000 };
-const WRITE_BOUND = { cells: 6_000, keys: 1_200, bytes: 1024 * 1024 };
+const READ_BOUND = { cells: 10_000, keys: 3_000 };
+const WRITE_BOUND = { cells: 8_000, keys: 2_000, bytes: 1024 * 1024 };
 
 /** Everything that one commit does, if the head is still the one that its reads began with. */
 export interface Commit {

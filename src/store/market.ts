@@ -1,10 +1,10 @@
-import { type Keys, marketMember } from '../contract/names.js';
+import type { Keys } from '../contract/names.js';
 import type { ListingView } from '../contract/views.js';
 import type { State } from '../rules/state.js';
 import { asNumber, sortable } from './codecs.js';
 import { SortedIndex } from './sorted-index.js';
-import { KeyTable } from './table.js';
-import { type Part, type Workspace, type Write, writeToKey } from './workspace.js';
+import { KeyTable, PriceTable } from './table.js';
+import type { Workspace } from './workspace.js';
 
 type MarketState = State['market'];
 
@@ -20,19 +20,16 @@ export function listingOfMember(member: string, price: string): ListingView {
   return { itemId: member.slice(0, dot), sellerId: member.slice(dot + 1), price: Number(price) };
 }
 
-/** Each listing is kept three ways: by seller, by item and price, and in the public market, which is only written. */
-export class Market implements MarketState, Part {
-  private readonly prices: KeyTable<number>;
+/** Each listing is kept three ways: in the public market, by item and price, and by seller for reading a user. */
+export class Market implements MarketState {
+  private readonly prices: PriceTable;
   private readonly offers: SortedIndex;
-  private readonly published = new Map<string, number | undefined>();
+  private readonly bySeller: KeyTable<number>;
 
-  constructor(
-    workspace: Workspace,
-    private readonly keys: Keys,
-  ) {
-    this.prices = new KeyTable(workspace, keys.listings, asNumber, 'hash');
+  constructor(workspace: Workspace, keys: Keys) {
+    this.prices = new PriceTable(workspace, keys.market);
     this.offers = new SortedIndex(workspace, keys.offers);
-    workspace.parts.push(this);
+    this.bySeller = new KeyTable(workspace, keys.listings, asNumber, 'hash');
   }
 
   price(sellerId: string, itemId: string): number | undefined {
@@ -55,27 +52,12 @@ export class Market implements MarketState, Part {
   add(listing: ListingView): void {
     this.prices.set(listing.price, listing.sellerId, listing.itemId);
     this.offers.add(offerOf(listing));
-    this.published.set(marketMember(listing.itemId, listing.sellerId), listing.price);
+    this.bySeller.set(listing.price, listing.sellerId, listing.itemId);
   }
 
   remove(listing: ListingView): void {
     this.prices.delete(listing.sellerId, listing.itemId);
     this.offers.remove(offerOf(listing));
-    this.published.set(marketMember(listing.itemId, listing.sellerId), undefined);
-  }
-
-  reset(): void {
-    this.published.clear();
-  }
-
-  collect(writes: Write[]): void {
-    const added: string[] = [];
-    const removed: string[] = [];
-    for (const [member, price] of this.published) {
-      if (price === undefined) removed.push(member);
-      else added.push(String(price), member);
-    }
-    writeToKey(writes, 'ZREM', this.keys.market, removed);
-    writeToKey(writes, 'ZADD', this.keys.market, added);
+    this.bySeller.delete(listing.sellerId, listing.itemId);
   }
 }

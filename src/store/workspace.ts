@@ -47,6 +47,7 @@ export class Workspace {
   readonly parts: Part[] = [];
   /** Whether any part has something to load. */
   loading = false;
+  /** What the next load will read. */
   cellsRead = 0;
   keysRead = 0;
   /** Rises with every change, even to a value that was changed before. */
@@ -57,6 +58,7 @@ export class Workspace {
 
   async load(redis: Redis): Promise<void> {
     this.loading = false;
+    this.cellsRead = this.keysRead = 0;
     await Promise.all(this.parts.flatMap((part) => part.load?.(redis) ?? []));
   }
 

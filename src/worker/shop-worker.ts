@@ -16,7 +16,7 @@ import { scheduleUpkeep } from './upkeep.js';
 import { Vitals, VITALS_TICK_MS } from './vitals.js';
 
 /** Many small jobs are needed to fill a group, and a few large ones are enough. */
-const JOBS_IN_HAND = { small: 256, large: 8 };
+const JOBS_IN_HAND = { small: 1_024, large: 8 };
 const WEIGHT_IN_HAND = 8_000;
 const REPEAT_WARNING_AFTER_MS = 10_000;
 const RECHECK_MS = 2_000;

@@ -1,10 +1,10 @@
 #!lua flags=no-writes
--- Finds a key that a write would fail on. One call, because a TYPE per key costs a reply each.
+-- Finds a key that a write would fail on. One call, because a command per key costs a reply each.
 --   KEYS  the keys
---   ARGV  the type that each must have, if it exists
+--   ARGV  for each, a probe: a read that fails on the same types as the write
 -- Returns the first key of another type, or nil.
 for i = 1, #KEYS do
-  local found = redis.call('TYPE', KEYS[i]).ok
-  if found ~= ARGV[i] and found ~= 'none' then return KEYS[i] end
+  local size = redis.pcall(ARGV[i], KEYS[i])
+  if type(size) == 'table' then return string.find(size.err, 'WRONGTYPE', 1, true) and KEYS[i] or size end
 end
 return false

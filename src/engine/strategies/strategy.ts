@@ -21,12 +21,13 @@ export interface Guard {
  */
 export type Strategy = (redis: Redis, keys: Keys, token: string) => Guard;
 
-export const KEY_TYPE: Record<Write['command'], string> = {
-  HSET: 'hash',
-  HDEL: 'hash',
-  SADD: 'set',
-  SREM: 'set',
-  ZADD: 'zset',
-  ZREM: 'zset',
-  XADD: 'stream',
+/** For each write, a read that fails on the same types of key. In a script that is cheaper than TYPE. */
+export const PROBE: Record<Write['command'], string> = {
+  HSET: 'HLEN',
+  HDEL: 'HLEN',
+  SADD: 'SCARD',
+  SREM: 'SCARD',
+  ZADD: 'ZCARD',
+  ZREM: 'ZCARD',
+  XADD: 'XLEN',
 };

@@ -4,10 +4,11 @@
 --   ARGV[1]   HGET or SISMEMBER
 --   ARGV[2..] the field or member for each key
 -- Returns for each key its value ('1' for a member), nil if absent, or 0 if the key has the wrong type.
+local try, KEYS, ARGV = redis.pcall, KEYS, ARGV
 local command = ARGV[1]
 local values = {}
 for i = 1, #KEYS do
-  local value = redis.pcall(command, KEYS[i], ARGV[i + 1])
+  local value = try(command, KEYS[i], ARGV[i + 1])
   if value == 1 then
     value = '1'
   elseif value == 0 then

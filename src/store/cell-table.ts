@@ -1,0 +1,177 @@
+import type { Redis } from 'ioredis';
+import type { Table } from '../rules/state.js';
+import type { Codec } from './codecs.js';
+import { NOT_LOADED, type Part, type Workspace, type Write } from './workspace.js';
+
+export interface Cell<T> {
+  readonly id: string;
+  readonly subId: string | undefined;
+  /** The other cells with this `id`. Finding a pair this way builds no string. */
+  siblings: Map<string | undefined, Cell<T>> | undefined;
+  /** What Redis holds, or once collected what it will hold: null for nothing, undefined until it is loaded. */
+  stored: string | null | Error | undefined;
+  requested: boolean;
+  /** Whether `value` is current, having been decoded or written. */
+  known: boolean;
+  changed: boolean;
+  value: T | undefined;
+}
+
+/** A table whose values are loaded on request and written back if they change. */
+export abstract class CellTable<T> implements Table<T>, Part {
+  private readonly cells = new Map<string, Cell<T>>();
+  private requested: Cell<T>[] = [];
+  private changed: Cell<T>[] = [];
+  private previous: CellTable<T> | undefined;
+  /** A rule mostly asks for the same cell several times running. */
+  private latest: Cell<T> | undefined;
+
+  constructor(
+    private readonly workspace: Workspace,
+    protected readonly key: string,
+    private readonly codec: Codec<T>,
+    private readonly keysPerCell: 0 | 1,
+  ) {
+    workspace.parts.push(this);
+  }
+
+  protected abstract read(redis: Redis, cells: Cell<T>[]): Promise<(string | null | Error)[]>;
+  protected abstract write(writes: Write[], cells: Cell<T>[]): void;
+
+  get(id: string, subId?: string): T | undefined {
+    return this.valueOf(this.cell(id, subId));
+  }
+
+  require(id: string, subId?: string): T {
+    return this.existing(this.cell(id, subId));
+  }
+
+  peek(id: string, subId?: string): T | undefined {
+    const cell = this.cell(id, subId);
+    if (cell.known) return cell.value;
+    if (cell.stored !== undefined) return this.valueOf(cell);
+    this.request(cell);
+    return undefined;
+  }
+
+  peekAbsent(id: string, subId?: string): boolean {
+    return this.peek(id, subId) === undefined && this.cell(id, subId).known;
+  }
+
+  /** Saves loading a value that other state shows cannot be stored. */
+  assumeAbsent(id: string, subId?: string): void {
+    this.cell(id, subId).stored ??= null;
+  }
+
+  edit(id: string, subId?: string): T {
+    const cell = this.cell(id, subId);
+    const value = this.existing(cell);
+    this.change(cell, value);
+    return value;
+  }
+
+  set(value: T, id: string, subId?: string): void {
+    this.change(this.cell(id, subId), value);
+  }
+
+  delete(id: string, subId?: string): void {
+    this.change(this.cell(id, subId), undefined);
+  }
+
+  load(redis: Redis): Promise<void> | undefined {
+    const cells = this.requested;
+    if (cells.length === 0) return undefined;
+    this.requested = [];
+    return this.read(redis, cells).then((values) => cells.forEach((cell, i) => (cell.stored = values[i])));
+  }
+
+  follow(previous: this | undefined): void {
+    this.previous = previous;
+  }
+
+  reset(): void {
+    for (const cell of this.changed) cell.known = cell.changed = false;
+    this.changed = [];
+  }
+
+  collect(writes: Write[]): void {
+    for (const cell of this.changed) cell.stored = cell.value === undefined ? null : this.codec.encode(cell.value);
+    if (this.changed.length > 0) this.write(writes, this.changed);
+  }
+
+  private find(id: string, subId: string | undefined): Cell<T> | undefined {
+    const first = this.cells.get(id);
+    return first === undefined || first.subId === subId ? first : first.siblings?.get(subId);
+  }
+
+  private cell(id: string, subId: string | undefined): Cell<T> {
+    if (this.latest?.id === id && this.latest.subId === subId) return this.latest;
+    return (this.latest = this.find(id, subId) ?? this.addCell(id, subId));
+  }
+
+  private addCell(id: string, subId: string | undefined): Cell<T> {
+    const inherited = this.previous?.find(id, subId)?.stored;
+    const stored = inherited instanceof Error ? undefined : inherited;
+    const cell: Cell<T> = {
+      id,
+      subId,
+      siblings: undefined,
+      stored,
+      requested: false,
+      known: false,
+      changed: false,
+      value: undefined,
+    };
+    const first = this.cells.get(id);
+    if (first) (first.siblings ??= new Map()).set(subId, cell);
+    else this.cells.set(id, cell);
+    return cell;
+  }
+
+  private valueOf(cell: Cell<T>): T | undefined {
+    if (cell.known) return cell.value;
+    const { stored } = cell;
+    if (stored === undefined) {
+      this.request(cell);
+      throw NOT_LOADED;
+    }
+    if (stored instanceof Error) throw stored;
+    try {
+      cell.value = stored === null ? undefined : this.codec.decode(stored);
+    } catch (cause) {
+      throw new Error(`The value of ${this.describe(cell)} is damaged`, { cause });
+    }
+    cell.known = true;
+    return cell.value;
+  }
+
+  private existing(cell: Cell<T>): T {
+    const value = this.valueOf(cell);
+    if (value === undefined) throw new Error(`The value of ${this.describe(cell)} is missing`);
+    return value;
+  }
+
+  private describe(cell: Cell<T>): string {
+    return `${JSON.stringify(cell.id)} in ${this.key}`;
+  }
+
+  private request(cell: Cell<T>): void {
+    if (cell.requested) return;
+    cell.requested = true;
+    this.requested.push(cell);
+    this.workspace.loading = true;
+    this.workspace.cellsRead++;
+    this.workspace.keysRead += this.keysPerCell;
+  }
+
+  private change(cell: Cell<T>, value: T | undefined): void {
+    cell.value = value;
+    cell.known = true;
+    this.workspace.changes++;
+    if (cell.changed) return;
+    cell.changed = true;
+    this.changed.push(cell);
+    this.workspace.cellsWritten++;
+    this.workspace.keysWritten += this.keysPerCell;
+  }
+}
