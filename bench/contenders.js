@@ -1,6 +1,7 @@
 import assert from 'node:assert/strict';
 import { fileURLToPath } from 'node:url';
 import { Redis } from 'ioredis';
+import { auditShop } from '../dist/audit/index.js';
 import { connect, queueName } from '../dist/client/index.js';
 import { scriptPerCommand } from './baseline/script.js';
 import { BASELINE_QUEUE, key, writeSetUp } from './baseline/state.js';
@@ -75,8 +76,6 @@ async function stockade(stage, { strategies = ['script'], via = 'client' }) {
     async verify() {
       await way.close?.();
       await client.close();
-      if (process.env.NO_AUDIT) return;
-      const { auditShop } = await import('../dist/audit/index.js');
       const report = await auditShop({ url: stage.url }, 'main');
       assert.ok(report.ok, `The audit failed: ${JSON.stringify(report.problems)}`);
     },

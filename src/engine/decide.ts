@@ -4,8 +4,29 @@ import type { Draft } from '../store/draft.js';
 import { NOT_LOADED } from '../store/workspace.js';
 import { AGAIN, Fault, type Step } from './step.js';
 
+export interface Decided {
+  draft: Draft;
+  /** How many steps were loaded for. A full draft has fewer outcomes. */
+  size: number;
+  outcomes: unknown[];
+}
+
+/** Loads and decides as much of a group as fits in one commit, unless `standing` shows that it would be in vain. */
+export async function decideGroup(
+  redis: Redis,
+  draft: Draft,
+  group: Step<unknown>[],
+  standing?: Promise<boolean>,
+): Promise<Decided | undefined> {
+  const peeked = peekAll(draft, group);
+  const [worthwhile = true] = await Promise.all([standing, together(redis, () => draft.open(redis))]);
+  if (!worthwhile) return undefined;
+  const steps = await loadAll(redis, draft, peeked);
+  return { draft, size: steps.length, outcomes: await decideAll(redis, draft, steps) };
+}
+
 /** Lets the steps announce their reads, and returns as many of them as one transaction should load for. */
-export function peekAll(draft: Draft, steps: Step<unknown>[]): Step<unknown>[] {
+function peekAll(draft: Draft, steps: Step<unknown>[]): Step<unknown>[] {
   for (let i = 0; i < steps.length; i++) {
     try {
       steps[i]!.peek(draft);
@@ -18,7 +39,7 @@ export function peekAll(draft: Draft, steps: Step<unknown>[]): Step<unknown>[] {
 }
 
 /** Loads in stages, since what one read brings can name the next: an order names its sales. */
-export async function loadAll(redis: Redis, draft: Draft, steps: Step<unknown>[]): Promise<Step<unknown>[]> {
+async function loadAll(redis: Redis, draft: Draft, steps: Step<unknown>[]): Promise<Step<unknown>[]> {
   for (;;) {
     steps = peekAll(draft, steps);
     if (!draft.loading) return steps;
@@ -30,7 +51,7 @@ export async function loadAll(redis: Redis, draft: Draft, steps: Step<unknown>[]
  * Decides steps in order until the draft is full, and returns the outcomes of those that it finished.
  * A `Fault` may come from a torn read, so it is believed only if the commit then shows that the reads held.
  */
-export async function decideAll(redis: Redis, draft: Draft, steps: Step<unknown>[]): Promise<unknown[]> {
+async function decideAll(redis: Redis, draft: Draft, steps: Step<unknown>[]): Promise<unknown[]> {
   const faults = new Map<number, Fault>();
   const outcomes: unknown[] = [];
   for (;;) {

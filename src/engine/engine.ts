@@ -1,20 +1,19 @@
 import { randomUUID } from 'node:crypto';
 import { EventEmitter } from 'node:events';
 import { setImmediate as nextTurnOfLoop, setTimeout as sleep } from 'node:timers/promises';
-import type { Redis } from 'ioredis';
 import { type Keys, keysOf, type StrategyName } from '../contract/names.js';
 import type { Link } from '../redis/link.js';
 import { type Session, together } from '../redis/session.js';
 import { Draft } from '../store/draft.js';
 import { wrongType } from '../store/workspace.js';
-import { decideAll, loadAll, peekAll } from './decide.js';
+import { type Decided, decideGroup } from './decide.js';
 import { pauseWithJitter, takeTurn } from './leases.js';
 import { Fault, type Step } from './step.js';
 import { strategies } from './strategies/index.js';
-import type { CommitOutcome, Strategy } from './strategies/strategy.js';
+import type { CommitOutcome, Guard, Strategy } from './strategies/strategy.js';
 
 const MAX_GROUP = 1_000;
-/** A smaller group is not worth holding a commit back for. */
+/** A smaller group does better to wait for the commit in front of it, and grow. */
 const MIN_GROUP_AHEAD = 100;
 /** A worker that loses even while it has the turn is too slow for its lease, and tries less at a time. */
 const LOSSES_BEFORE_HALVING = 3;
@@ -109,58 +108,43 @@ export class Engine extends EventEmitter<EngineEvents> {
     return group;
   }
 
-  /**
-   * Commits one group, and more while they are waiting. Each further group is loaded just before the commit
-   * in front of it, and decided while Redis applies that commit.
-   */
+  /** Commits one group, and more while they are waiting. */
   private async transact(session: Session): Promise<void> {
     const { redis } = session;
     if (this.losses > 0) await takeTurn(redis, this.keys, this.token);
     const startGuard = () => this.strategy(redis, this.keys, this.token);
 
-    let draft = new Draft(this.keys);
-    let steps = peekAll(draft, this.nextGroup());
-    const [firstGuard, opened] = together(redis, () => [startGuard(), draft.open(redis)] as const);
-    const [standing] = await Promise.all([firstGuard.standing, opened]);
-    if (!standing) return this.lose(steps.length);
-    steps = await loadAll(redis, draft, steps);
-    let outcomes = await decideAll(redis, draft, steps);
+    const [guard, deciding] = together(redis, () => {
+      const started = startGuard();
+      return [started, decideGroup(redis, new Draft(this.keys), this.nextGroup(), started.standing)] as const;
+    });
+    const first = await deciding;
+    if (!first) return this.lose(this.groupSize);
 
-    for (let guard = firstGuard; ; guard = startGuard()) {
-      const commit = draft.toCommit();
-      const [next] = await Promise.all([
-        this.loadAhead(redis, draft, outcomes.length),
-        guard.standing,
-        guard.check?.(commit),
-      ]);
-      const committing = this.finish(session, guard.commit(commit), steps.length, outcomes);
-      // Both must end before anything is tried again, or the retry could overlap the commit.
-      const [committed, decided] = await Promise.allSettled([
-        committing,
-        next && decideAll(redis, next.draft, next.steps),
-      ]);
-      if (committed.status === 'rejected') throw committed.reason;
-      if (decided.status === 'rejected') throw decided.reason;
-      if (!committed.value || !next) return;
-      [draft, steps, outcomes] = [next.draft, next.steps, decided.value!];
-    }
+    let next = await this.commitAndDecideNext(session, guard, first);
+    while (next) next = await this.commitAndDecideNext(session, startGuard(), next);
   }
 
-  private async loadAhead(redis: Redis, previous: Draft, skip: number) {
-    const group = this.losses === 0 ? this.nextGroup(skip) : [];
-    if (group.length < MIN_GROUP_AHEAD) return undefined;
-    const draft = new Draft(this.keys, previous);
-    const steps = peekAll(draft, group);
-    await together(redis, () => draft.open(redis));
-    return { draft, steps: await loadAll(redis, draft, steps) };
+  /** The next group's first load is sent just ahead of the commit, so it is decided while Redis applies that. */
+  private async commitAndDecideNext(session: Session, guard: Guard, decided: Decided): Promise<Decided | undefined> {
+    const commit = decided.draft.toCommit();
+    const committing = Promise.all([guard.standing, guard.check?.(commit)]).then(() => guard.commit(commit));
+    const group = this.losses === 0 ? this.nextGroup(decided.outcomes.length) : [];
+    const worthwhile = group.length >= MIN_GROUP_AHEAD;
+    const deciding = worthwhile ? decideGroup(session.redis, new Draft(this.keys, decided.draft), group) : undefined;
+
+    // Both must end before anything is tried again, or the retry could overlap the commit.
+    const [committed, next] = await Promise.allSettled([this.finish(session, committing, decided), deciding]);
+    if (committed.status === 'rejected') throw committed.reason;
+    if (next.status === 'rejected') throw next.reason;
+    return committed.value ? next.value : undefined;
   }
 
   /** Says whether the commit was applied. */
   private async finish(
     session: Session,
     committing: Promise<CommitOutcome>,
-    size: number,
-    outcomes: unknown[],
+    { size, outcomes }: Decided,
   ): Promise<boolean> {
     const outcome = await committing;
     if (outcome === 'lost') await this.lose(size);
