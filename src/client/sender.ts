@@ -1,9 +1,10 @@
 import { setImmediate as nextTurnOfLoop } from 'node:timers/promises';
 import type { Command } from '../contract/commands.js';
 import { type ErrorCode, messageOf } from '../contract/errors.js';
-import { clientJobId, TOO_LARGE } from '../contract/jobs.js';
+import { clientJobId, fitsInJob, TOO_LARGE } from '../contract/jobs.js';
 import { limits } from '../contract/limits.js';
 import { keysOf } from '../contract/names.js';
+import { MAX_BYTES_SAVED } from '../contract/packing.js';
 import type { Outcome, Result } from '../contract/results.js';
 import type { RedisTarget } from '../redis/target.js';
 import { Admission, isSettling } from './admission.js';
@@ -129,7 +130,9 @@ export class Sender {
       if (commands.length === 0) return undefined;
       const payload = payloadOf(commands);
       const bytes = Buffer.byteLength(JSON.stringify(payload.data));
-      if (bytes <= limits.jobBytes) return this.track(calls, payload, commands.length, bytes);
+      // The limit is on the commands as they were written, which need measuring only if they could be near it.
+      const fits = bytes + commands.length * MAX_BYTES_SAVED <= limits.jobBytes || fitsInJob({ commands });
+      if (fits) return this.track(calls, payload, commands.length, bytes);
       if (calls.length > 1) this.unsent.unshift(...calls.splice(calls.length >> 1));
       else for (const call of calls.splice(0)) this.fail(call, 'invalid', `It is too large: ${TOO_LARGE}.`);
     }

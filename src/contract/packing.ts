@@ -11,13 +11,21 @@ import { isObject } from './parse.js';
 
 type Row = Record<string, unknown>;
 
+const LONGEST_REPEAT = 64;
+/** More than any row saves by being packed. */
+export const MAX_BYTES_SAVED = 900;
+
 /** Only small values count as repeats, so that a packed job cannot unpack to something far larger. */
 function repeats(value: unknown, before: unknown): boolean {
+  if (typeof value === 'string') return value === before && value.length <= LONGEST_REPEAT;
   if (typeof value !== 'object' || value === null) return value === before;
   if (!Array.isArray(value) || !Array.isArray(before) || value.length !== 1 || before.length !== 1) return false;
   const [line, lineBefore] = [value[0] as unknown, before[0] as unknown];
   return (
-    isObject(line) && isObject(lineBefore) && line.saleId === lineBefore.saleId && line.quantity === lineBefore.quantity
+    isObject(line) &&
+    isObject(lineBefore) &&
+    repeats(line.saleId, lineBefore.saleId) &&
+    line.quantity === lineBefore.quantity
   );
 }
 

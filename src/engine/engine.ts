@@ -39,6 +39,8 @@ export interface EngineEvents {
 /** Merges the work that a process holds for one shop into transactions, and runs them one at a time. */
 export class Engine extends EventEmitter<EngineEvents> {
   readonly keys: Keys;
+  /** The most steps in one transaction. */
+  maxGroup = MAX_GROUP;
   private readonly strategy: Strategy;
   private readonly token = randomUUID();
   private readonly tickets: Ticket[] = [];
@@ -98,12 +100,13 @@ export class Engine extends EventEmitter<EngineEvents> {
   /** The next steps in line, after the first `skip`. */
   private nextGroup(skip = 0): Step<unknown>[] {
     const group: Step<unknown>[] = [];
+    const size = Math.min(this.groupSize, this.maxGroup);
     for (const { steps, outcomes, alone } of this.tickets) {
       const from = Math.min(outcomes.length + skip, steps.length);
       skip -= from - outcomes.length;
       if (alone && this.tickets[0]!.steps !== steps) break;
-      group.push(...steps.slice(from, from + this.groupSize - group.length));
-      if (alone || group.length === this.groupSize) break;
+      group.push(...steps.slice(from, from + size - group.length));
+      if (alone || group.length === size) break;
     }
     return group;
   }
@@ -153,7 +156,7 @@ export class Engine extends EventEmitter<EngineEvents> {
 
     await session.replicated();
     this.losses = 0;
-    this.groupSize = Math.min(this.groupSize * 2, MAX_GROUP);
+    this.groupSize = Math.min(this.groupSize * 2, this.maxGroup);
     this.emit('commit', outcomes.length);
     this.settle(outcomes);
     return true;

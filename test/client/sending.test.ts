@@ -1,6 +1,7 @@
 import { connect } from '../../src/client/index.js';
 import { methodNameOf } from '../../src/client/shop-client.js';
 import { commandTypes } from '../../src/contract/commands.js';
+import { commandsOfJob } from '../../src/contract/jobs.js';
 import { line, order, sale, sum, tally, times, user, verdictOf } from '../support/commerce.js';
 import { freshShopName, openShop, sharedRedisUrl, until } from '../support/shop.js';
 
@@ -10,7 +11,7 @@ beforeEach(async () => ({ client } = shop = await openShop({ strategies: [] })))
 afterEach(() => shop.close());
 
 const newUser = (id, fields) => ({ id, ...user(id), ...fields });
-const sizeOf = (job) => job.data.commands?.length ?? 1;
+const sizeOf = (job) => commandsOfJob(job.name, job.data).length;
 
 /** The waiting jobs, once they hold this many commands. */
 const jobsHolding = (count) =>

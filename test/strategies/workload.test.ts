@@ -73,14 +73,20 @@ describe.each(STRATEGY_NAMES.map((strategy, i) => [strategy, SEED * 1_000 + i]))
           }),
         ),
       ]);
-      // New users touch the most keys, so this batch cannot fit in one commit.
+      // With so many codes and new users, this batch cannot fit in one commit.
+      const manyCodes = (n) => ({
+        id: `more-${n}`,
+        type: 'add-codes',
+        saleId: 'bulk',
+        codes: times(1_000, (i) => `${n} ${i}`),
+      });
+      const crowd = (i) => (i % 10 < 7 ? source.fresh('create-user', { userId: `crowd-${i}` }) : source.next());
       const countCommit = () => commitsForCrowd++;
       shop.activity.on('commit', countCommit);
-      await sendBoth(
-        times(1_000, (i) => (i % 10 < 7 ? source.fresh('create-user', { userId: `crowd-${i}` }) : source.next())),
-      );
+      await sendBoth(times(1_000, crowd).map((command, i) => (i % 120 === 0 ? manyCodes(i) : command)));
       shop.activity.off('commit', countCommit);
       // These are decided in several groups, each on top of the last while that is being committed.
+      shop.workers[0].engine.maxGroup = 200;
       await sendBoth(times(1_000, source.next));
       await lapseHolds(source, 1_000);
       events = await allEvents(client);

@@ -57,6 +57,7 @@ test('finished jobs and events stay within their bytes whatever producers ask, a
   const long = (text) => text.padEnd(120, '.');
   const commands = times(1_000, (i) => ({ type: 'deposit', id: long(`d${i}`), userId: long('nobody'), amount: 1 }));
   const jobs = await queue.addBulk(times(24, () => ({ name: 'batch', data: { commands }, opts })));
+  shop.queue.setMaxListeners(0);
   const answers = await Promise.all(jobs.map((job) => job.waitUntilFinished(events))).finally(() => events.close());
   expect(answers.map(({ results }) => results.length)).toEqual(times(24, () => 1_000));
   const malformed = await queue.addBulk(times(12, () => ({ name: 'nonsense', data: { commands }, opts })));
