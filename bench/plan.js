@@ -6,25 +6,24 @@ const product = (key, values, rest = [{}]) =>
 
 /** Each baseline is tried with each of these settings on the hot sale, and keeps its best. */
 export const candidates = {
-  a: product(
-    'concurrency',
-    [64, 256, 1_024],
-    product('autoPipelining', [false, true], product('inFlight', [1_000, 4_000])),
-  ).map((settings) => ({ ...jobs('script'), ...settings })),
+  a: [
+    ...product('concurrency', [64, 256, 1_024], product('inFlight', [1_000, 4_000])),
+    ...product('concurrency', [256, 1_024], [{ inFlight: 4_000, autoPipelining: true }]),
+  ].map((settings) => ({ ...jobs('script'), ...settings })),
   b: product('inFlight', [250, 1_000, 4_000]).map((settings) => ({ contender: 'noQueue', ...settings })),
-  watchPerJob: product('concurrency', [1, 2, 4, 16]).map((settings) => ({
+  watchPerJob: product('concurrency', [1, 2, 8]).map((settings) => ({
     ...jobs('watch'),
     inFlight: 500,
     ...settings,
   })),
-  lockPerJob: product('concurrency', [1, 2, 4, 16]).map((settings) => ({
+  lockPerJob: product('concurrency', [1, 2, 8]).map((settings) => ({
     ...jobs('lock'),
     inFlight: 500,
     ...settings,
   })),
 };
 
-export const trialTasks = { a: 10_000, b: 50_000, watchPerJob: 2_000, lockPerJob: 2_000 };
+export const trialTasks = { a: 20_000, b: 60_000, watchPerJob: 2_000, lockPerJob: 2_000 };
 
 const hot = { workload: 'hot', tasks: 250_000 };
 const four = (strategy) => [strategy, strategy, strategy, strategy];

@@ -1,7 +1,7 @@
 import { type FailedJob, listFailedJobs, retryJobs } from '../retention/failed-jobs.js';
 import { findTarget } from '../settings/redis.js';
 import { withServedShop } from '../store/served-session.js';
-import { MALFORMED } from '../worker/job-runner.js';
+import { MALFORMED } from '../contract/jobs.js';
 import { counted } from './format.js';
 
 export interface RetryOptions {

@@ -12,7 +12,7 @@ import { requireServed } from '../store/served.js';
 import { isFinal } from './errors.js';
 
 /** A larger job is packed and is not kept for the board: only its sender gets the results. */
-const KEPT_JOB_COMMANDS = 50;
+const KEPT_JOB_COMMANDS = 16;
 
 export interface OutgoingJob {
   id: string;

@@ -2,7 +2,7 @@ import type { z } from 'zod';
 import { type Command, type CommandInput, type CommandType, commandTypes } from '../contract/commands.js';
 import { StockadeError } from '../contract/errors.js';
 import type { EventPage } from '../contract/events.js';
-import { limits } from '../contract/limits.js';
+import { commandsOfBatch } from '../contract/jobs.js';
 import { isInvalid, parseCommand } from '../contract/parse.js';
 import type { Outcome, RecordedResult, Result } from '../contract/results.js';
 import { explain, id as idSchema } from '../contract/values.js';
@@ -138,8 +138,7 @@ export class ShopClient extends WithCommandMethods {
 }
 
 function parseBatch(commands: unknown) {
-  if (!Array.isArray(commands) || commands.length > limits.commandsPerJob) {
-    throw new StockadeError('invalid', `commands must be a list of at most ${limits.commandsPerJob} commands`);
-  }
-  return Array.from(commands, parseCommand);
+  const listed = commandsOfBatch({ commands });
+  if (typeof listed === 'string') throw new StockadeError('invalid', listed);
+  return Array.from(listed, parseCommand);
 }

@@ -25,6 +25,9 @@ export function commandsOfJob(name: string, data: unknown): unknown[] | string {
   return typeof packed === 'string' ? packed : unpackRows(packed);
 }
 
+/** How the failure of a malformed job begins. Unlike other failed jobs, it holds nothing worth retrying. */
+export const MALFORMED = 'invalid: ';
+
 export const TOO_LARGE = `a job may carry at most ${limits.jobBytes} bytes of JSON`;
 
 export const fitsInJob = (data: unknown) => Buffer.byteLength(JSON.stringify(data)) <= limits.jobBytes;

@@ -6,7 +6,7 @@ import { Mistake } from './report.js';
 export type CellReader<T> = (cell: string) => T;
 
 /** Bytes that did not decode, or UTF-8 that was read as a one-byte encoding. */
-export const GARBLED = /\uFFFD|[ÂÃ][¡-¿]|â€/;
+const GARBLED = /\uFFFD|[ÂÃ][¡-¿]|â€/;
 export const ENCODING_HINT = 'save the file as CSV UTF-8, or give its --encoding, such as windows-1252 or utf-16le';
 
 /** How spreadsheets are told that a cell is text. */

@@ -7,7 +7,7 @@ export const queueKey = (shop: string, name: string) => new QueueKeys().toKey(qu
 
 /** Lends a shop's queue on a connection that stays open. */
 export async function withQueue<T>(redis: Redis, shop: string, use: (queue: Queue) => Promise<T>): Promise<T> {
-  const queue = new Queue(queueName(shop), { connection: redis, skipMetasUpdate: true });
+  const queue = new Queue(queueName(shop), { connection: redis, skipMetasUpdate: true, skipVersionCheck: true });
   // Each error also rejects the call that met it.
   queue.on('error', () => undefined);
   try {

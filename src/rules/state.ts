@@ -77,8 +77,7 @@ export interface Table<T> {
 export interface State {
   readonly nowMs: number;
 
-  readonly funds: Table<number>;
-  readonly names: Table<string>;
+  readonly funds: Table<number> & { open(userId: string, name: string): void };
   /** By user and item. */
   readonly inventory: Table<true>;
   /** How many of each item exist. */

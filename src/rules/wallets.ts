@@ -46,8 +46,7 @@ export const walletRules: Rules<'create-user' | 'deposit' | 'withdraw'> = {
     decide(state, { userId, name, funds }) {
       if (state.funds.get(userId) !== undefined) return refuse('user_exists', { userId });
 
-      state.names.set(name, userId);
-      state.funds.set(0, userId);
+      state.funds.open(userId, name);
       state.emit('user.created', { userId, name, wallets: [payIn(state, userId, funds)] });
       return { userId, funds };
     },

@@ -13,6 +13,7 @@ import { stampOf } from './records.js';
 import { Shoppers } from './shoppers.js';
 import { SortedIndex } from './sorted-index.js';
 import { HashTable, KeyTable } from './table.js';
+import { Wallets } from './wallets.js';
 import { NOT_LOADED, Workspace, type Write } from './workspace.js';
 
 export const asSale = asJson<Sale>();
@@ -41,8 +42,7 @@ export class Draft implements State {
   readonly journal: Journal;
   readonly records: HashTable<string>;
   readonly rejections: HashTable<string>;
-  readonly funds: KeyTable<number>;
-  readonly names: KeyTable<string>;
+  readonly funds: Wallets;
   readonly inventory: KeyTable<true>;
   readonly supply: HashTable<number>;
   readonly totals: HashTable<bigint>;
@@ -68,8 +68,7 @@ export class Draft implements State {
     this.journal = new Journal(workspace, keys.journal);
     this.records = new HashTable(workspace, keys.records, asText);
     this.rejections = new HashTable(workspace, keys.rejections, asText);
-    this.funds = new KeyTable(workspace, keys.users, asNumber, 'hash', 'funds');
-    this.names = new KeyTable(workspace, keys.users, asText, 'hash', 'name');
+    this.funds = new Wallets(workspace, keys.users);
     this.inventory = new KeyTable(workspace, keys.inventory, asMember, 'set');
     this.supply = new HashTable(workspace, keys.supply, asNumber);
     this.totals = new HashTable(workspace, keys.totals, asBigInt);

@@ -1,9 +1,8 @@
 import { randomUUID } from 'node:crypto';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { type Job, Queue, UnrecoverableError } from 'bullmq';
+import { type Job, type Queue, UnrecoverableError } from 'bullmq';
 import type { Command } from '../contract/commands.js';
-import { BATCH_JOB, commandsOfJob, fitsInJob, type Reply, senderOf, TOO_LARGE } from '../contract/jobs.js';
-import { queueName } from '../contract/names.js';
+import { BATCH_JOB, commandsOfJob, fitsInJob, MALFORMED, type Reply, senderOf, TOO_LARGE } from '../contract/jobs.js';
 import { packRows } from '../contract/packing.js';
 import { invalid, isInvalid, isObject, parseCommand } from '../contract/parse.js';
 import type { Failure, Outcome, Unrecorded } from '../contract/results.js';
@@ -11,10 +10,8 @@ import { CommandStep } from '../engine/command-step.js';
 import type { Engine } from '../engine/engine.js';
 import { Fault } from '../engine/step.js';
 import type { Link } from '../redis/link.js';
+import { withQueue } from '../retention/queue.js';
 import type { Activity } from './activity.js';
-
-/** How the failure of a malformed job begins. Unlike other failed jobs, it holds nothing worth retrying. */
-export const MALFORMED = 'invalid: ';
 
 const COMPLETION_ATTEMPTS = 50;
 const SET_ASIDE_RETRY_MS = 250;
@@ -77,14 +74,8 @@ export class JobRunner {
 
   private async addDurably(jobs: Parameters<Queue['addBulk']>[0]): Promise<void> {
     const session = await this.link.session();
-    const options = { connection: session.redis, skipMetasUpdate: true, skipVersionCheck: true };
-    const queue = new Queue(queueName(this.link.shop), options).on('error', () => undefined);
-    try {
-      await queue.addBulk(jobs);
-      await session.fenced();
-    } finally {
-      await queue.close();
-    }
+    await withQueue(session.redis, this.link.shop, (queue) => queue.addBulk(jobs));
+    await session.fenced();
   }
 
   /** A reply that is lost costs its sender a second, after which it traces the job. */

@@ -33,7 +33,7 @@ export const WORKER_OPTIONS = {
   maxStalledCount: 50,
   drainDelay: 1,
   runRetryDelay: 250,
-  removeOnComplete: { count: 10_000 },
+  removeOnComplete: { count: 5_000 },
 } satisfies Partial<WorkerOptions>;
 
 /** Roughly how much memory a job takes, counted in ordinary commands. */

@@ -1,12 +1,12 @@
 import { randomUUID } from 'node:crypto';
 import type { Redis } from 'ioredis';
+import { MALFORMED } from '../contract/jobs.js';
 import type { Engine } from '../engine/engine.js';
 import { luaBeside } from '../redis/lua.js';
 import { JobTrimmer, trimQueueEvents } from '../retention/finished-jobs.js';
 import { RejectionSweeper } from '../retention/rejections.js';
 import type { Chore, Chores } from './chores.js';
 import { EXPIRY_TICK_MS, holdExpiry } from './expiry.js';
-import { MALFORMED } from './job-runner.js';
 import type { ShopSettings } from './prepare-shop.js';
 import type { Standby } from './standby.js';
 
