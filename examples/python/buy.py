@@ -1,6 +1,6 @@
 """Holds a ticket and confirms it over HTTP, with only Python's standard library.
 
-    STOCKADE_API_KEY=... python3 examples/python/buy.py
+    STOCKADE_API_KEY=$(cat .stockade/api-key) python3 examples/python/buy.py
 """
 
 import http.client

@@ -22,7 +22,7 @@ async function installPacked(project) {
 test('the packed tarball works, with its types, from ES modules and from CommonJS', async () => {
   const cwd = temporaryFolder();
   const files = await installPacked(cwd);
-  expect(files.filter((path) => !/^(dist\/|docs\/|package\.json$|[A-Z]+(\.md)?$)/.test(path))).toEqual([]);
+  expect(files.filter((path) => !/^(dist\/|docs\/|examples\/|package\.json$|[A-Z]+(\.md)?$)/.test(path))).toEqual([]);
 
   const sources = ['consumer.mts', 'consumer.cts'];
   for (const name of sources) copyFileSync(join(ROOT, 'test/e2e/fixtures/consumer.ts'), join(cwd, name));

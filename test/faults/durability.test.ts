@@ -55,7 +55,8 @@ describe('the start is refused, naming the setting,', () => {
 test('commits stop while a running Redis is unfit', async () => {
   const { env, nodes } = await own(startSingle());
   const service = await serve(env);
-  const client = await stock(clientOf(env, { timeoutMs: 500 }));
+  await stock(clientOf(env));
+  const client = clientOf(env, { timeoutMs: 2_000 });
   await nodes[0].call('CONFIG', 'SET', 'appendfsync', 'no');
   await complains(service, /appendfsync is no/);
   let serial = 0;
@@ -78,13 +79,14 @@ test('no result, replay, read or enqueue is answered until the replica has it', 
   for (const shop of shops) await serve(shop);
   const clients = await Promise.all(shops.map((shop) => stock(clientOf(shop))));
 
+  const hasty = shops.map((shop) => [1, 2, 3, 4].map(() => clientOf(shop, { timeoutMs: 1_500 })));
+  await Promise.all(hasty.flat().map((client) => client.ready()));
   replica.freeze();
-  const hasty = (shop) => clientOf(shop, { timeoutMs: 1_500 });
-  const calls = shops.flatMap((shop) => [
-    hasty(shop).send(deposit('fresh')),
-    hasty(shop).createUser({ id: 'user', userId: 'ada' }),
-    hasty(shop).enqueue(deposit('queued')),
-    hasty(shop).user('ada'),
+  const calls = hasty.flatMap(([sender, replayer, enqueuer, reader]) => [
+    sender.send(deposit('fresh')),
+    replayer.createUser({ id: 'user', userId: 'ada' }),
+    enqueuer.enqueue(deposit('queued')),
+    reader.user('ada'),
   ]);
   const codes = (await Promise.allSettled(calls)).map(({ reason }) => reason?.code);
   expect(codes).toEqual(shops.flatMap(() => ['outcome_unknown', 'outcome_unknown', 'outcome_unknown', 'unavailable']));

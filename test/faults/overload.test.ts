@@ -74,7 +74,7 @@ test('a worker takes only a few large jobs in hand, and a busy shop does not hol
   const [busy, quiet] = [sharedShop(), sharedShop()];
   const [crowded, client] = await Promise.all([idleShop(busy), idleShop(quiet)]);
   const queue = queueOf(busy);
-  for (let job = 0; job < 60; job++) {
+  for (let job = 0; job < 200; job++) {
     await queue.add('batch', { commands: Array.from({ length: 1_000 }, (_, i) => order(`o${job}-${i}`)) });
   }
   await serve({ ...busy, STOCKADE_SHOPS: [crowded.shop, client.shop].join() });

@@ -6,6 +6,7 @@ import { join } from 'node:path';
 import { promisify } from 'node:util';
 import { CommandStep } from '../../src/engine/command-step.js';
 import { freePort } from '../../src/redis/server.js';
+import { needing } from '../support/programs.js';
 import { MAIN } from '../support/service.js';
 import { until } from '../support/shop.js';
 import { startSingle } from '../support/topologies.js';
@@ -29,7 +30,7 @@ async function privateCertificate() {
   return { 'tls-cert-file': cert, 'tls-key-file': key, 'tls-ca-cert-file': cert, 'tls-auth-clients': 'no' };
 }
 
-test.each(['one server', 'a cluster'])(
+needing(test, 'openssl').each(['one server', 'a cluster'])(
   '%s with TLS and the documented ACL serves HTTP and the command line',
   async (kind) => {
     const [tls, port] = await Promise.all([privateCertificate(), freePort()]);

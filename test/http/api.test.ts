@@ -2,6 +2,7 @@ import { execFile } from 'node:child_process';
 import { promisify } from 'node:util';
 import { Redis } from 'ioredis';
 import { z } from 'zod';
+import { needing } from '../support/programs.js';
 import { commandTypes } from '../../src/contract/commands.js';
 import { limits } from '../../src/contract/limits.js';
 import { keysOf } from '../../src/contract/names.js';
@@ -252,7 +253,7 @@ test('OpenAPI has a route for each command, whose examples and real answers fit 
   fits(components.responses[404]).parse((await described.call('users/none')).body);
 });
 
-test('the Python example buys one ticket, however often it runs', async () => {
+needing(test, 'python3')('the Python example buys one ticket, however often it runs', async () => {
   const env = { ...process.env, STOCKADE_URL: service.url, STOCKADE_API_KEY: service.apiKey, no_proxy: '*' };
   for (let run = 0; run < 2; run++) {
     const { stdout } = await promisify(execFile)('python3', ['examples/python/buy.py'], { env });

@@ -1,15 +1,10 @@
-import { existsSync } from 'node:fs';
 import { createRequire } from 'node:module';
-import { delimiter, join } from 'node:path';
+import { findProgram, needing } from '../support/programs.js';
 
-const executablePath = process.env.PATH.split(delimiter)
-  .flatMap((folder) => ['chromium', 'chromium-browser', 'google-chrome'].map((name) => join(folder, name)))
-  .find((path) => existsSync(path));
+const NAMES = ['chromium', 'chromium-browser', 'google-chrome'];
+const executablePath = findProgram(...NAMES);
 
-const skipped = !executablePath && process.env.CI !== 'true';
-if (skipped) process.stderr.write('\nSKIPPING the browser tests: there is no chromium on PATH.\n\n');
-
-export const describeInChromium = skipped ? describe.skip : describe;
+export const describeInChromium = needing(describe, ...NAMES);
 
 export function launchChromium() {
   if (!executablePath) throw new Error('There is no chromium on PATH, and CI may not skip the browser tests');

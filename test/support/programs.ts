@@ -1,0 +1,15 @@
+import { existsSync } from 'node:fs';
+import { delimiter, join } from 'node:path';
+
+export function findProgram(...names) {
+  return process.env.PATH.split(delimiter)
+    .flatMap((folder) => names.map((name) => join(folder, name)))
+    .find((path) => existsSync(path));
+}
+
+/** `describe` or `test`, skipped with a notice where a program is missing. CI may skip nothing, and fails instead. */
+export function needing(block, ...names) {
+  if (findProgram(...names) || process.env.CI === 'true') return block;
+  process.stderr.write(`\nSKIPPING the tests that need ${names[0]}: it is not on PATH.\n\n`);
+  return block.skip;
+}
