@@ -155,15 +155,39 @@ export async function startCluster({ replicas = 1, nodeTimeoutMs = 1_500, settin
   const withRole = async (test) =>
     (await askAll(nodes, async (node) => (test(await node.info()) ? [node] : []))).flat();
 
+  const ownerIn = (map, slot) => map.find(([from, to]) => from <= slot && slot <= to)?.[2][1];
+  /** For each slot that was moved, since when some node has known no owner. */
+  const orphanedAt = new Map();
+
+  /** A failover can leave a moved slot without an owner. As `redis-cli --cluster fix` does, this goes by its keys. */
+  async function fixOrphanedSlots(maps) {
+    for (const [slot, at] of orphanedAt) {
+      if (maps.every((map) => ownerIn(map, slot))) orphanedAt.set(slot, undefined);
+      else if (at === undefined) orphanedAt.set(slot, Date.now());
+      else if (Date.now() - at > 8_000) {
+        const primaries = await withRole((info) => info.role === 'master');
+        const counts = await Promise.all(primaries.map((node) => node.call('CLUSTER', 'COUNTKEYSINSLOT', slot)));
+        const holders = primaries.filter((_, i) => counts[i] > 0);
+        if (holders.length !== 1) throw new Error(`Slot ${slot} has no owner, and keys on ${holders.length} primaries`);
+        console.error(`Redis left slot ${slot} without an owner (${maps.map((map) => ownerIn(map, slot))}); fixing it`);
+        await holders[0].call('CLUSTER', 'BUMPEPOCH');
+        for (const node of primaries) await node.call('CLUSTER', 'SETSLOT', slot, 'NODE', holders[0].id);
+        orphanedAt.set(slot, undefined);
+      }
+    }
+  }
+
   const primaryOf = (shop = 'main') =>
     eventually(`the cluster to agree on a primary for ${shop}`, async () => {
-      const slot = await slotOf(shop);
-      const ports = (await slotMaps()).map((map) => map.find(([from, to]) => from <= slot && slot <= to)[2][1]);
+      const [slot, maps] = await Promise.all([slotOf(shop), slotMaps()]);
+      await fixOrphanedSlots(maps);
+      const ports = maps.map((map) => ownerIn(map, slot));
       return allSame(ports) && up(nodes).find((node) => node.port === ports[0]);
     });
 
   const settled = () =>
     eventually('the cluster to settle', async () => {
+      await fixOrphanedSlots(await slotMaps());
       const states = await askAll(nodes, (node) => node.call('CLUSTER', 'INFO'));
       // Of each node: its id, its primary and its slots.
       const views = await askAll(nodes, async (node) =>
@@ -190,6 +214,7 @@ export async function startCluster({ replicas = 1, nodeTimeoutMs = 1_500, settin
   async function moveSlot(shop = 'main', { keysPerStep = 10, midway } = {}) {
     const [slot, from] = await Promise.all([slotOf(shop), primaryOf(shop)]);
     const [to, ...rest] = (await withRole((info) => info.role === 'master')).filter((node) => node !== from);
+    orphanedAt.set(slot, undefined);
     await to.call('CLUSTER', 'SETSLOT', slot, 'IMPORTING', from.id);
     await from.using(async (redis) => {
       await redis.cluster('SETSLOT', slot, 'MIGRATING', to.id);
