@@ -1,13 +1,10 @@
 import { fork } from 'node:child_process';
 import { randomUUID } from 'node:crypto';
 import { once } from 'node:events';
-import { mkdtemp, rm } from 'node:fs/promises';
-import { tmpdir } from 'node:os';
-import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { Redis } from 'ioredis';
 import { readInfo } from '../dist/redis/info.js';
-import { freePort, startRedisServer } from '../dist/redis/server.js';
+import { startThrowawayRedis } from '../dist/redis/server.js';
 
 export const MAIN = fileURLToPath(new URL('../dist/main.js', import.meta.url));
 
@@ -16,11 +13,8 @@ const WORKER_FLAGS = ['--max-semi-space-size=64'];
 
 /** A fresh durable Redis for one run, with the same settings for everyone, and the processes around it. */
 export async function openStage() {
-  const dir = await mkdtemp(join(tmpdir(), 'stockade-bench-'));
-  const port = await freePort();
   // A rewrite would fall at a different point of each run, and on the faster contender more often.
-  const server = await startRedisServer({ dir, port, 'auto-aof-rewrite-percentage': 0 });
-  const url = `redis://127.0.0.1:${port}`;
+  const { url, dir, stop } = await startThrowawayRedis({ 'auto-aof-rewrite-percentage': 0 });
   const redis = new Redis(url);
   const children = [];
   const apiKey = randomUUID();
@@ -31,7 +25,7 @@ export async function openStage() {
     STOCKADE_API_KEY: apiKey,
     STOCKADE_DATA_DIR: dir,
   };
-  process.on('exit', () => [server.process, ...children].forEach((child) => child.kill('SIGKILL')));
+  process.on('exit', () => children.forEach((child) => child.kill('SIGKILL')));
 
   return {
     dir,
@@ -55,8 +49,7 @@ export async function openStage() {
     async close() {
       redis.disconnect();
       for (const child of children) child.kill('SIGKILL');
-      await server.stop('SIGKILL');
-      await rm(dir, { recursive: true, force: true });
+      await stop();
     },
   };
 }

@@ -1,11 +1,12 @@
 import { randomBytes } from 'node:crypto';
-import { Queue } from 'bullmq';
+import type { Queue } from 'bullmq';
 import type { Command } from '../contract/commands.js';
 import { BATCH_JOB, commandsOfJob, type Reply } from '../contract/jobs.js';
-import { keysOf, queueName } from '../contract/names.js';
+import { keysOf } from '../contract/names.js';
 import { packRows, unpackRows } from '../contract/packing.js';
 import type { Outcome, Result } from '../contract/results.js';
 import { Link } from '../redis/link.js';
+import { queueOn } from '../redis/queue.js';
 import { Session } from '../redis/session.js';
 import type { RedisTarget } from '../redis/target.js';
 import { requireServed } from '../store/served.js';
@@ -99,14 +100,6 @@ export class Outbox {
       this.onReply(jobId, unpackRows(packed) as Outcome[]);
     });
     await listener.redis.ssubscribe(keysOf(this.shop).replies + this.senderId);
-
-    const queue = new Queue(queueName(this.shop), {
-      connection: session.redis,
-      skipMetasUpdate: true,
-      skipVersionCheck: true,
-    });
-    // Each call reports its own error; without a listener BullMQ would print it as well.
-    queue.on('error', () => undefined);
-    this.queues.set(session, queue);
+    this.queues.set(session, queueOn(session.redis, this.shop));
   }
 }

@@ -1,15 +1,14 @@
-import { Queue, QueueKeys } from 'bullmq';
+import { type Queue, QueueKeys } from 'bullmq';
 import type { Redis } from 'ioredis';
 import { queueName } from '../contract/names.js';
+import { queueOn } from '../redis/queue.js';
 
 /** The name of one of a queue's keys, or of a job's. */
 export const queueKey = (shop: string, name: string) => new QueueKeys().toKey(queueName(shop), name);
 
 /** Lends a shop's queue on a connection that stays open. */
 export async function withQueue<T>(redis: Redis, shop: string, use: (queue: Queue) => Promise<T>): Promise<T> {
-  const queue = new Queue(queueName(shop), { connection: redis, skipMetasUpdate: true, skipVersionCheck: true });
-  // Each error also rejects the call that met it.
-  queue.on('error', () => undefined);
+  const queue = queueOn(redis, shop);
   try {
     return await use(queue);
   } finally {
