@@ -1,25 +1,11 @@
 // Makes one measurement, in a process of its own that plays the callers.
+import { readdirSync } from 'node:fs';
 import { contenders } from './contenders.js';
-import { classicMarket } from './experiments/classic-market.js';
-import { importCodes, importUsers, walkShop } from './experiments/csv.js';
-import { onState } from './experiments/large-state.js';
-import { idle, steady, sweep } from './experiments/latency.js';
-import { massExpiry } from './experiments/mass-expiry.js';
-import { throughput } from './experiments/throughput.js';
 import { openStage } from './stage.js';
 
-const experiments = {
-  throughput,
-  idle,
-  steady,
-  sweep,
-  classicMarket,
-  massExpiry,
-  onState,
-  importUsers,
-  importCodes,
-  walkShop,
-};
+const folder = new URL('experiments/', import.meta.url);
+const modules = await Promise.all(readdirSync(folder).map((file) => import(new URL(file, folder))));
+const experiments = Object.assign({}, ...modules);
 const LONGEST_MS = 600_000;
 
 const { experiment = 'throughput', contender: name = 'stockade', ...settings } = JSON.parse(process.argv[2]);

@@ -5,13 +5,16 @@ import acceptLoss from './cli/commands/accept-loss.js';
 import audit from './cli/commands/audit.js';
 import backup from './cli/commands/backup.js';
 import demo from './cli/commands/demo.js';
+import erase from './cli/commands/erase.js';
 import exportCommand from './cli/commands/export.js';
 import importCommand from './cli/commands/import.js';
+import keys from './cli/commands/keys.js';
 import prune from './cli/commands/prune.js';
 import restore from './cli/commands/restore.js';
 import retry from './cli/commands/retry.js';
 import send from './cli/commands/send.js';
 import serve from './cli/commands/serve.js';
+import webhooks from './cli/commands/webhooks.js';
 import { messageOf } from './contract/errors.js';
 
 const COULD_NOT_RUN = 2;
@@ -36,7 +39,11 @@ Exit codes:
   2  it could not run`,
   );
 
-const commands = [serve, demo, send, importCommand, exportCommand, audit, prune, retry, backup, restore, acceptLoss];
+// prettier-ignore
+const commands = [
+  serve, demo, send, importCommand, exportCommand, keys, webhooks,
+  audit, prune, erase, retry, backup, restore, acceptLoss,
+];
 for (const command of commands) program.addCommand(command);
 
 /** Commander exits with 1 on a usage error, which here would mean a "no". */

@@ -39,6 +39,11 @@ export const serviceSettings = {
   STOCKADE_TIMEOUT_MS: wholeSetting(100, 600_000).default(30_000),
   STOCKADE_LOG_LEVEL: oneOf(['debug', 'info', 'warn', 'error', 'silent']).default('info'),
   STOCKADE_BASE_PATH: basePath.default(''),
+  STOCKADE_CURRENCY: z
+    .string()
+    .regex(/^\P{Cc}{1,16}$/u, 'must be a unit of up to 16 characters, such as EUR')
+    .optional(),
+  STOCKADE_DECIMALS: wholeSetting(0, 15).optional(),
   HOST: z.string().default('127.0.0.1'),
   PORT: wholeSetting(0, 65_535).default(3000),
 };
@@ -61,6 +66,9 @@ export interface Settings {
   timeoutMs: number;
   /** The path under which a proxy shows the service, without a closing slash; empty if there is none. */
   basePath: string;
+  /** How the console writes an amount of the shop's funds. */
+  currency: string | undefined;
+  decimals: number | undefined;
   host: string;
   port: number;
 }
@@ -78,6 +86,8 @@ export function toSettings(environment: ServiceEnvironment, redis: RedisTarget, 
     keepRejectionsMs: environment.STOCKADE_KEEP_REJECTIONS_MS,
     timeoutMs: environment.STOCKADE_TIMEOUT_MS,
     basePath: environment.STOCKADE_BASE_PATH,
+    currency: environment.STOCKADE_CURRENCY,
+    decimals: environment.STOCKADE_DECIMALS,
     host: environment.HOST,
     port: environment.PORT,
   };

@@ -1,0 +1,3 @@
+import { Command } from 'commander';
+
+export default new Command('keys');
