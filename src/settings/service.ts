@@ -25,6 +25,13 @@ const basePath = z
   .regex(/^(\/(?!\.\.?(\/|$))[\w.~-]+)*\/?$/, 'must be a path such as /shop, of letters, digits or any of _.~-')
   .transform((path) => path.replace(/\/$/, ''));
 
+const postgresUrl = z
+  .string()
+  .refine(
+    (url) => /^postgres(ql)?:\/\//.test(url) && URL.canParse(url.replace('@/', '@localhost/')),
+    'must look like postgres://user:password@host:port/database, with the password percent-encoded',
+  );
+
 export const serviceSettings = {
   ...redisSettings,
   STOCKADE_DURABILITY: oneOf(['strict', 'relaxed']).default('strict'),
@@ -44,6 +51,7 @@ export const serviceSettings = {
     .regex(/^\P{Cc}{1,16}$/u, 'must be a unit of up to 16 characters, such as EUR')
     .optional(),
   STOCKADE_DECIMALS: wholeSetting(0, 15).optional(),
+  STOCKADE_POSTGRES_URL: postgresUrl.optional(),
   HOST: z.string().default('127.0.0.1'),
   PORT: wholeSetting(0, 65_535).default(3000),
 };
@@ -69,6 +77,8 @@ export interface Settings {
   /** How the console writes an amount of the shop's funds. */
   currency: string | undefined;
   decimals: number | undefined;
+  /** Where workers mirror their shops, if anywhere. */
+  postgresUrl: string | undefined;
   host: string;
   port: number;
 }
@@ -88,6 +98,7 @@ export function toSettings(environment: ServiceEnvironment, redis: RedisTarget, 
     basePath: environment.STOCKADE_BASE_PATH,
     currency: environment.STOCKADE_CURRENCY,
     decimals: environment.STOCKADE_DECIMALS,
+    postgresUrl: environment.STOCKADE_POSTGRES_URL,
     host: environment.HOST,
     port: environment.PORT,
   };

@@ -14,11 +14,14 @@ async function parseBefore(text: string): Promise<Date> {
   return new Date(data);
 }
 
-function describe({ shop, before, dryRun, orders, results, events, keptForJobs, damaged }: PruneReport): string {
+function describe(report: PruneReport): string {
+  const { shop, before, dryRun, orders, results, events, keptForJobs, damaged, heldBackBy } = report;
   const what = `${counted(orders, 'order')}, ${counted(results, 'other result')} and ${counted(events, 'event')}`;
   return [
     `${dryRun ? 'Would prune' : 'Pruned'} ${what} from before ${before} in shop "${shop}".`,
     keptForJobs > 0 && `Kept ${counted(keptForJobs, 'record')} that waiting or failed jobs need.`,
+    heldBackBy.length > 0 &&
+      `Kept what ${heldBackBy.join(', ')} still must read: see "stockade webhooks list" and "stockade mirror status".`,
     damaged > 0 && `Left ${counted(damaged, 'record')} because of damaged data: run "stockade audit".`,
   ]
     .filter(Boolean)

@@ -10,8 +10,10 @@ import { Link } from '../../redis/link.js';
 import { luaBeside } from '../../redis/lua.js';
 import type { RedisTarget } from '../../redis/target.js';
 import { orderIdAt } from '../../rules/orders/tables.js';
+import { numberOf } from '../../store/cursors.js';
+import { earliestCursor, followerCursors, type FollowerId, followersKey } from '../../store/followers.js';
 import { commitProblem, lastEventOf } from '../../store/head.js';
-import { lastCursorIn } from '../../store/journal.js';
+import { type JournalEntry, lastCursorIn } from '../../store/journal.js';
 import { withServedShop } from '../../store/served-session.js';
 import { PRUNE_MARKS, totals } from '../../store/totals.js';
 import { journalPages, pairsIn, scanPages } from '../../store/walk.js';
@@ -39,6 +41,8 @@ export interface PruneReport {
   keptForJobs: number;
   /** Records that stay because they, or what they refer to, cannot be read. */
   damaged: number;
+  /** The followers for which old events or orders stay. */
+  heldBackBy: FollowerId[];
 }
 
 /** Deletes results, finished orders and events from before a time. It may be stopped and run again at any point. */
@@ -87,7 +91,7 @@ class Prune {
     const counts = { orders: 0, results: 0, events: 0, keptForJobs: 0, damaged: 0 };
     this.keys = keysOf(shop);
     this.beforeMs = before.getTime();
-    this.report = { shop, before: before.toISOString(), dryRun, ...counts };
+    this.report = { shop, before: before.toISOString(), dryRun, ...counts, heldBackBy: [] };
   }
 
   async run(): Promise<PruneReport> {
@@ -106,10 +110,12 @@ class Prune {
       redis.hscan(recordTables[table].key(this.keys), cursor, 'COUNT', count),
     )) {
       const steps: PruneStep[] = [];
+      // A mirror whose cursor lies among the pruned events has yet to copy the orders themselves.
+      const keepsOrders = table === 'records' && (await this.isNeeded(await earliestCursor(redis, this.keys)));
       for (const [id, record] of pairsIn(flat)) {
         try {
           const kind = prunableAs(table, id, record, beforeMs);
-          if (!kind) continue;
+          if (!kind || (kind === 'orders' && keepsOrders)) continue;
           if (awaited.has(orderIdAt(id))) report.keptForJobs++;
           else if (report.dryRun) report[kind]++;
           else steps.push(new PruneStep(table, id, beforeMs));
@@ -130,22 +136,33 @@ class Prune {
     for await (const entries of journalPages(redis, keys.journal, lastEventOf(await redis.get(keys.head)))) {
       const firstKept = entries.findIndex(({ atMs }) => !(atMs < this.beforeMs));
       const old = firstKept < 0 ? entries : entries.slice(0, firstKept);
-      const newest = old.at(-1);
-      if (newest && !report.dryRun) {
-        const next = newest.first + newest.lines.length;
-        await redis.eval(
-          TRIM_JOURNAL,
-          2,
-          keys.journal,
-          totals.key(keys),
-          PRUNE_MARKS.events,
-          lastCursorIn(newest),
-          next,
-        );
-      }
-      for (const { lines } of old) report.events += lines.length;
+      const trimmed = await this.trim(old);
+      for (const { lines } of trimmed) report.events += lines.length;
       this.options.onProgress?.(report);
-      if (firstKept >= 0) return;
+      if (trimmed.length < entries.length) return;
     }
+  }
+
+  /** Deletes as many of the journal's first entries as every follower is done with, and returns those. */
+  private async trim(old: JournalEntry[]): Promise<JournalEntry[]> {
+    const { redis, keys } = this;
+    const { dryRun } = this.report;
+    const scriptKeys = [keys.journal, totals.key(keys), followersKey(keys)];
+    for (let count = old.length; count > 0; count--) {
+      const last = lastCursorIn(old[count - 1]!);
+      // The script decides, since a follower can be added or sent back at any moment.
+      if (!dryRun && (await redis.eval(TRIM_JOURNAL, 3, ...scriptKeys, PRUNE_MARKS.events, last)))
+        return old.slice(0, count);
+      if (!(await this.isNeeded(last)) && dryRun) return old.slice(0, count);
+    }
+    return [];
+  }
+
+  /** Whether any follower has yet to reach a cursor. Each that has goes into the report. */
+  private async isNeeded(cursor: string): Promise<boolean> {
+    const { redis, keys, report } = this;
+    const behind = (await followerCursors(redis, keys)).filter(([, own]) => numberOf(own) < numberOf(cursor));
+    report.heldBackBy = [...new Set([...report.heldBackBy, ...behind.map(([id]) => id)])];
+    return behind.length > 0;
   }
 }

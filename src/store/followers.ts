@@ -1,0 +1,163 @@
+import { randomUUID } from 'node:crypto';
+import type { Redis } from 'ioredis';
+import { StockadeError } from '../contract/errors.js';
+import type { Keys } from '../contract/names.js';
+import { redisNowMs } from '../redis/clock.js';
+import { luaBeside } from '../redis/lua.js';
+import { readAtOnce } from './at-once.js';
+import { numberOf, START } from './cursors.js';
+import { lastEventOf } from './head.js';
+import { parseEntry, type StoredEntry } from './journal.js';
+import { PRUNE_MARKS, totals } from './totals.js';
+
+const CHANGE_FOLLOWER = luaBeside(import.meta.url, 'change-follower');
+const CLAIM_FOLLOWER = luaBeside(import.meta.url, 'claim-follower');
+const SAVE_FOLLOWER = luaBeside(import.meta.url, 'save-follower');
+const REMOVE_FOLLOWER = luaBeside(import.meta.url, 'remove-follower');
+
+/*
+ * The followers that Stockade runs. `followers` has the cursor up to which each is done, and no prune passes that.
+ * `follower:<id>` has the rest, and the lease of the process that runs it.
+ */
+
+export type FollowerKind = 'webhook' | 'mirror';
+export type FollowerId = `${FollowerKind}:${string}`;
+
+export const MIRROR: FollowerId = 'mirror:postgres';
+
+export const kindOf = (id: FollowerId) => id.split(':')[0] as FollowerKind;
+export const nameOf = (id: FollowerId) => id.split(':')[1]!;
+
+export const followersKey = (keys: Keys) => `${keys.prefix}followers`;
+const keysOfFollower = (keys: Keys, id: FollowerId) => [followersKey(keys), `${keys.prefix}follower:${id}`] as const;
+
+export interface FollowerProblem {
+  message: string;
+  /** When the follower last began to fail. */
+  since: string;
+  /** Whether it needs an operator. */
+  stopped: boolean;
+}
+
+interface Fields {
+  /** Where the events go, fit to be shown. */
+  target: string;
+  /** JSON, which may hold secrets. */
+  settings: string;
+  /** Changes when an operator moves the follower, which voids what a process was about to save. */
+  epoch: string;
+  /** What its kind needs beside the cursor in order to go on. */
+  progress: string;
+  /** JSON, or empty. */
+  problem: string;
+}
+
+export type StoredFollower = Fields & { cursor: string };
+
+const problemIn = (stored: string | null) => (stored ? (JSON.parse(stored) as FollowerProblem) : undefined);
+
+/** The fields with which a follower starts afresh. */
+export const afresh = (progress = '') => ({ epoch: randomUUID(), progress, problem: '' });
+
+export async function followerCursors(redis: Redis, keys: Keys) {
+  return Object.entries(await redis.hgetall(followersKey(keys))).sort() as [FollowerId, string][];
+}
+
+/** The cursor before the oldest event that is kept. */
+export async function earliestCursor(redis: Redis, keys: Keys): Promise<string> {
+  return (await redis.hget(totals.key(keys), PRUNE_MARKS.events)) ?? START;
+}
+
+export async function readFollower(redis: Redis, keys: Keys, id: FollowerId): Promise<StoredFollower | undefined> {
+  const [all, own] = keysOfFollower(keys, id);
+  const [cursor, [target, settings, epoch, progress, problem]] = await readAtOnce<
+    [string | null, [string, string, string, string, string]]
+  >(redis, ['HGET', all, id], ['HMGET', own, 'target', 'settings', 'epoch', 'progress', 'problem']);
+  return cursor === null ? undefined : { cursor, target, settings, epoch, progress, problem };
+}
+
+/** False if the follower's settings are not `expected`, which is undefined for one that must be new. */
+export async function changeFollower(
+  redis: Redis,
+  keys: Keys,
+  id: FollowerId,
+  expected: string | undefined,
+  { cursor = '', ...fields }: Partial<StoredFollower>,
+): Promise<boolean> {
+  // The mirror can make up for pruned events from the orders themselves.
+  const mark = id === MIRROR ? '' : PRUNE_MARKS.events;
+  const args = [id, expected ?? '', cursor, mark, ...Object.entries(fields).flat()];
+  const verdict = await redis.eval(CHANGE_FOLLOWER, 3, ...keysOfFollower(keys, id), totals.key(keys), ...args);
+  if (verdict === 'expired') throw new StockadeError('cursor_expired', `The events after cursor ${cursor} were pruned`);
+  return verdict === 'done';
+}
+
+export async function removeFollower(redis: Redis, keys: Keys, id: FollowerId): Promise<boolean> {
+  return (await redis.eval(REMOVE_FOLLOWER, 2, ...keysOfFollower(keys, id), id)) === 1;
+}
+
+/** Takes or renews the lease if it can. A lease of 0 ms gives it up. */
+export async function claimFollower(redis: Redis, keys: Keys, id: FollowerId, token: string, leaseMs: number) {
+  const reply = await redis.eval(CLAIM_FOLLOWER, 1, keysOfFollower(keys, id)[1], token, leaseMs);
+  if (!reply) return undefined;
+  const [held, epoch, settings, problem] = reply as [number, string, string, string];
+  return { held: held === 1, epoch, settings, problem: problemIn(problem) };
+}
+
+/** False if the caller no longer runs the follower in that epoch. */
+export async function saveFollower(
+  redis: Redis,
+  keys: Keys,
+  id: FollowerId,
+  { token, epoch }: { token: string; epoch: string },
+  { cursor = '', ...fields }: Partial<StoredFollower>,
+): Promise<boolean> {
+  const args = [id, token, epoch, cursor, ...Object.entries(fields).flat()];
+  return (await redis.eval(SAVE_FOLLOWER, 2, ...keysOfFollower(keys, id), ...args)) === 1;
+}
+
+export interface FollowerStatus {
+  kind: FollowerKind;
+  name: string;
+  /** A webhook's scheme and host, or the mirror's host and database. */
+  target: string;
+  /** `unattended` if no process runs it, and `stopped` if it waits for an operator. */
+  state: 'running' | 'failing' | 'stopped' | 'unattended';
+  /** It is done with every event up to here. */
+  cursor: string;
+  /** How many events come after the cursor, and how old the first of them is. */
+  lag: number;
+  lagMs: number;
+  lastError?: { message: string; since: string };
+}
+
+/** How each of a shop's followers is doing. It reads no secret. */
+export async function listFollowers(redis: Redis, keys: Keys): Promise<FollowerStatus[]> {
+  const statuses = (await followerCursors(redis, keys)).map(async ([id, cursor]): Promise<FollowerStatus[]> => {
+    const [nowMs, [head, [next], [target, stored, heldUntil]]] = await Promise.all([
+      redisNowMs(redis),
+      readAtOnce<[string | null, StoredEntry[], (string | null)[]]>(
+        redis,
+        ['GET', keys.head],
+        ['XRANGE', keys.journal, String(numberOf(cursor) + 1), '+', 'COUNT', '1'],
+        ['HMGET', keysOfFollower(keys, id)[1], 'target', 'problem', 'heldUntil'],
+      ),
+    ]);
+    if (!target) return [];
+    const problem = problemIn(stored ?? null);
+    const attended = Number(heldUntil) > nowMs;
+    return [
+      {
+        kind: kindOf(id),
+        name: nameOf(id),
+        target,
+        state: problem?.stopped ? 'stopped' : !attended ? 'unattended' : problem ? 'failing' : 'running',
+        cursor,
+        lag: Math.max(lastEventOf(head) - numberOf(cursor), 0),
+        lagMs: next ? Math.max(nowMs - parseEntry(next).atMs, 0) : 0,
+        ...(problem && { lastError: { message: problem.message, since: problem.since } }),
+      },
+    ];
+  });
+  return (await Promise.all(statuses)).flat();
+}
