@@ -62,22 +62,32 @@ function fieldTable(schema, leftOut = []) {
   );
 }
 
-const describeCommand = ({ name, summary, schema, accepted, reasons }) =>
+const describeCommand = ({ name, summary, scope, schema, accepted, reasons }) =>
   [
     `### ${name}`,
     summary,
     fieldTable(schema, COMMON_FIELDS),
-    `- Accepted with ${namesIn(accepted)}.\n- Rejected with ${reasons.map(({ name }) => code(name)).join(', ')}.`,
+    [
+      `- Accepted with ${namesIn(accepted)}.`,
+      scope
+        ? `- Rejected with ${reasons.map(({ name }) => code(name)).join(', ')}.\n- Scope: ${code(scope)}.`
+        : `- Rejected with the reason of a step, or ${code(reasons.at(-1).name)}, and \`step\`.\n- Scopes: those of its steps.`,
+    ].join('\n'),
   ].join('\n\n');
 
-function describeRead({ kind, name, summary, query, view }) {
+function describeRead({ kind, name, summary, query, view, page }) {
   const shape = typeOf(jsonSchemaOf(view));
-  const [method, answer] = kind === 'list' ? [`${name}()`, `Page of ${shape}`] : [`${name}(id)`, `${shape}, or null`];
+  const [method, answer] =
+    kind === 'list'
+      ? [`${name}()`, page ? typeOf(jsonSchemaOf(page)) : `Page of ${shape}`]
+      : [`${name}(id)`, `${shape}, or null`];
   return [code(method), namesIn(query, PAGING_FIELDS), answer, summary];
 }
 
 const reads = Object.values({ ...lookUps, ...lists });
-const shapes = new Set(reads.map(({ view }) => view).filter((view) => view.shape));
+const shapes = new Set(
+  reads.flatMap(({ view, page }) => [page, view]).filter((view) => view?.shape && view.meta()?.title),
+);
 
 const parts = {
   limits: table(

@@ -9,7 +9,7 @@ import {
   lists,
   type LookUps,
   lookUps,
-  type Page,
+  type PageOf,
   type QueryInput,
   type ReadName,
   type View,
@@ -55,7 +55,7 @@ export type ReadMethods = {
 } & {
   readonly [R in Exclude<keyof Lists, 'events'>]: (
     ...query: object extends QueryInput<R> ? [query?: QueryInput<R>] : [query: QueryInput<R>]
-  ) => Promise<Page<View<R>>>;
+  ) => Promise<PageOf<R>>;
 } & {
   /** Throws `invalid` for a user with more than `limits.userListItems` items and listings, unless `lists` is false. */
   user(id: Id, options?: { lists?: true }): Promise<UserView | null>;

@@ -19,25 +19,45 @@ export function reason<const Name extends string, Facts extends z.ZodRawShape>(
   return { name, meaning, facts: z.object(facts) };
 }
 
-/** Says what is wrong with a combination of fields, as the field to blame and its problem. */
-type CrossCheck<Fields extends z.ZodRawShape> = (
-  command: z.output<z.ZodObject<Fields>>,
-) => [field: string, problem: string] | undefined;
+/** What a key may be allowed to do. */
+export const KEY_SCOPES = ['read', 'order', 'trade', 'mint', 'manage'] as const;
+export type KeyScope = (typeof KEY_SCOPES)[number];
+
+/** What is wrong with a combination of fields, as the field to blame and its problem. */
+export type Blame = [field: string, problem: string] | undefined;
+type CrossCheck<Fields extends z.ZodRawShape> = (fields: z.output<z.ZodObject<Fields>>) => Blame;
+
+function crossChecked<Schema extends z.ZodObject>(schema: Schema, check?: (fields: never) => Blame): Schema {
+  if (!check) return schema;
+  return schema.superRefine((fields, context) => {
+    const found = check(fields as never);
+    if (found) context.addIssue({ code: 'custom', path: [found[0]], message: found[1] });
+  });
+}
+
+const commandId = value.id.describe('The idempotency key, unique within the shop.');
+const noId = z.never("cannot be given: a step has its transaction's id").optional();
+const metadata = value.metadata.optional().describe("Copied to the command's events and its order.");
 
 export function command<
   const Type extends string,
   Fields extends z.ZodRawShape,
   Accepted extends z.ZodRawShape,
   const Reasons extends readonly { name: string; meaning: string; facts: z.ZodObject }[],
+  Rejected extends z.ZodRawShape = NoFields,
 >(
   type: Type,
   spec: {
     summary: string;
+    /** What a key needs to send it. A transaction has none of its own. */
+    scope: Exclude<KeyScope, 'read'> | undefined;
     /** Their order and defaults are part of a command's digest, so a later field is optional, without a default. */
     fields: Fields;
     check?: CrossCheck<Fields>;
     /** What an accepted result adds to `id`, `type` and `status`. */
     accepted: Accepted;
+    /** What every rejection has beside the facts of its reason. */
+    rejected?: Rejected;
     /** In the order in which they are checked. */
     reasons: Reasons;
     /** It finishes what was begun, and so gets in while new work is refused. */
@@ -46,21 +66,30 @@ export function command<
     countsAsOrder?: true;
   },
 ) {
-  const { summary, check, reasons, settles = false, countsAsOrder = false } = spec;
-  const shape = z.strictObject({
-    type: z.literal(type),
-    id: value.id.describe('The idempotency key, unique within the shop.'),
-    ...spec.fields,
-    metadata: value.metadata.optional().describe("Copied to the command's events and its order."),
-  });
-  const schema = check
-    ? shape.superRefine((command, context) => {
-        const found = check(command as z.output<z.ZodObject<Fields>>);
-        if (found) context.addIssue({ code: 'custom', path: [found[0]], message: found[1] });
-      })
-    : shape;
-  const accepted = z.object(spec.accepted);
-  return { kind: 'command' as const, name: type, summary, schema, accepted, reasons, settles, countsAsOrder };
+  const { summary, scope, check, reasons, settles = false, countsAsOrder = false } = spec;
+  const withId = <Id extends z.ZodType>(id: Id) =>
+    crossChecked(z.strictObject({ type: z.literal(type), id, ...spec.fields, metadata }), check);
+  return {
+    kind: 'command' as const,
+    name: type,
+    summary,
+    scope,
+    schema: withId(commandId),
+    /** As a step of a transaction. */
+    step: withId(noId),
+    accepted: z.object(spec.accepted),
+    rejected: z.object((spec.rejected ?? {}) as Rejected),
+    reasons,
+    settles,
+    countsAsOrder,
+  };
+}
+
+export interface CommandDeclaration {
+  name: string;
+  step: z.ZodType;
+  accepted: z.ZodType;
+  reasons: readonly { name: string; meaning: string; facts: z.ZodObject }[];
 }
 
 /** `cause` says what brings it about, and `facts` are what it has beside those of every event. */
@@ -92,13 +121,28 @@ const paging = {
   limit: bounded(1, limits.pageItems).default(100),
 };
 
+export const nextPage = text.nullable().describe('Asks for the next page. Null after the last one.');
+
 /** A paged read: `shop.<name>(query)`, and `GET <name>?query`. `view` is that of one item. */
-export function list<const Name extends string, View extends z.ZodType, Fields extends z.ZodRawShape = NoFields>(
+export function list<
+  const Name extends string,
+  View extends z.ZodType,
+  Fields extends z.ZodRawShape = NoFields,
+  Page extends z.ZodType = z.ZodObject<{ items: z.ZodArray<View>; cursor: typeof nextPage }>,
+>(
   name: Name,
-  spec: { summary: string; view: View; fields?: Fields },
+  spec: {
+    summary: string;
+    view: View;
+    fields?: Fields;
+    check?: CrossCheck<Fields>;
+    /** The shape of a page, if it is not just `items` and `cursor`. */
+    page?: Page;
+  },
 ) {
-  const query = z.strictObject({ ...(spec.fields as Fields), ...paging });
-  return { kind: 'list' as const, name, path: name as string, summary: spec.summary, view: spec.view, query };
+  const { summary, view, check } = spec;
+  const query = crossChecked(z.strictObject({ ...(spec.fields as Fields), ...paging }), check);
+  return { kind: 'list' as const, name, path: name as string, summary, view, query, page: spec.page as Page };
 }
 
 /** Declarations by their names. */

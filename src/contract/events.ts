@@ -14,6 +14,8 @@ interface Journalled {
   at: string;
   /** An expiry has no command of its own, and names the one that placed the order. */
   commandId: string;
+  /** The name of the key that sent the command, if it has one. */
+  caller?: string;
   metadata?: Metadata;
 }
 
@@ -28,4 +30,14 @@ export type OrderEvent = ShopEvent<OrderEventType>;
 export interface EventPage {
   items: ShopEvent[];
   cursor: string;
+}
+
+const USER_FIELDS = ['userId', 'fromId', 'toId', 'buyerId', 'sellerId', 'payerId'];
+
+/** The users that an event is about, each once. It goes by the names of facts, and so serves types that are added later. */
+export function usersOf(event: object): string[] {
+  const { order, offer, wallets = [] } = event as { order?: object; offer?: object; wallets?: object[] };
+  const parts = [event, order, offer, ...wallets] as (Record<string, unknown> | undefined)[];
+  const named = parts.flatMap((part) => USER_FIELDS.map((field) => part?.[field]));
+  return [...new Set(named.filter((userId) => typeof userId === 'string'))];
 }

@@ -4,6 +4,8 @@ export const limits = {
   nameCharacters: 256,
   linesPerOrder: 100,
   codesPerCommand: 1_000,
+  stepsPerTransaction: 100,
+  tradesPerCommand: 500,
   commandsPerJob: 1_000,
   jobBytes: 1024 * 1024,
   metadataBytes: 1024,

@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { type Command, commands, commandTypes } from './commands.js';
+import { type Command, commands, type CommandType, commandTypes, stepsOf } from './commands.js';
 import type { Unrecorded } from './results.js';
 import { untypable } from './typable.js';
 import { explain, id } from './values.js';
@@ -17,11 +17,16 @@ export const HIDDEN_NAME = '(hidden)';
 /** Whether this could be a misspelt field, and so is safe to quote. Anything else might be a code. */
 export const isFieldName = (name: string) => /^[a-z_][A-Za-z_]{0,30}$/.test(name);
 
+const takesCodes = (input: unknown) =>
+  isObject(input) && schemas.has(input.type) && 'codes' in commands[input.type as CommandType].schema.shape;
+
 /** Codes put where the names of fields belong must not reach a job's error, which others can read. */
-function withoutCodes(error: z.ZodError, { type }: Record<string, unknown>): z.ZodError {
-  const shown = (name: string) => (type !== 'add-codes' && isFieldName(name) ? name : HIDDEN_NAME);
+function withoutCodes(error: z.ZodError, input: Record<string, unknown>): z.ZodError {
   for (const issue of error.issues) {
-    if (issue.code === 'unrecognized_keys') Object.assign(issue, { keys: issue.keys.map(shown) });
+    if (issue.code !== 'unrecognized_keys') continue;
+    const [field, step] = issue.path;
+    const secret = takesCodes(field === 'commands' ? (input.commands as unknown[])[step as number] : input);
+    Object.assign(issue, { keys: issue.keys.map((name) => (!secret && isFieldName(name) ? name : HIDDEN_NAME)) });
   }
   return error;
 }
@@ -38,10 +43,13 @@ export function parseShape(input: unknown): Command | Unrecorded {
 /** The same for a command that is new to Stockade. What is checked here must not refuse one that is already queued. */
 export function parseCommand(input: unknown): Command | Unrecorded {
   const parsed = parseShape(input);
-  if (isInvalid(parsed) || parsed.type !== 'add-codes') return parsed;
-  for (const [i, code] of parsed.codes.entries()) {
-    const problem = untypable(code);
-    if (problem) return invalid(parsed, `codes[${i}] ${problem}`);
+  if (isInvalid(parsed)) return parsed;
+  for (const [at, step] of stepsOf(parsed).entries()) {
+    if (step.type !== 'add-codes') continue;
+    for (const [i, code] of step.codes.entries()) {
+      const problem = untypable(code);
+      if (problem) return invalid(parsed, `${step === parsed ? '' : `commands[${at}].`}codes[${i}] ${problem}`);
+    }
   }
   return parsed;
 }

@@ -35,3 +35,6 @@ export interface Page<T> {
   items: T[];
   cursor: string | null;
 }
+
+/** What a list gives: a `Page` of its view, unless it declares another shape. */
+export type PageOf<R extends keyof Lists> = z.output<Lists[R]['page']>;

@@ -1,4 +1,4 @@
-import type { AcceptedFacts, CommandType, Reason, ReasonFacts, ReasonOf } from './commands.js';
+import type { AcceptedFacts, CommandType, Reason, ReasonFacts, ReasonOf, RejectedFacts } from './commands.js';
 
 interface Decided<T extends CommandType> {
   id: string;
@@ -14,7 +14,7 @@ export type Accepted<T extends CommandType = CommandType> = T extends unknown
 type Because<R extends Reason> = R extends unknown ? { status: 'rejected'; reason: R } & ReasonFacts<R> : never;
 
 export type Rejected<T extends CommandType = CommandType> = T extends unknown
-  ? Decided<T> & Because<ReasonOf<T>>
+  ? Decided<T> & Because<ReasonOf<T>> & RejectedFacts<T>
   : never;
 
 /** A rejection that is not recorded and changes nothing. `id` and `type` are null where they are unreadable. */

@@ -83,14 +83,14 @@ export const metadata = z
   .meta({ type: 'object', additionalProperties: { type: 'string' } });
 
 /** The length is checked before the entries, so a list that is far too long is refused at once. */
-export function listOf<T extends z.ZodType>(entry: T, max: number, what: string) {
+export function listOf<T extends z.ZodType>(entry: T, max: number, what: string, items = jsonSchemaOf(entry)) {
   return z
     .custom<readonly z.input<T>[]>(
       (value) => Array.isArray(value) && value.length >= 1 && value.length <= max,
       expecting(`a list of 1 to ${max} ${what}`),
     )
     .pipe(z.array(entry) as z.ZodType<z.output<T>[], readonly z.input<T>[]>)
-    .meta({ type: 'array', minItems: 1, maxItems: max, items: jsonSchemaOf(entry) });
+    .meta({ type: 'array', minItems: 1, maxItems: max, items });
 }
 
 /** The JSON Schema of what a caller sends. */

@@ -1,13 +1,13 @@
 import type { Command, CommandType } from '../contract/commands.js';
 import type { Result } from '../contract/results.js';
+import { anyDue, Overdue, runStartedTasks, runUpkeep } from '../rules/due.js';
 import { ruleFor } from '../rules/index.js';
-import { expireNext } from '../rules/orders/expiry.js';
-import { anyHoldDue } from '../rules/orders/holds.js';
 import { acceptedIn } from '../rules/results.js';
 import { Rejection, type Rule } from '../rules/rule.js';
 import { conflictWith, idPruned, type ResultIn } from '../rules/used-ids.js';
 import { digestOf } from '../store/digest.js';
 import type { Draft } from '../store/draft.js';
+import type { Cause } from '../store/journal.js';
 import { prunedIds } from '../store/pruned-ids.js';
 import {
   acceptedRecord,
@@ -25,13 +25,16 @@ export class CommandStep implements Step<Result> {
   private readonly digest: string;
   private readonly rule: Rule<CommandType>;
   private readonly unheard: boolean;
+  private readonly cause: Cause;
 
   /** A command is `unheard` if nobody waits for its result, and so nobody would learn of a conflict. */
   constructor(
     readonly command: Command,
-    options?: { unheard?: boolean },
+    options?: { unheard?: boolean; caller?: string | undefined },
   ) {
     this.unheard = options?.unheard ?? false;
+    const { id, type, metadata } = command;
+    this.cause = { id, type, metadata, caller: options?.caller };
     this.digest = digestOf(command);
     this.rule = ruleFor(command.type);
   }
@@ -40,8 +43,8 @@ export class CommandStep implements Step<Result> {
     records(draft).peek(this.command.id);
     rejections(draft).peek(this.command.id);
     prunedIds(draft).peek(this.command.id);
-    anyHoldDue(draft);
-    this.rule.peek(draft, this.command);
+    anyDue(draft);
+    this.rule.peek(draft, this.command, this.command.id);
   }
 
   decide(draft: Draft): Result | typeof AGAIN {
@@ -53,18 +56,40 @@ export class CommandStep implements Step<Result> {
     if (rejected !== undefined) return this.replay(draft, rejected, rejectionIn);
     if (prunedIds(draft).has(id)) return idPruned(command);
 
-    draft.cause = command;
-    draft.digest = digest;
-    const verdict = this.rule.decide(draft, command);
+    const verdict = this.judge(draft);
+    if (verdict === AGAIN) return AGAIN;
     if (verdict instanceof Rejection) {
-      if (verdict.liftedBy !== undefined && expireNext(draft, verdict.liftedBy)) return AGAIN;
       rejections(draft).set(rejectionRecord(digest, type, stampOf(draft.nowMs), verdict), id);
       return Object.assign({ id, type, status: 'rejected', reason: verdict.reason }, verdict.facts) as Result;
     }
     // An order may be its command's record.
     if (records(draft).get(id) === undefined)
       records(draft).set(acceptedRecord(digest, type, stampOf(draft.nowMs), verdict), id);
+    runStartedTasks(draft);
     return Object.assign({ id, type, status: 'accepted' }, verdict) as Result;
+  }
+
+  /** Runs the rule. If it does not accept, what it did is undone, and whatever is due and in its way goes first. */
+  private judge(draft: Draft): object | typeof AGAIN {
+    draft.cause = this.cause;
+    draft.digest = this.digest;
+    const savepoint = draft.savepoint();
+    let verdict: object;
+    try {
+      verdict = this.rule.decide(draft, this.command);
+      if (!(verdict instanceof Rejection)) return verdict;
+    } catch (error) {
+      if (!(error instanceof Overdue)) throw error;
+      verdict = error;
+    }
+    draft.undoTo(savepoint);
+    const inTheWay = verdict instanceof Overdue ? [verdict.upkeep] : (verdict as Rejection).liftedBy;
+    if (inTheWay.some((upkeep) => runUpkeep(draft, upkeep))) {
+      runStartedTasks(draft);
+      return AGAIN;
+    }
+    if (verdict instanceof Overdue) throw verdict;
+    return verdict;
   }
 
   private replay(draft: Draft, record: string, resultIn: ResultIn): Result {

@@ -6,7 +6,7 @@ import type { Query } from '../contract/reads.js';
 import { isoTime } from '../contract/values.js';
 import { objectIn, storedTime } from '../store/codecs.js';
 import { cursorOf, isCursor, numberOf, START } from '../store/cursors.js';
-import type { JournalEntry } from '../store/journal.js';
+import { type JournalEntry, SENT_BY } from '../store/journal.js';
 import { eventLetters } from '../store/letters.js';
 import { badCursor } from '../store/paging.js';
 import { readJournal } from '../store/read-journal.js';
@@ -28,7 +28,8 @@ export function orderOfLine(line: string): Order | undefined {
 /** A type that this version does not know is passed on, with its facts. */
 export function eventOf({ first, tag, atMs, lines }: JournalEntry, index: number): ShopEvent {
   const line = lines[index]!;
-  const [type, commandId, packedMetadata, facts = '', change, balance, , orderFacts] = line.split('\v');
+  const [type, cause = '', packedMetadata, facts = '', change, balance, , orderFacts] = line.split('\v');
+  const [commandId, caller] = cause.split(SENT_BY);
   const order = orderOfLine(line);
   const metadata = packedMetadata ? objectIn(packedMetadata) : commandId ? undefined : order?.metadata;
   return {
@@ -36,6 +37,7 @@ export function eventOf({ first, tag, atMs, lines }: JournalEntry, index: number
     type: eventLetters.nameOf(type) ?? type,
     at: isoTime(storedTime(atMs)),
     commandId: commandId || order?.orderId,
+    ...(caller && { caller }),
     ...(order ? { order: viewOrder(order) } : objectIn(facts)),
     ...(order && change && { wallets: [{ userId: order.userId, change: Number(change), balance: Number(balance) }] }),
     ...(orderFacts && objectIn(orderFacts)),

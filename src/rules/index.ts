@@ -9,6 +9,9 @@ import { itemAudit } from './items/audit.js';
 import { marketRules } from './items/market.js';
 import { itemReads } from './items/reads.js';
 import { itemRules } from './items/rules.js';
+import { offerAudit } from './offers/audit.js';
+import { offerReads } from './offers/reads.js';
+import { offerRules } from './offers/rules.js';
 import { orderAudit } from './orders/audit.js';
 import { orderReads } from './orders/reads.js';
 import { orderRules } from './orders/rules.js';
@@ -17,6 +20,7 @@ import type { Reads, Rule, Rules } from './rule.js';
 import { saleAudit } from './sales/audit.js';
 import { saleReads } from './sales/reads.js';
 import { saleRules } from './sales/rules.js';
+import { transactionRule } from './transactions/rules.js';
 import { userAudit } from './users/audit.js';
 import { userReads } from './users/reads.js';
 import { userRules } from './users/rules.js';
@@ -28,6 +32,8 @@ const allRules: Rules<CommandType> = {
   ...saleRules,
   ...orderRules,
   ...assetRules,
+  ...offerRules,
+  transaction: transactionRule((type) => ruleFor(type)),
 };
 
 export const ruleFor = <T extends CommandType>(type: T): Rule<T> => allRules[type];
@@ -40,6 +46,7 @@ export const allReads: Reads<ReadName> = {
   ...saleReads,
   ...orderReads,
   ...assetReads,
+  ...offerReads,
 };
 
 export const audits = {
@@ -48,4 +55,5 @@ export const audits = {
   orders: orderAudit,
   items: itemAudit,
   assets: assetAudit,
+  offers: offerAudit,
 } satisfies Record<Subject, SubjectAudit<string>>;

@@ -1,28 +1,36 @@
 import type { Redis } from 'ioredis';
-import type { AcceptedFacts, Command, CommandType, Reason, ReasonFacts, ReasonOf } from '../contract/commands.js';
+import type { AcceptedFacts, CommandOrStep, CommandType, Reason, ReasonFacts, ReasonOf } from '../contract/commands.js';
 import type { Keys } from '../contract/names.js';
-import type { Lists, Page, Query, ReadName, View } from '../contract/reads.js';
+import type { Lists, PageOf, Query, ReadName, View } from '../contract/reads.js';
 import type { Draft } from '../store/draft.js';
-import type { Scope } from './scopes.js';
+import type { Upkeep } from './due.js';
 
 export class Rejection<R extends Reason = Reason> {
   constructor(
     readonly reason: R,
     readonly facts: object,
-    /** Where an expiring hold could lift this rejection. */
-    readonly liftedBy: Scope | undefined,
+    /** Where something that is due could lift this rejection, or change its facts. */
+    readonly liftedBy: readonly Upkeep[],
   ) {}
 }
 
-export function reject<R extends Reason>(reason: R, facts: ReasonFacts<R>, liftedBy?: Scope): Rejection<R> {
+export function reject<R extends Reason>(reason: R, facts: ReasonFacts<R>, ...liftedBy: Upkeep[]): Rejection<R> {
   return new Rejection(reason, facts, liftedBy);
 }
 
-/** A run of checks, and then writes that cannot fail. It touches only the draft, and may run many times. */
+/** What the steps of one transaction have used of the limits on a command. */
+export interface Spent {
+  trades: number;
+}
+
+/**
+ * A run of checks, and then writes. If it rejects after all, they are undone. It touches only the draft, and may run
+ * many times. The command's id and metadata are those of `draft.cause`, since a step shares its transaction's.
+ */
 export interface Rule<T extends CommandType> {
   /** Announces what `decide` will probably read. It only saves round trips: a read that it omits still works. */
-  peek(draft: Draft, command: Command<T>): void;
-  decide(draft: Draft, command: Command<T>): AcceptedFacts<T> | Rejection<ReasonOf<T>>;
+  peek(draft: Draft, command: CommandOrStep<T>, id: string): void;
+  decide(draft: Draft, command: CommandOrStep<T>, spent?: Spent): AcceptedFacts<T> | Rejection<ReasonOf<T>>;
 }
 
 export type Rules<T extends CommandType> = { [Type in T]: Rule<Type> };
@@ -31,7 +39,7 @@ export type Rules<T extends CommandType> = { [Type in T]: Rule<Type> };
 export const rules = <T extends CommandType>(some: Rules<T>) => some;
 
 type Answer<R extends ReadName> = R extends keyof Lists
-  ? (redis: Redis, keys: Keys, query: Query<R>) => Promise<Page<View<R>>>
+  ? (redis: Redis, keys: Keys, query: Query<R>) => Promise<PageOf<R>>
   : (redis: Redis, keys: Keys, id: string, options: Query<R>) => Promise<View<R> | null>;
 
 export type Reads<R extends ReadName> = { [Name in R]: Answer<Name> };

@@ -4,7 +4,7 @@ import type { Keys } from '../contract/names.js';
 import { redisNowMs } from '../redis/clock.js';
 import { commitProblem, newHead, parseHead } from './head.js';
 import { Hints } from './hints.js';
-import { type Cause, Journal } from './journal.js';
+import { type Cause, Journal, NO_COMMAND } from './journal.js';
 import { stoppedBy } from './loss.js';
 import { NOT_LOADED, Workspace, type Write } from './workspace.js';
 
@@ -32,7 +32,7 @@ export class Draft extends Workspace {
   /** Redis's time. It is 0 until the first load. */
   nowMs = 0;
   /** The command being decided, and its digest. */
-  cause: Cause = { id: '' };
+  cause: Cause = NO_COMMAND;
   digest = '';
   readonly journal: Journal;
   readonly slots = new Array<unknown>(slotCount).fill(undefined);

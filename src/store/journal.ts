@@ -6,7 +6,7 @@ import type { Overlay, Workspace, Write } from './workspace.js';
 /*
  * Events are numbered from 1 without gaps. A stream entry holds several, one to a line, and its id is the number
  * of its last. The lines follow the commit's tag and a colon, at which code of format 1 stops rather than hand out
- * cursors without the tag. A line is the event's type, command id, metadata and facts, separated by vertical tabs.
+ * cursors without the tag. A line is the event's type, command id and caller, metadata and facts, separated by vertical tabs.
  */
 
 const EVENTS_PER_ENTRY = 128;
@@ -14,13 +14,23 @@ const BYTES_PER_ENTRY = 64 * 1024;
 /** Entries of format 1 have `events` instead. */
 const TAGGED = 'tagged';
 
+/** The command that events belong to. */
 export interface Cause {
   id: string;
   type?: string;
   metadata?: Metadata | undefined;
+  caller?: string | undefined;
 }
 
-const packCause = ({ id, metadata }: Cause) => `${id}\v${metadata ? JSON.stringify(metadata) : ''}`;
+export const NO_COMMAND: Cause = { id: '' };
+
+/** Stands between a command's id and its caller. */
+export const SENT_BY = '\x1f';
+
+function packCause({ id, metadata, caller }: Cause, isInFacts: boolean): string {
+  const by = caller === undefined ? '' : SENT_BY + caller;
+  return isInFacts ? `${by}\v` : `${id}${by}\v${metadata ? JSON.stringify(metadata) : ''}`;
+}
 
 /** The events that a draft will append. */
 export class Journal implements Overlay {
@@ -47,9 +57,9 @@ export class Journal implements Overlay {
     this.nowMs = nowMs;
   }
 
-  /** Without a cause, the event belongs to the command that its `facts` name. */
-  add(type: string, cause: Cause | undefined, facts: string): void {
-    const line = `${eventLetters.of(type) ?? type}\v${cause ? packCause(cause) : '\v'}\v${facts}`;
+  /** A line without a command's id belongs to the order in its `facts`, and has that order's metadata. */
+  add(type: string, cause: Cause, facts: string, causeIsInFacts = false): void {
+    const line = `${eventLetters.of(type) ?? type}\v${packCause(cause, causeIsInFacts)}\v${facts}`;
     this.lines.push(line);
     this.workspace.bytesWritten += line.length;
     this.workspace.log(this, undefined, undefined);

@@ -1,25 +1,24 @@
 import type { Redis } from 'ioredis';
+import { type Changes, lexRange, Window } from './index-window.js';
 import { catchWrongType, NOT_LOADED, type Overlay, type Workspace, type Write, writeToKey } from './workspace.js';
 
-const MAX_WINDOW_STEP = 512;
+export { lexRange };
+
 /** What a member was before a change, as bits. */
 const WAS = { added: 1, removed: 2 };
+const NONE: readonly string[] = [];
 
-/** The ZRANGE BYLEX bounds of the members that start with `group` and a tab. */
-export const lexRange = (group: string, after?: string) =>
-  [after === undefined ? `[${group}\t` : `(${after}`, `(${group}\n`] as const;
+const groupOf = (member: string) => member.slice(0, member.indexOf('\t'));
 
-/** The front of one group, loaded a growing step at a time. */
-interface Window {
-  readonly group: string;
-  members: string[];
-  /** The last member that Redis returned. */
-  loadedTo?: string | undefined;
-  /** Members before this position are removed in the draft. */
-  start: number;
-  step: number;
-  complete: boolean;
-  fault?: Error;
+/** The position of the first of some sorted members that is not less than `member`. */
+function positionIn(members: readonly string[], member: string): number {
+  let [low, high] = [0, members.length];
+  while (low < high) {
+    const middle = (low + high) >>> 1;
+    if (members[middle]! < member) low = middle + 1;
+    else high = middle;
+  }
+  return low;
 }
 
 /** A sorted set ordered by member. Each member starts with the name of its group and a tab. */
@@ -28,9 +27,11 @@ export class SortedIndex implements Overlay {
   private readonly requested = new Set<Window>();
   private readonly added = new Set<string>();
   private readonly removed = new Set<string>();
+  /** What was added, by group and in order. Most indexes are only written, so it is kept from its first use. */
+  private addedByGroup: Map<string, string[]> | undefined;
 
   constructor(
-    private readonly workspace: Workspace,
+    protected readonly workspace: Workspace,
     private readonly key: string,
     private previous: SortedIndex | undefined,
   ) {
@@ -38,71 +39,93 @@ export class SortedIndex implements Overlay {
   }
 
   add(member: string): void {
-    this.change(member);
-    this.added.add(member);
+    this.log(member);
+    this.setAdded(member, true);
   }
 
   remove(member: string): void {
-    this.change(member);
-    this.added.delete(member);
+    this.log(member);
+    this.setAdded(member, false);
     this.removed.add(member);
   }
 
-  /** The first few stored members that remain, as far as they are loaded. */
-  peek(group: string, count: number): string[] {
+  isAdded(member: string): boolean {
+    return this.added.has(member);
+  }
+
+  isRemoved(member: string): boolean {
+    return this.removed.has(member) && !this.added.has(member);
+  }
+
+  /** The first few stored members that remain, as far as they are loaded. It asks for more once none is left. */
+  peekStored(group: string, count: number): string[] {
     const window = this.window(group);
-    const { start } = window;
-    while (window.start < window.members.length && this.removed.has(window.members[window.start]!)) window.start++;
-    if (window.start > start) this.workspace.log(this, window, start);
-    if (window.start === window.members.length && !window.complete) {
-      this.requested.add(window);
-      this.workspace.loading = true;
-    }
+    if (window.start === window.members.length) this.request(window);
     return window.members.slice(window.start, window.start + count).filter((member) => !this.removed.has(member));
   }
 
   firstStored(group: string): string | undefined {
-    const [member] = this.peek(group, 1);
-    const window = this.window(group);
-    if (window.fault) throw window.fault;
-    if (member === undefined && !window.complete) throw NOT_LOADED;
+    const [member] = this.peekStored(group, 1);
+    this.requireLoaded(this.window(group), member !== undefined);
     return member;
   }
 
-  /** Whether `peek` has seen the end of a group. */
+  /** Whether the end of a group has been loaded. */
   isComplete(group: string): boolean {
     return this.window(group).complete;
   }
 
-  /** Like `firstStored`, and also looks at what the draft has added. */
+  /** The first `count` members of a group, or the first after a member, with what the draft has added. */
+  front(group: string, count: number, after?: string): string[] {
+    const members = this.peek(group, count, after);
+    this.requireLoaded(this.window(group, after), members.length === count);
+    return members;
+  }
+
   first(group: string): string | undefined {
-    let first = this.firstStored(group);
-    const prefix = `${group}\t`;
-    for (const member of this.added) {
-      if (member.startsWith(prefix) && (first === undefined || member < first)) first = member;
+    return this.front(group, 1)[0];
+  }
+
+  /** As many of those as are loaded. It asks for the rest. */
+  peek(group: string, count: number, after?: string): string[] {
+    const window = this.window(group, after);
+    const { members } = window;
+    const added = this.changesTo(group).added;
+    const found: string[] = [];
+    let [i, j] = [window.start, after === undefined ? 0 : positionIn(added, `${after}\0`)];
+    while (found.length < count) {
+      while (i < members.length && this.removed.has(members[i]!)) i++;
+      const [stored, own] = [members[i], added[j]];
+      if (stored === undefined && !window.complete) {
+        window.ask(count);
+        this.request(window);
+        break;
+      }
+      const next = own !== undefined && (stored === undefined || own < stored) ? own : stored;
+      if (next === undefined) break;
+      if (next === stored) i++;
+      if (next === own) j++;
+      found.push(next);
     }
-    return first;
+    return found;
   }
 
   load(redis: Redis): Promise<unknown> | undefined {
     if (this.requested.size === 0) return undefined;
     const loads = [...this.requested].map(async (window) => {
-      const [min, max] = lexRange(window.group, window.loadedTo);
-      const more = await redis.zrangebylex(this.key, min, max, 'LIMIT', 0, window.step).catch(catchWrongType(this.key));
-      window.complete = more instanceof Error || more.length < window.step;
-      window.step = Math.min(window.step * 16, MAX_WINDOW_STEP);
-      if (more instanceof Error) return (window.fault = more);
-      window.members.push(...(this.previous?.applyTo(window, more) ?? more));
-      window.loadedTo = more.at(-1);
+      const { group, loadedTo, step } = window;
+      const loading = redis.zrangebylex(this.key, ...lexRange(group, loadedTo), 'LIMIT', 0, step);
+      window.extend(await loading.catch(catchWrongType(this.key)), step, this.previous?.changesTo(group));
     });
     this.requested.clear();
     return Promise.all(loads);
   }
 
-  undo(what: string | Window, before: number): void {
-    if (typeof what !== 'string') return void (what.start = before);
-    this.added[before & WAS.added ? 'add' : 'delete'](what);
-    this.removed[before & WAS.removed ? 'add' : 'delete'](what);
+  undo(what: unknown, before: number): void {
+    if (what instanceof Window) return void (what.start = before);
+    const member = what as string;
+    this.setAdded(member, (before & WAS.added) > 0);
+    this.removed[before & WAS.removed ? 'add' : 'delete'](member);
     this.workspace.cellsWritten--;
   }
 
@@ -114,22 +137,58 @@ export class SortedIndex implements Overlay {
     writeToKey(writes, 'ZADD', this.key, scored);
   }
 
-  /** A newly loaded stretch of a window as it is after this index's changes, whether or not Redis has them yet. */
-  private applyTo({ group, loadedTo, complete }: Window, loaded: string[]): string[] {
-    const members = new Set(loaded.filter((member) => !this.removed.has(member)));
-    const from = loadedTo ?? `${group}\t`;
-    const to = complete ? `${group}\n` : loaded.at(-1)!;
-    for (const member of this.added) if (member > from && member <= to) members.add(member);
-    return [...members].sort();
+  private changesTo(group: string): Changes {
+    if (!this.addedByGroup) {
+      const groups = (this.addedByGroup = new Map<string, string[]>());
+      for (const member of this.added) {
+        if (!groups.get(groupOf(member))?.push(member)) groups.set(groupOf(member), [member]);
+      }
+      for (const members of groups.values()) members.sort();
+    }
+    return { removed: this.removed, added: this.addedByGroup.get(group) ?? NONE };
   }
 
-  private window(group: string): Window {
-    let window = this.windows.get(group);
-    if (!window) this.windows.set(group, (window = { group, members: [], start: 0, step: 2, complete: false }));
+  private setAdded(member: string, isAdded: boolean): void {
+    const { added, addedByGroup } = this;
+    if (added.has(member) === isAdded) return;
+    added[isAdded ? 'add' : 'delete'](member);
+    if (!addedByGroup) return;
+    const members = addedByGroup.get(groupOf(member));
+    if (!members) addedByGroup.set(groupOf(member), [member]);
+    else if (isAdded) members.splice(positionIn(members, member), 0, member);
+    else members.splice(positionIn(members, member), 1);
+  }
+
+  /** The window, with its start moved past what the draft has removed. */
+  private window(group: string, after?: string): Window {
+    const window = this.windows.get(after ?? group) ?? this.open(group, after);
+    const { start, members } = window;
+    while (window.start < members.length && this.removed.has(members[window.start]!)) window.start++;
+    if (window.start > start) this.workspace.log(this, window, start);
     return window;
   }
 
-  private change(member: string): void {
+  private open(group: string, after: string | undefined): Window {
+    const before = after === undefined ? this.previous?.windows.get(group) : undefined;
+    const window = before?.next(this.previous!.changesTo(group)) ?? new Window(group, after);
+    this.windows.set(after ?? group, window);
+    // This draft will probably use as many as the last did, and its first load costs no trip of its own.
+    if (before && window.members.length < 1.5 * before.start) this.request(window);
+    return window;
+  }
+
+  private request(window: Window): void {
+    if (window.complete) return;
+    this.requested.add(window);
+    this.workspace.loading = true;
+  }
+
+  private requireLoaded({ fault, complete }: Window, hasEnough: boolean): void {
+    if (fault) throw fault;
+    if (!hasEnough && !complete) throw NOT_LOADED;
+  }
+
+  private log(member: string): void {
     const before = (this.added.has(member) ? WAS.added : 0) | (this.removed.has(member) ? WAS.removed : 0);
     this.workspace.log(this, member, before);
     this.workspace.cellsWritten++;

@@ -70,6 +70,10 @@ export class Workspace {
     return cellsWritten >= WRITE_BOUND.cells || keysWritten >= WRITE_BOUND.keys || bytesWritten >= WRITE_BOUND.bytes;
   }
 
+  get changeCount(): number {
+    return this.changes.length / 3;
+  }
+
   async load(redis: Redis): Promise<void> {
     this.loading = false;
     this.cellsRead = this.keysRead = 0;

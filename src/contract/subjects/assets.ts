@@ -6,6 +6,7 @@ const assetExists = reason('asset_exists', 'The asset already exists.', { assetI
 export const assets = [
   command('create-asset', {
     summary: 'Create an asset: something that is counted, such as a second currency.',
+    scope: 'mint',
     fields: { assetId: id },
     accepted: { assetId: text },
     reasons: [assetExists],

@@ -1,5 +1,6 @@
 import { assets } from './assets.js';
 import { items } from './items.js';
+import { offers } from './offers.js';
 import { orders } from './orders.js';
 import { sales } from './sales.js';
 import { users } from './users.js';
@@ -8,7 +9,7 @@ export type { OrderState, OrderView } from './orders.js';
 export type { SaleView } from './sales.js';
 export type { ListingView, UserSummary, UserView, WalletChange } from './users.js';
 
-const subjects = { users, items, sales, orders, assets };
+const subjects = { users, items, sales, orders, assets, offers };
 
 export type Subject = keyof typeof subjects;
 type Declaration = (typeof subjects)[Subject][number];

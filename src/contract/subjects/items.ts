@@ -20,24 +20,28 @@ const priceAboveMax = reason('price_above_max', 'The listing costs more than `ma
 export const items = [
   command('grant-item', {
     summary: "Put a new item in a user's inventory.",
+    scope: 'mint',
     fields: { userId: id, itemId },
     accepted: ownership,
     reasons: [unknownUser, alreadyOwned],
   }),
   command('revoke-item', {
     summary: "Take an item out of a user's inventory for good.",
+    scope: 'mint',
     fields: { userId: id, itemId },
     accepted: ownership,
     reasons: [unknownUser, alreadyListed, notOwned],
   }),
   command('list-item', {
     summary: 'Move an item from the inventory to the market.',
+    scope: 'trade',
     fields: { sellerId: id, itemId, price: money },
     accepted: listing,
     reasons: [unknownUser, alreadyListed, notOwned],
   }),
   command('cancel-listing', {
     summary: 'Move a listed item back to the inventory.',
+    scope: 'trade',
     fields: { sellerId: id, itemId },
     accepted: listing,
     reasons: [notListed],
@@ -45,6 +49,7 @@ export const items = [
   }),
   command('purchase-item', {
     summary: "Buy one seller's listing at its listed price.",
+    scope: 'trade',
     fields: { buyerId: id, sellerId: id, itemId, maxPrice },
     accepted: purchase,
     reasons: [unknownUser, notListed, ownListing, priceAboveMax, alreadyOwned, insufficientFunds, overflow],
@@ -52,6 +57,7 @@ export const items = [
   }),
   command('purchase-cheapest', {
     summary: 'Buy the cheapest listing of an item, whoever sells it.',
+    scope: 'trade',
     fields: { buyerId: id, itemId, maxPrice },
     accepted: purchase,
     reasons: [unknownUser, alreadyOwned, notListed, priceAboveMax, insufficientFunds, overflow],

@@ -60,6 +60,7 @@ const changed = { order: orderView, wallets: wallets.optional() };
 export const orders = [
   command('place-order', {
     summary: 'Order from one or more sales, all lines or none.',
+    scope: 'order',
     fields: {
       userId: id,
       lines: listOf(line, limits.linesPerOrder, 'lines'),
@@ -75,6 +76,7 @@ export const orders = [
   }),
   command('confirm-order', {
     summary: 'Confirm a held order. Confirming a confirmed order changes nothing.',
+    scope: 'order',
     fields: { orderId: id },
     accepted: status,
     reasons: [unknownOrder, expired, cancelled, refunded],
@@ -82,6 +84,7 @@ export const orders = [
   }),
   command('extend-hold', {
     summary: 'Keep a hold for longer. It is never shortened.',
+    scope: 'order',
     fields: { orderId: id, holdMs: holdMs.describe('Counted from the moment of the decision.') },
     accepted: status,
     reasons: [unknownOrder, confirmed, cancelled, expired, refunded],
@@ -89,6 +92,7 @@ export const orders = [
   }),
   command('cancel-order', {
     summary: 'Cancel a held order, giving back its stock, allowance and funds.',
+    scope: 'order',
     fields: { orderId: id },
     accepted: status,
     reasons: [unknownOrder, confirmed, cancelled, expired, refunded],
@@ -96,6 +100,7 @@ export const orders = [
   }),
   command('refund-order', {
     summary: 'Refund a confirmed order, giving back its allowance and funds.',
+    scope: 'manage',
     fields: { orderId: id, restock: flag.describe('Whether its units go on sale again. Codes never do.') },
     accepted: status,
     reasons: [unknownOrder, held, cancelled, expired, refunded, overflow],

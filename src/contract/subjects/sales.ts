@@ -52,12 +52,14 @@ function checkWindow({ startsAt, endsAt }: { startsAt?: string | null; endsAt?: 
 export const sales = [
   command('create-campaign', {
     summary: 'Create a per-user limit that several sales share.',
+    scope: 'manage',
     fields: { campaignId: id, perUserLimit: quantity.describe('Units per user, over all its sales.') },
     accepted: { campaignId: text },
     reasons: [campaignExists],
   }),
   command('create-sale', {
     summary: 'Create a sale of counted units or of codes.',
+    scope: 'manage',
     fields: {
       saleId: id,
       kind: z.enum(['counted', 'codes'], 'must be "counted" or "codes"').default('counted'),
@@ -85,6 +87,7 @@ export const sales = [
   }),
   command('update-sale', {
     summary: 'Pause a sale, or change its limit or window. An absent field stays, and null clears.',
+    scope: 'manage',
     fields: {
       saleId: id,
       paused: flag.nullish(),
@@ -98,12 +101,14 @@ export const sales = [
   }),
   command('adjust-stock', {
     summary: 'Add units to a counted sale, or remove available ones.',
+    scope: 'manage',
     fields: { saleId: id, delta: delta.describe('Units to add; negative to remove.') },
     accepted: stockLevel,
     reasons: [unknownSale, wrongSaleKind, stockInUse, overflow],
   }),
   command('add-codes', {
     summary: 'Add codes to a sale of codes, all of them or none.',
+    scope: 'manage',
     fields: { saleId: id, codes: listOf(id, limits.codesPerCommand, 'codes') },
     accepted: stockLevel,
     reasons: [unknownSale, wrongSaleKind, duplicateCode],

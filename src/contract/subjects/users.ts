@@ -8,7 +8,10 @@ export const insufficientFunds = reason('insufficient_funds', 'The wallet holds 
   userId: text,
   funds: number,
   required: number,
+  assetId: text.optional(),
 });
+export const userFrozen = reason('user_frozen', 'The user is frozen.', { userId: text });
+export const unknownAsset = reason('unknown_asset', 'There is no such asset.', { assetId: text });
 export const overflow = reason('overflow', "A wallet, or a sale's stock or takings, could pass 2^53-1.", {
   saleId: text.optional(),
   userId: text.optional(),
@@ -28,7 +31,7 @@ const userView = view('User', {
 export type UserView = Required<z.output<typeof userView>>;
 export type UserSummary = Omit<UserView, 'items' | 'listings'>;
 
-const walletChange = z.object({ userId: text, change: number, balance: number });
+const walletChange = z.object({ userId: text, change: number, balance: number, assetId: text.optional() });
 export type WalletChange = z.output<typeof walletChange>;
 export const wallets = z.array(walletChange);
 
@@ -37,28 +40,32 @@ const wallet = { userId: text, funds: number };
 export const users = [
   command('create-user', {
     summary: 'Create a user with a wallet and an empty inventory.',
+    scope: 'mint',
     fields: { userId: id, name: name.default(''), funds: money.default(0) },
     accepted: wallet,
     reasons: [userExists],
   }),
   command('deposit', {
     summary: 'Add funds to a wallet.',
+    scope: 'mint',
     fields: { userId: id, amount: money },
     accepted: wallet,
     reasons: [unknownUser, overflow],
   }),
   command('withdraw', {
     summary: 'Take funds out of a wallet.',
+    scope: 'mint',
     fields: { userId: id, amount: money },
     accepted: wallet,
     reasons: [unknownUser, insufficientFunds],
   }),
   command('transfer', {
     summary: "Move funds from one user's wallet to another's.",
+    scope: 'trade',
     fields: { fromId: id, toId: id, amount: money },
     check: ({ fromId, toId }) => (fromId === toId ? ['toId', 'must differ from fromId'] : undefined),
     accepted: { fromId: text, toId: text, amount: number, funds: number.describe("The sender's balance.") },
-    reasons: [unknownUser, insufficientFunds, overflow],
+    reasons: [unknownUser, userFrozen, unknownAsset, insufficientFunds, overflow],
   }),
 
   event('user.created', '`create-user`', { userId: text, name: text, wallets }),

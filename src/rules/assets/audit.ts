@@ -1,5 +1,13 @@
-import { fact, subjectAudit, total } from '../../store/audit/declare.js';
-import { ASSET_COUNT, assets } from './rules.js';
+import { counter, fact, quote, subjectAudit, total } from '../../store/audit/declare.js';
+import { ASSET_COUNT } from './rules.js';
+import { assets } from './tables.js';
+
+/** Each asset's supply. A subject that keeps units outside the wallets expects them here. */
+export const assetSupply = counter(
+  'assets',
+  ([id]) => `Asset ${quote(id)}: the supply`,
+  'wallets, offers and orders hold',
+);
 
 const existing = fact();
 const created = total(

@@ -1,10 +1,6 @@
-import { asNumber } from '../../store/codecs.js';
-import { hashTable } from '../../store/declare.js';
 import { addToTotal, totals } from '../../store/totals.js';
 import { reads, reject, rules } from '../rule.js';
-
-/** The supply of each asset. */
-export const assets = hashTable('assets', asNumber);
+import { assets } from './tables.js';
 
 /** The total that counts the assets, so that the loss of one shows. */
 export const ASSET_COUNT = 'assets';

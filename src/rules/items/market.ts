@@ -8,7 +8,7 @@ import { addListing, inventory, listingOfEntry, listingsByItem, prices, removeLi
 const NEXT_IN_LINE = 128;
 
 const peekCheapest = (draft: Draft, itemId: string, count: number) =>
-  listingsByItem(draft).peek(itemId, count).map(listingOfEntry);
+  listingsByItem(draft).peekStored(itemId, count).map(listingOfEntry);
 
 function checkPrice(price: number, maxPrice: number) {
   return price > maxPrice ? reject('price_above_max', { price, maxPrice }) : undefined;

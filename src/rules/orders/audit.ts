@@ -1,12 +1,13 @@
 import type { ShopEvent } from '../../contract/events.js';
-import { type Account, account, type Audit, counter, fact, quote, subjectAudit } from '../../store/audit/declare.js';
+import { type Account, account, type Audit, fact, quote, subjectAudit } from '../../store/audit/declare.js';
 import { asList, pair, wholeNumber } from '../../store/codecs.js';
 import { factsIn, records } from '../../store/records.js';
+import { deadlineEntries, scanDeadlines, setDeadlines } from '../due-audit.js';
 import { orderOfLine } from '../events.js';
 import { allowance, held, lookUpSales, revenue, type Sales, seeAllowances, sold, type Usage } from '../sales/audit.js';
 import { codePositions } from '../sales/codes.js';
 import { campaignScope, saleScope } from '../scopes.js';
-import { money } from '../users/audit.js';
+import { heldFunds, holdCount, money } from '../users/audit.js';
 import {
   asShopper,
   orderPages,
@@ -15,7 +16,7 @@ import {
   shoppers,
   spilledAllowances,
 } from '../users/shoppers.js';
-import { holdEntries, holds, parseHoldEntry } from './holds.js';
+import { holdEntries } from './holds.js';
 import type { Order } from './order.js';
 import { orderIdAt, orderIn, orderRecord } from './tables.js';
 
@@ -40,21 +41,6 @@ const listed = account(
       : `The order list of user ${quote(userId)} lacks order ${quote(orderId)}`,
   groupOfPlace,
 );
-
-const userCounter = (name: string) =>
-  counter('holds', ([userId]) => `User ${quote(userId)}: ${name}`, 'their held orders account for');
-const [holdCount, heldFunds] = [userCounter('the count of holds'), userCounter('heldFunds')];
-
-const deadlines = account('holds', (key, surplus) => {
-  const order = `order ${quote(parseHoldEntry(key.join('\t')).orderId)}`;
-  return `The index of holds ${surplus > 0 ? 'has a stray entry for' : 'lacks an entry for the held'} ${order}`;
-});
-
-/** Leaves out the deadline, since the event of an extension does not tell the former one. */
-function keyOfHold(entry: string): string {
-  const { scope, orderId } = parseHoldEntry(entry);
-  return pair(scope, orderId);
-}
 
 const issues = account('codes', ([saleId, position], surplus) =>
   surplus < -1 ? `Sale ${quote(saleId)}: the code at position ${position} was issued ${-surplus} times` : undefined,
@@ -129,14 +115,12 @@ function stateBefore({ type }: ShopEvent, { holdMs }: Order): Order['state'] | u
   return type === 'order.held' || holdMs === 0 ? undefined : 'held';
 }
 
-function applyEvent({ snapshot }: Audit, event: ShopEvent, order: Order, sales: Sales): void {
+function applyEvent(audit: Audit, event: ShopEvent, order: Order, sales: Sales): void {
+  const { snapshot } = audit;
   const state = stateBefore(event, order);
   snapshot.set(recorded, placeOf(order), orderRecord(order));
   if (!state) snapshot.set(listed, placeOf(order));
-  if (state === 'held' || order.state === 'held') {
-    for (const entry of holdEntries(order))
-      snapshot.set(deadlines, keyOfHold(entry), order.state === 'held' ? entry : null);
-  }
+  if (state === 'held' || order.state === 'held') setDeadlines(audit, holdEntries(order), order.state === 'held');
 
   // Each counter moves once, by the difference, so that it passes through no value that it never had.
   const moves = new Map<string, [account: Account, key: string, change: number]>();
@@ -200,10 +184,7 @@ export const orderAudit = subjectAudit({
       checked[isOrder ? 'orders' : 'results']++;
       if (isOrder) snapshot.saw(recorded, placeOf(found), record);
     });
-    await source.scan(holds, (entry, score) => {
-      if (score === '0') snapshot.saw(deadlines, keyOfHold(entry), entry);
-      else findings.damaged('The index entry of hold', parseHoldEntry(entry).orderId);
-    });
+    await scanDeadlines(audit);
     await scanShoppers(audit);
   },
 
@@ -229,7 +210,7 @@ export const orderAudit = subjectAudit({
       if (contradiction) findings.add('orders', `Order ${quote(orderId)} ${contradiction}`);
       else if (order.codes?.length) withCodes.push(order);
       eachCount(order, sales, (account, key, amount) => ledger.expected(account, key, amount));
-      if (state === 'held') for (const entry of holdEntries(order)) ledger.expected(deadlines, entry);
+      if (state === 'held') for (const entry of holdEntries(order)) ledger.expected(deadlineEntries, entry);
       if (walletTotal > 0 && (state === 'held' || state === 'confirmed'))
         ledger.add(money, 'orders', BigInt(walletTotal));
     }

@@ -2,13 +2,13 @@ import type { Command } from '../../contract/commands.js';
 import { limits } from '../../contract/limits.js';
 import { isoTime } from '../../contract/values.js';
 import type { Draft } from '../../store/draft.js';
+import { anyDue, peekDue } from '../due.js';
 import { reject, Rejection, type Rule } from '../rule.js';
 import { availableIn, campaigns, type Sale, sales } from '../sales/tables.js';
 import { campaignScope, saleScope, userScope } from '../scopes.js';
 import { usedAllowance } from '../users/shoppers.js';
 import { checkDebit, checkUser } from '../users/wallets.js';
-import { peekDue } from './expiry.js';
-import { anyHoldDue } from './holds.js';
+
 import type { Line } from './order.js';
 import { peekOrder } from './tables.js';
 import { createOrder, peekLines } from './transitions.js';
@@ -93,13 +93,14 @@ function checkSize(cart: CartLine[], total: number) {
 }
 
 export const placeOrder: Rule<'place-order'> = {
-  peek(draft, { id, userId, lines }) {
+  peek(draft, { userId, lines }, id) {
     peekOrder(draft, id);
     peekLines(draft, userId, lines);
-    if (anyHoldDue(draft)) peekDue(draft, userScope(userId));
+    if (anyDue(draft)) peekDue(draft, userScope(userId));
   },
 
-  decide(draft, { id: orderId, userId, lines, holdMs = 0, metadata }) {
+  decide(draft, { userId, lines, holdMs = 0 }) {
+    const { id: orderId, metadata } = draft.cause;
     const cart = fillCart(draft, lines);
     if (cart instanceof Rejection) return cart;
     let total = 0;

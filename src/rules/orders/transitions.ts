@@ -1,6 +1,8 @@
 import type { OrderEventType } from '../../contract/events.js';
 import type { OrderState } from '../../contract/subjects/orders.js';
 import type { Draft } from '../../store/draft.js';
+
+import { deadlines } from '../due.js';
 import { reject, Rejection } from '../rule.js';
 import { issueCodes } from '../sales/codes.js';
 import { campaigns, sales } from '../sales/tables.js';
@@ -8,7 +10,7 @@ import { campaignScope, saleScope } from '../scopes.js';
 import { addToAllowance, editShopper, peekAllowance, shoppers } from '../users/shoppers.js';
 import { funds, moveFunds } from '../users/wallets.js';
 import { footprintOf, paidByWallet, scopesOf } from './footprint.js';
-import { holdEntries, holds } from './holds.js';
+import { holdEntries } from './holds.js';
 import type { Line, Order } from './order.js';
 import { peekOrder, saveOrder } from './tables.js';
 
@@ -109,8 +111,7 @@ function apply(draft: Draft, event: OrderEventType, before: Order | undefined, o
   const moved = change === 0 ? '\v' : `${change}\v${moveFunds(draft, userId, change).balance}`;
 
   const packed = saveOrder(draft, order, !before);
-  const ownCause = before ? event === 'order.expired' : draft.cause.id === orderId;
-  draft.journal.add(event, ownCause ? undefined : draft.cause, `${orderId}\v${moved}\v${packed}`);
+  draft.journal.add(event, draft.cause, `${orderId}\v${moved}\v${packed}`, !before && draft.cause.id === orderId);
   return order;
 }
 
@@ -125,7 +126,7 @@ function count(draft: Draft, order: Order, sign: 1 | -1): void {
     if (used > 0) for (const scope of scopesOf(line.saleId, sale)) addToAllowance(draft, userId, scope, sign * used);
   }
   if (order.state !== 'held') return;
-  for (const entry of holdEntries(order)) holds(draft)[sign > 0 ? 'add' : 'remove'](entry);
+  for (const entry of holdEntries(order)) deadlines(draft)[sign > 0 ? 'add' : 'remove'](entry);
   const shopper = editShopper(draft, userId);
   shopper.holdCount += sign;
   shopper.heldFunds += sign * order.walletTotal;

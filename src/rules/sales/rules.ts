@@ -1,4 +1,4 @@
-import type { Command } from '../../contract/commands.js';
+import type { CommandOrStep } from '../../contract/commands.js';
 import { limits } from '../../contract/limits.js';
 import { isoTime } from '../../contract/values.js';
 import type { Draft } from '../../store/draft.js';
@@ -22,7 +22,7 @@ function checkKind(draft: Draft, saleId: string, kind: Sale['kind']) {
 }
 
 /** A window that the command leaves alone is not judged, so a sale that has an empty one can still be paused. */
-function checkWindow(sale: Readonly<Sale>, { saleId, startsAt, endsAt }: Command<'update-sale'>) {
+function checkWindow(sale: Readonly<Sale>, { saleId, startsAt, endsAt }: CommandOrStep<'update-sale'>) {
   if (startsAt === undefined && endsAt === undefined) return undefined;
   const from = startsAt === undefined ? sale.startsAtMs : msOf(startsAt);
   const to = endsAt === undefined ? sale.endsAtMs : msOf(endsAt);

@@ -1,4 +1,4 @@
-import { type Audit, fact, quote, subjectAudit, total } from '../../store/audit/declare.js';
+import { type Audit, counter, fact, quote, subjectAudit, total } from '../../store/audit/declare.js';
 import { pairsIn } from '../../store/walk.js';
 import { funds, MONEY } from './wallets.js';
 
@@ -10,6 +10,11 @@ export const money = total(MONEY, 'money', (paidIn, { wallets = 0n, ...others })
   const found = [`wallets hold ${wallets}`, ...Object.entries(others).map(([part, sum]) => `${part} ${sum}`)];
   return `Money is not conserved: ${paidIn} was paid in and not withdrawn, but ${found.join(' and ')}`;
 });
+
+const userCounter = (name: string) =>
+  counter('holds', ([userId]) => `User ${quote(userId)}: ${name}`, 'their held orders account for');
+/** By user: two counters of a shopper. */
+export const [holdCount, heldFunds] = [userCounter('the count of holds'), userCounter('heldFunds')];
 
 function seeWallet({ snapshot, findings, checked }: Audit<'users'>, userId: string, flat: string[]): void {
   checked.users++;

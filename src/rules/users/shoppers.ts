@@ -19,8 +19,10 @@ export interface Allowance {
  */
 export interface Shopper {
   orderCount: number;
+  /** How many things of theirs will expire, which is how many entries their scope has among the deadlines. */
   holdCount: number;
   heldFunds: number;
+  frozen: boolean;
   allowances: readonly Allowance[];
   /** The last page of order ids, oldest first. A pruned order leaves an empty string. */
   recentOrders: readonly string[];
@@ -28,15 +30,18 @@ export interface Shopper {
   readonly maySpill: boolean;
 }
 
+const FROZEN = '!';
+
 export const asShopper: Codec<Shopper> = {
-  encode({ orderCount, holdCount, heldFunds, allowances, recentOrders }) {
-    let text = `${orderCount}\t${holdCount}\t${heldFunds}\t${allowances.length}`;
+  encode({ orderCount, holdCount, heldFunds, frozen, allowances, recentOrders }) {
+    let text = `${frozen ? FROZEN : ''}${orderCount}\t${holdCount}\t${heldFunds}\t${allowances.length}`;
     for (const { scope, used, pruned } of allowances) text += `\t${scope}\t${used}\t${pruned}`;
     for (const orderId of recentOrders) text += `\t${orderId}`;
     return text;
   },
   decode(stored) {
-    const parts = stored.split('\t');
+    const frozen = stored.startsWith(FROZEN);
+    const parts = (frozen ? stored.slice(1) : stored).split('\t');
     const end = 4 + 3 * wholeNumber(parts[3]);
     if (end > parts.length) throw new Error('Fewer allowances than their count');
     const allowances: Allowance[] = [];
@@ -47,6 +52,7 @@ export const asShopper: Codec<Shopper> = {
       orderCount: wholeNumber(parts[0]),
       holdCount: wholeNumber(parts[1]),
       heldFunds: wholeNumber(parts[2]),
+      frozen,
       allowances,
       recentOrders: parts.slice(end),
       maySpill: allowances.length === INLINE_ALLOWANCES,
@@ -64,7 +70,15 @@ export const pageOfOrdinal = (ordinal: number) => Math.floor(ordinal / ORDERS_PE
 
 export function editShopper(draft: Draft, userId: string): Shopper {
   if (shoppers(draft).get(userId)) return shoppers(draft).edit(userId);
-  const shopper = { orderCount: 0, holdCount: 0, heldFunds: 0, allowances: [], recentOrders: [], maySpill: false };
+  const shopper = {
+    orderCount: 0,
+    holdCount: 0,
+    heldFunds: 0,
+    frozen: false,
+    allowances: [],
+    recentOrders: [],
+    maySpill: false,
+  };
   shoppers(draft).set(shopper, userId);
   return shopper;
 }

@@ -6,6 +6,7 @@ import { table } from '../../store/declare.js';
 import type { Draft } from '../../store/draft.js';
 import { KeyTable } from '../../store/table.js';
 import type { Workspace, Write } from '../../store/workspace.js';
+import { holdings } from '../assets/tables.js';
 import { reject } from '../rule.js';
 import { userScope } from '../scopes.js';
 import { shoppers } from './shoppers.js';
@@ -45,30 +46,43 @@ export const funds = table<Wallets>('users:', 'hash', (...made) => new Wallets(.
 /** The total of everything paid into the shop's wallets, less everything withdrawn. */
 export const MONEY = 'money';
 
-export function peekWallet(draft: Draft, userId: string): void {
+/* Wherever an `assetId` is absent, it means the shop's funds. */
+
+export function peekWallet(draft: Draft, userId: string, assetId?: string): void {
   funds(draft).peek(userId);
   shoppers(draft).peek(userId);
+  if (assetId !== undefined) holdings(draft).peek(userId, assetId);
 }
 
 export function checkUser(draft: Draft, userId: string) {
   return funds(draft).get(userId) === undefined ? reject('unknown_user', { userId }) : undefined;
 }
 
-export function checkDebit(draft: Draft, userId: string, required: number) {
-  const held = funds(draft).require(userId);
-  return held < required
-    ? reject('insufficient_funds', { userId, funds: held, required }, userScope(userId))
-    : undefined;
+export function checkNotFrozen(draft: Draft, userId: string) {
+  return shoppers(draft).get(userId)?.frozen ? reject('user_frozen', { userId }) : undefined;
 }
 
-/** Funds on hold count, since they come back on expiry, and an expiry cannot be refused. */
-export function checkCredit(draft: Draft, userId: string, amount: number) {
+export const balanceOf = (draft: Draft, userId: string, assetId?: string) =>
+  assetId === undefined ? funds(draft).require(userId) : (holdings(draft).get(userId, assetId) ?? 0);
+
+export function checkDebit(draft: Draft, userId: string, required: number, assetId?: string) {
+  const balance = balanceOf(draft, userId, assetId);
+  if (balance >= required) return undefined;
+  const facts = { userId, funds: balance, required };
+  return reject('insufficient_funds', assetId === undefined ? facts : { ...facts, assetId }, userScope(userId));
+}
+
+/** Funds that are set aside count, since they come back on expiry, and an expiry cannot be refused. */
+export function checkCredit(draft: Draft, userId: string, amount: number, assetId?: string) {
+  if (assetId !== undefined) return undefined;
   const room = limits.amount - funds(draft).require(userId) - (shoppers(draft).get(userId)?.heldFunds ?? 0);
   return amount > room ? reject('overflow', { userId }) : undefined;
 }
 
-export function moveFunds(draft: Draft, userId: string, change: number): WalletChange {
-  const balance = funds(draft).require(userId) + change;
-  funds(draft).set(balance, userId);
-  return { userId, change, balance };
+export function moveFunds(draft: Draft, userId: string, change: number, assetId?: string): WalletChange {
+  const balance = balanceOf(draft, userId, assetId) + change;
+  if (assetId === undefined) funds(draft).set(balance, userId);
+  else if (balance === 0) holdings(draft).delete(userId, assetId);
+  else holdings(draft).set(balance, userId, assetId);
+  return assetId === undefined ? { userId, change, balance } : { userId, change, balance, assetId };
 }

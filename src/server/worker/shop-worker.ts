@@ -17,7 +17,7 @@ import { formatProblem } from '../../store/head.js';
 import { raiseFormat } from '../../store/raise-format.js';
 import { withdrawWorker } from '../../store/workers.js';
 import { type Chore, Chores } from '../core/chores.js';
-import { EXPIRY_TICK_MS, holdExpiry } from './expiry.js';
+import { DUE_TICK_MS, dueTasks } from './due-tasks.js';
 import { checkShop, prepareShop, type ShopSettings } from '../core/prepare-shop.js';
 import { RejectionSweeper } from './rejections.js';
 import { Standby, STANDBY_TICK_MS } from './standby.js';
@@ -109,7 +109,7 @@ export class ShopWorker {
     const completed = new JobTrimmer(shop, 'completed');
     const malformed = new JobTrimmer(shop, 'failed', MALFORMED);
 
-    repeat('expire holds', EXPIRY_TICK_MS, holdExpiry(this.engine));
+    repeat('do what is due', DUE_TICK_MS, dueTasks(this.engine));
     repeat('age out rejections', RETENTION_TICK_MS, (redis) => rejections.step(redis));
     repeat('trim completed jobs', RETENTION_TICK_MS, (redis) => completed.trim(redis));
     repeat('trim malformed jobs', RETENTION_TICK_MS, (redis) => malformed.trim(redis));

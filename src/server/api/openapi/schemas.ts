@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import { commands, type CommandType, commandTypes } from '../../../contract/commands.js';
+import { nextPage } from '../../../contract/declare.js';
 import { limits } from '../../../contract/limits.js';
 import { lists, lookUps } from '../../../contract/reads.js';
 import { UNRECORDED } from '../../../contract/unrecorded.js';
@@ -35,7 +36,14 @@ function schemasOf(type: CommandType): [string, Schema][] {
   const required = inBatch.required?.filter((field) => field !== 'type' && field !== 'id');
   const accepted = z.object({ ...decided, status: z.literal('accepted'), ...command.accepted.shape, replayed });
   const rejections = command.reasons.map(({ name: reason, meaning, facts }) => {
-    const rejected = { ...decided, status: z.literal('rejected'), reason: z.literal(reason), ...facts.shape, replayed };
+    const rejected = {
+      ...decided,
+      status: z.literal('rejected'),
+      reason: z.literal(reason),
+      ...facts.shape,
+      ...command.rejected.shape,
+      replayed,
+    };
     return answer(z.object(rejected).meta({ title: reason, description: meaning }));
   });
 
@@ -57,8 +65,6 @@ const listOf = (field: string, items: Schema, more: Schema = {}): ObjectSchema =
 /** A view that has a title is a schema of its own. */
 const titleOf = (view: z.ZodType) => view.meta()?.title;
 export const schemaOfView = (view: z.ZodType) => (titleOf(view) ? ref(titleOf(view)!) : answer(view));
-
-const nextPage = text.nullable().describe('Asks for the next page. Null after the last one.');
 
 function pageOf(view: z.ZodType, cursor: z.ZodType = nextPage): Schema {
   const page = listOf('items', schemaOfView(view));
@@ -108,7 +114,12 @@ export function componentSchemas(): Record<string, Schema> {
   const views = Object.values({ ...lookUps, ...lists }).map(({ view }): z.ZodType => view);
   return {
     ...Object.fromEntries(views.filter(titleOf).map((view) => [titleOf(view)!, answer(view)])),
-    ...Object.fromEntries(Object.values(lists).map(({ name, view }) => [`${pascalCase(name)}Page`, pageOf(view)])),
+    ...Object.fromEntries(
+      Object.values(lists).map(({ name, view, page }) => [
+        `${pascalCase(name)}Page`,
+        page ? answer(page) : pageOf(view),
+      ]),
+    ),
     ...Object.fromEntries(commandTypes.flatMap(schemasOf)),
     Batch: {
       ...listOf('commands', { oneOf: eachCommand('Command') }, { maxItems: limits.commandsPerJob }),
