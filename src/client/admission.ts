@@ -1,4 +1,4 @@
-import { type Command, commands as declared } from '../contract/commands.js';
+import { type Command, commands as declared, stepsOf } from '../contract/commands.js';
 import { StockadeError } from '../contract/errors.js';
 import type { Keys } from '../contract/names.js';
 import { measureBacklog } from '../queue/backlog.js';
@@ -20,7 +20,8 @@ const GROWTH = { perByte: 6, perJob: 1_000 };
 /** What each command of a client's job counts for at least, however tightly it is packed. */
 const COMMAND_BYTES = 100;
 
-export const isSettling = (commands: readonly Command[]) => commands.every(({ type }) => declared[type].settles);
+export const isSettling = (commands: readonly Command[]) =>
+  commands.every((command) => stepsOf(command).every(({ type }) => declared[type].settles));
 
 /** Decides whether a shop has room for more work, from a recent look at its queue and at Redis's memory. */
 export class Admission {

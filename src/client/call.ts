@@ -1,5 +1,6 @@
 import type { Command } from '../contract/commands.js';
 import { type ErrorCode, StockadeError } from '../contract/errors.js';
+import type { Origin } from '../queue/origins.js';
 import { commandsIn, type OutgoingJob } from './outbox.js';
 
 /** One caller's commands, on their way. They always travel in one job, which keeps them in order. */
@@ -10,6 +11,7 @@ export interface Call {
   from: number;
   /** What the caller is waiting for: its one result, all its outcomes, or only that the job is safely queued. */
   readonly wants: 'result' | 'outcomes' | 'queued';
+  readonly origin: Origin | undefined;
   readonly resolve: (value: never) => void;
   readonly reject: (error: Error) => void;
   /** By `performance.now()`. */

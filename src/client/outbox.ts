@@ -20,6 +20,7 @@ export interface OutgoingJob {
   id: string;
   name: string;
   data: object;
+  options: object;
 }
 
 export function payloadOf(commands: Command[]): Pick<OutgoingJob, 'name' | 'data'> {
@@ -67,8 +68,8 @@ export class Outbox {
   }
 
   /** Adding a job that is already there changes nothing. */
-  async add({ queue }: Producer, { id, name, data }: OutgoingJob): Promise<void> {
-    await queue.add(name, data, { jobId: id, ...('packed' in data && { removeOnComplete: true }) });
+  async add({ queue }: Producer, { id, name, data, options }: OutgoingJob): Promise<void> {
+    await queue.add(name, data, { jobId: id, ...options, ...('packed' in data && { removeOnComplete: true }) });
   }
 
   /** Resolves once a job that is being added can no longer be lost. It follows the job without waiting for it. */
@@ -80,7 +81,7 @@ export class Outbox {
   }
 
   /** What became of a job whose reply has not come. */
-  async trace({ session }: Producer, job: OutgoingJob): Promise<Outcome[] | 'queued' | 'gone'> {
+  async lookUp({ session }: Producer, job: OutgoingJob): Promise<Outcome[] | 'queued' | 'gone'> {
     const end = await readJobEnd(session.redis, this.shop, job.id);
     if (typeof end === 'string') return end;
     const { cause, returned } = end;

@@ -6,6 +6,7 @@ import { limits } from '../contract/limits.js';
 import { type Keys, keysOf } from '../contract/names.js';
 import { MAX_BYTES_SAVED } from '../contract/packing.js';
 import type { Outcome, Result } from '../contract/results.js';
+import { type Origin, originsOption } from '../queue/origins.js';
 import type { RedisTarget } from '../redis/target.js';
 import { judgeId } from '../rules/used-ids.js';
 import { Admission, isSettling } from './admission.js';
@@ -17,15 +18,15 @@ import { Pace } from './pace.js';
 
 /** One timer serves every call: a timer for each would cost more than the call. */
 const TICK_MS = 50;
-const TRACE_AFTER_MS = 1_000;
-const TRACES_PER_TICK = 32;
+const LOOK_UP_AFTER_MS = 1_000;
+const LOOK_UPS_PER_TICK = 32;
 
 interface SentJob extends OutgoingJob {
   calls: Call[];
-  traceAt: number;
+  lookUpAt: number;
 }
 
-interface Wanted {
+export interface Wanted {
   result: Result;
   outcomes: Outcome[];
   queued: undefined;
@@ -56,7 +57,7 @@ export class Sender {
   private pendingCommands = 0;
   private serial = 0;
   private timer: NodeJS.Timeout | undefined;
-  private tracing = false;
+  private lookingUp = false;
   private closed = false;
   private readonly onIdle: (() => void)[] = [];
 
@@ -70,7 +71,7 @@ export class Sender {
     this.outbox = new Outbox(target, shop, (jobId, outcomes) => this.answer(jobId, outcomes));
   }
 
-  submit<W extends Call['wants']>(commands: Command[], wants: W): Promise<Wanted[W]> {
+  submit<W extends Call['wants']>(commands: Command[], wants: W, origin?: Origin): Promise<Wanted[W]> {
     return new Promise((resolve, reject) => {
       const { timeoutMs, maxPending } = this.options;
       const call: Call = {
@@ -78,6 +79,7 @@ export class Sender {
         commands,
         from: 0,
         wants,
+        origin,
         resolve,
         reject,
         deadline: performance.now() + timeoutMs,
@@ -179,9 +181,15 @@ export class Sender {
     }
   }
 
-  private track(calls: Call[], content: Omit<OutgoingJob, 'id'>, length: number, bytes: number): SentJob {
+  private track(calls: Call[], content: Pick<OutgoingJob, 'name' | 'data'>, length: number, bytes: number): SentJob {
     const id = clientJobId(this.outbox.senderId, this.serial++, length, isAwaited(calls));
-    const job = { id, ...content, calls, traceAt: performance.now() + TRACE_AFTER_MS };
+    const job = {
+      id,
+      ...content,
+      options: originsOption(calls),
+      calls,
+      lookUpAt: performance.now() + LOOK_UP_AFTER_MS,
+    };
     let from = 0;
     for (const call of calls) {
       call.commands = job;
@@ -193,7 +201,7 @@ export class Sender {
     return job;
   }
 
-  /** If this fails, the job may or may not be in the queue. Tracing finds out, and adds it again if need be. */
+  /** If this fails, the job may or may not be in the queue. A look-up finds out, and adds it again if need be. */
   private async add(producer: Producer, job: SentJob, firstTry: boolean): Promise<void> {
     let added = false;
     try {
@@ -209,7 +217,7 @@ export class Sender {
         for (const call of job.calls) this.fail(call, 'unavailable', refusal);
       } else {
         producer.session.close();
-        job.traceAt = 0;
+        job.lookUpAt = 0;
       }
     }
     if (job.calls.every((call) => call.settled)) this.sent.delete(job.id);
@@ -248,26 +256,26 @@ export class Sender {
           if (call.deadline <= now) this.fail(call, 'outcome_unknown', `No answer came ${waited}`);
         if (job.calls.every((call) => call.settled)) this.sent.delete(job.id);
       }
-      if (job.traceAt <= now && overdue.length < TRACES_PER_TICK) overdue.push(job);
+      if (job.lookUpAt <= now && overdue.length < LOOK_UPS_PER_TICK) overdue.push(job);
     }
-    if (overdue.length > 0 && !this.tracing) void this.trace(overdue);
+    if (overdue.length > 0 && !this.lookingUp) void this.lookUp(overdue);
   }
 
   /** A reply can be missed, and a job can be lost in a failover. Sending it again replays what was decided. */
-  private async trace(jobs: SentJob[]): Promise<void> {
-    this.tracing = true;
+  private async lookUp(jobs: SentJob[]): Promise<void> {
+    this.lookingUp = true;
     // If Redis is still away, the next tick tries again, until the calls time out.
     const producer = await this.outbox.open().catch(() => undefined);
     if (producer)
-      await Promise.all(jobs.map((job) => this.traceOne(producer, job).catch(() => producer.session.close())));
-    this.tracing = false;
+      await Promise.all(jobs.map((job) => this.lookUpOne(producer, job).catch(() => producer.session.close())));
+    this.lookingUp = false;
   }
 
-  private async traceOne(producer: Producer, job: SentJob): Promise<void> {
-    job.traceAt = performance.now() + TRACE_AFTER_MS;
+  private async lookUpOne(producer: Producer, job: SentJob): Promise<void> {
+    job.lookUpAt = performance.now() + LOOK_UP_AFTER_MS;
     // The first try may have been queued, so the call cannot be refused. It waits for a Redis that will keep it.
     if (!isAwaited(job.calls) && (await producer.session.durabilityProblem())) return;
-    const found = isAwaited(job.calls) ? await this.outbox.trace(producer, job) : 'gone';
+    const found = isAwaited(job.calls) ? await this.outbox.lookUp(producer, job) : 'gone';
     if (Array.isArray(found)) this.answer(job.id, found);
     else if (found === 'gone' && this.sent.has(job.id)) await this.add(producer, job, false);
   }

@@ -1,9 +1,8 @@
 import type { z } from 'zod';
-import { type Command, type CommandInput, type CommandType, commandTypes } from '../contract/commands.js';
+import { type CommandInput, type CommandType, commandTypes } from '../contract/commands.js';
 import { StockadeError } from '../contract/errors.js';
 import type { EventPage } from '../contract/events.js';
-import { commandsOfBatch } from '../contract/jobs.js';
-import { isInvalid, parseCommand } from '../contract/parse.js';
+
 import {
   type Lists,
   lists,
@@ -20,9 +19,9 @@ import { explain, id as idSchema } from '../contract/values.js';
 import type { RedisTarget } from '../redis/target.js';
 import { readEvents } from '../rules/events.js';
 import { allReads } from '../rules/index.js';
-import { unavailable } from './errors.js';
+import { Dispatcher } from './dispatcher.js';
 import { Reader } from './reader.js';
-import { Sender, type SenderOptions } from './sender.js';
+import type { SenderOptions } from './sender.js';
 
 type Id = string | number;
 type CamelCase<Name> = Name extends `${infer First}-${infer Rest}` ? `${First}${Capitalize<CamelCase<Rest>>}` : Name;
@@ -69,16 +68,16 @@ const WithDeclaredMethods = class {} as new () => CommandMethods & ReadMethods;
 /** Sends commands to one shop and reads its state. It connects when first used, and again after any outage. */
 export class ShopClient extends WithDeclaredMethods {
   // Private at run time too, so that logging a client cannot print the Redis password.
-  readonly #sender: Sender;
+  readonly #dispatcher: Dispatcher;
   readonly #reader: Reader;
 
   constructor(
     target: RedisTarget,
     readonly shop: string,
-    { timeoutMs = 30_000, maxPending = 100_000 }: Partial<SenderOptions> = {},
+    options: Partial<SenderOptions> = {},
   ) {
     super();
-    this.#sender = new Sender(target, shop, { timeoutMs, maxPending });
+    this.#dispatcher = new Dispatcher(target, shop, options);
     this.#reader = new Reader(target, shop);
 
     const define = (name: string, value: unknown) =>
@@ -101,35 +100,27 @@ export class ShopClient extends WithDeclaredMethods {
   }
 
   /** Resolves once Redis is reached and the shop is known to be served. */
-  async ready(): Promise<void> {
-    await this.#sender.outbox.open().catch((error: unknown) => Promise.reject(unavailable(error)));
+  ready(): Promise<void> {
+    return this.#dispatcher.ready();
   }
 
   /** Resolves with the result, whether accepted or rejected. Throws a `StockadeError` if there is none. */
   send<T extends CommandType>(command: CommandInput<T> & { type: T }): Promise<Result<T>>;
   send(command: CommandInput): Promise<Result>;
   send(command: unknown): Promise<Result> {
-    const parsed = parseCommand(command);
-    return isInvalid(parsed) ? Promise.resolve(parsed) : this.#sender.submit([parsed], 'result');
+    return this.#dispatcher.send(command);
   }
 
   /** The commands are decided in order, and succeed or fail one by one. */
   sendBatch<Types extends readonly CommandType[]>(commands: Batch<Types>): Promise<Outcomes<Types>>;
   sendBatch(commands: readonly CommandInput[]): Promise<Outcome[]>;
-  async sendBatch(commands: readonly CommandInput[]): Promise<Outcome[]> {
-    const parsed = parseBatch(commands);
-    const valid = parsed.filter((entry): entry is Command => !isInvalid(entry));
-    const outcomes = valid.length > 0 ? await this.#sender.submit(valid, 'outcomes') : [];
-    let next = 0;
-    return parsed.map((entry) => (isInvalid(entry) ? entry : outcomes[next++]!));
+  sendBatch(commands: readonly CommandInput[]): Promise<Outcome[]> {
+    return this.#dispatcher.sendBatch(commands);
   }
 
   /** Resolves once the command is safely queued. A malformed one throws, as it would never get a result. */
-  async enqueue(command: CommandInput): Promise<{ id: string }> {
-    const parsed = parseCommand(command);
-    if (isInvalid(parsed)) throw new StockadeError('invalid', parsed.message, { ids: parsed.id ? [parsed.id] : [] });
-    await this.#sender.submit([parsed], 'queued');
-    return { id: parsed.id };
+  enqueue(command: CommandInput): Promise<{ id: string }> {
+    return this.#dispatcher.enqueue(command);
   }
 
   /** The events after `cursor`, or from the oldest that is kept. If there are none, waits up to `waitMs` for one. */
@@ -144,12 +135,6 @@ export class ShopClient extends WithDeclaredMethods {
 
   /** Waits for calls under way, then disconnects. */
   async close(): Promise<void> {
-    await Promise.all([this.#sender.close(), this.#reader.close()]);
+    await Promise.all([this.#dispatcher.close(), this.#reader.close()]);
   }
-}
-
-function parseBatch(commands: unknown) {
-  const listed = commandsOfBatch({ commands });
-  if (typeof listed === 'string') throw new StockadeError('invalid', listed);
-  return Array.from(listed, parseCommand);
 }

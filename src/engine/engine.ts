@@ -5,6 +5,7 @@ import { type Keys, keysOf, type StrategyName } from '../contract/names.js';
 import type { Link } from '../redis/link.js';
 import type { Session } from '../redis/session.js';
 import { type Commit, Draft } from '../store/draft.js';
+import { parseHead } from '../store/head.js';
 import { Hints } from '../store/hints.js';
 import { wrongType } from '../store/workspace.js';
 import { type Decided, decideGroup } from './decide.js';
@@ -21,10 +22,26 @@ const MAX_OUTAGE_PAUSE_MS = 500;
 
 const pauseWithJitter = () => sleep(1 + Math.random() * 2);
 
+export interface CommitFacts {
+  /** By `performance.now()`. */
+  sentAt: number;
+  /** The shop's count of commits, and the cursor of its last event, after this one. */
+  number: number;
+  cursor: string;
+  steps: number;
+  /** The conflicts and outages since the commit before. */
+  retries: number;
+}
+
+export interface RunOptions {
+  alone?: boolean;
+  /** Told of each durable commit that decided some of the steps: those from `from`, and before `to`. */
+  onCommit?: ((from: number, to: number, facts: CommitFacts) => void) | undefined;
+}
+
 /** The steps of one caller, decided in order, perhaps over several commits. */
-interface Ticket {
+interface Ticket extends RunOptions {
   steps: Step<unknown>[];
-  alone: boolean;
   outcomes: unknown[];
   resolve(outcomes: unknown[]): void;
   reject(error: Error): void;
@@ -58,6 +75,7 @@ export class Engine extends EventEmitter<EngineEvents> {
   private readonly hints = new Hints();
   private groupSize = MAX_GROUP;
   private losses = 0;
+  private retries = 0;
   private running = false;
   private closed = false;
 
@@ -73,10 +91,10 @@ export class Engine extends EventEmitter<EngineEvents> {
   }
 
   /** Resolves once every step is durably committed. An outage or contention only delays it. */
-  run<T>(steps: Step<T>[], { alone = false } = {}): Promise<(T | StepFailure)[]> {
+  run<T>(steps: Step<T>[], { alone, onCommit }: RunOptions = {}): Promise<(T | StepFailure)[]> {
     if (steps.length === 0) return Promise.resolve([]);
     return new Promise((resolve, reject) => {
-      this.tickets.push({ steps, alone, outcomes: [], resolve: resolve as Ticket['resolve'], reject });
+      this.tickets.push({ steps, alone, onCommit, outcomes: [], resolve: resolve as Ticket['resolve'], reject });
       if (!this.running) void this.drain();
     });
   }
@@ -110,6 +128,7 @@ export class Engine extends EventEmitter<EngineEvents> {
         // Otherwise a worker that cannot commit would go on renewing its turn, and hold up one that can.
         this.losses = 0;
         if (this.closed) break;
+        this.retries++;
         this.emit('outage', error as Error);
         await sleep(Math.min(10 * 2 ** outages++, MAX_OUTAGE_PAUSE_MS));
       }
@@ -165,7 +184,10 @@ export class Engine extends EventEmitter<EngineEvents> {
       if (await this.apply(session, guard, decided.draft.toEmptyCommit(), decided)) this.isolate(decided.size, commit);
       return undefined;
     }
-    const finishing = this.apply(session, guard, commit, decided).then((applied) => applied && this.finish(decided));
+    const sentAt = performance.now();
+    const finishing = this.apply(session, guard, commit, decided).then(
+      (applied) => applied && this.finish(decided, commit, sentAt),
+    );
     const group = this.losses === 0 ? this.nextGroup(decided.outcomes.length) : [];
     const deciding =
       group.length > 0 ? decideGroup(session.redis, new Draft(this.keys, this.hints, decided.draft), group) : undefined;
@@ -191,14 +213,18 @@ export class Engine extends EventEmitter<EngineEvents> {
     return true;
   }
 
-  private finish({ outcomes }: Decided): true {
+  private finish({ outcomes }: Decided, { nextHead }: Commit, sentAt: number): true {
+    const { commits: number, cursor } = parseHead(nextHead);
+    const facts = { sentAt, number, cursor, steps: outcomes.length, retries: this.retries };
+    this.retries = 0;
     this.groupSize = Math.min(this.groupSize * 2, this.maxGroup);
     this.emit('commit', outcomes.length);
-    this.settle(outcomes);
+    this.settle(outcomes, facts);
     return true;
   }
 
   private async lose(size: number): Promise<void> {
+    this.retries++;
     this.emit('conflict');
     if (++this.losses > LOSSES_BEFORE_HALVING) this.groupSize = Math.ceil(size / 2);
     if (this.losses > 1) await pauseWithJitter();
@@ -210,10 +236,14 @@ export class Engine extends EventEmitter<EngineEvents> {
     else this.groupSize = Math.ceil(size / 2);
   }
 
-  private settle(outcomes: unknown[]): void {
-    for (const outcome of outcomes) {
+  private settle(outcomes: unknown[], commit?: CommitFacts): void {
+    for (let next = 0; next < outcomes.length;) {
       const ticket = this.tickets[0]!;
-      if (ticket.outcomes.push(outcome) === ticket.steps.length) this.tickets.shift()!.resolve(ticket.outcomes);
+      const from = ticket.outcomes.length;
+      const to = Math.min(ticket.steps.length, from + outcomes.length - next);
+      while (ticket.outcomes.length < to) ticket.outcomes.push(outcomes[next++]);
+      if (commit) ticket.onCommit?.(from, to, commit);
+      if (to === ticket.steps.length) this.tickets.shift()!.resolve(ticket.outcomes);
     }
   }
 }

@@ -5,12 +5,15 @@ import { packRows } from '../contract/packing.js';
 import { invalid, isInvalid, isObject, parseCommand, parseShape } from '../contract/parse.js';
 import type { Failure, Outcome, Unrecorded } from '../contract/results.js';
 import { CommandStep } from '../engine/command-step.js';
-import type { Engine } from '../engine/engine.js';
+import type { Engine, RunOptions } from '../engine/engine.js';
 import { StepFailure } from '../engine/step.js';
 import type { Link } from '../redis/link.js';
 import type { Activity } from './activity.js';
 import { checkParent } from './flows.js';
+import { JobTrace } from './job-trace.js';
+import { type Origin, originsOf } from './origins.js';
 import { setAside } from './set-aside.js';
+import { isTracing } from './spans.js';
 import type { Warnings } from './warnings.js';
 
 const TRY_UNKNOWN_AGAIN_MS = 2_000;
@@ -39,16 +42,23 @@ export class JobRunner {
     if (fromClient && !isBatch && isInvalid(parsed[0]!)) return this.postpone(job, parsed[0].message);
 
     const sender = senderOf(job.id!);
+    const origins = originsOf(job, parsed.length, fromClient);
+    const trace = origins && isTracing() ? new JobTrace(this.link.shop, job, parsed, origins) : undefined;
     // A job that has stalled repeatedly may be what kills its workers, so it runs alone.
-    const options = { alone: job.stalledCounter > 1, unheard: fromClient && !sender };
-    const verdicts = await this.decide(parsed, options).catch((error: unknown) => this.handBack(job, error));
+    const options = { alone: job.stalledCounter > 1, unheard: fromClient && !sender, onCommit: trace?.committed };
+    const verdicts = await this.decide(parsed, origins, options).catch((error: unknown) => {
+      trace?.abandon();
+      return this.handBack(job, error);
+    });
     const outcomes = verdicts.map((verdict, i): Outcome => {
       const entry = parsed[i]!;
       if (verdict instanceof StepFailure) return failure(entry, verdict.error.message);
       return fromClient && isInvalid(entry) ? failure(entry, tooNew(entry.message)) : verdict;
     });
-    const undecided = isBatch ? inputs.filter((_, i) => outcomes[i]!.status === 'failed') : [];
-    if (undecided.length > 0) await setAside(this.link, undecided);
+    trace?.end(outcomes);
+    const isUndecided = (_: unknown, i: number) => outcomes[i]!.status === 'failed';
+    const undecided = isBatch ? inputs.filter(isUndecided) : [];
+    if (undecided.length > 0) await setAside(this.link, undecided, origins?.filter(isUndecided));
     if (sender) this.reply(sender, [job.id!, packRows(outcomes)]);
     this.activity.emit('answered', this.link.shop, outcomes, Date.now() - job.timestamp);
 
@@ -59,12 +69,14 @@ export class JobRunner {
 
   private async decide(
     parsed: (Command | Unrecorded)[],
-    { alone, unheard }: { alone: boolean; unheard: boolean },
+    origins: Origin[] | undefined,
+    { unheard, ...options }: RunOptions & { unheard: boolean },
   ): Promise<(Outcome | StepFailure)[]> {
     const steps: CommandStep[] = [];
-    const options = { unheard };
-    for (const entry of parsed) if (!isInvalid(entry)) steps.push(new CommandStep(entry, options));
-    const decided = await this.engine.run(steps, { alone });
+    parsed.forEach((entry, i) => {
+      if (!isInvalid(entry)) steps.push(new CommandStep(entry, { unheard, caller: origins?.[i]!.caller }));
+    });
+    const decided = await this.engine.run(steps, options);
     let next = 0;
     return parsed.map((entry) => (isInvalid(entry) ? entry : decided[next++]!));
   }
@@ -82,7 +94,7 @@ export class JobRunner {
     throw new DelayedError();
   }
 
-  /** A reply that is lost costs its sender a second, after which it traces the job. */
+  /** A reply that is lost costs its sender a second, after which it looks the job up. */
   private reply(sender: string, reply: Reply): void {
     this.link
       .session()

@@ -1,15 +1,16 @@
 import { clientJobId, newSenderId } from '../contract/jobs.js';
 import type { Link } from '../redis/link.js';
 import { persist } from '../redis/persist.js';
+import { type Origin, originsOption } from './origins.js';
 import { keepQueued, withQueue } from './queue.js';
 
 /** Gives each command of a batch that could not be decided a job of its own, to fail or wait where it can be seen. */
-export function setAside(link: Link, commands: unknown[]): Promise<void> {
+export function setAside(link: Link, commands: unknown[], origins: Origin[] = []): Promise<void> {
   const senderId = newSenderId();
   const jobs = (commands as { type: string }[]).map(({ type, ...data }, i) => ({
     name: type,
     data,
-    opts: { jobId: clientJobId(senderId, i, 1, false) },
+    opts: { jobId: clientJobId(senderId, i, 1, false), ...originsOption([{ size: 1, origin: origins[i] }]) },
   }));
   return persist(link, async (session) => {
     await withQueue(session.redis, link.shop, (queue) => queue.addBulk(jobs));

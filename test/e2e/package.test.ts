@@ -65,7 +65,7 @@ test('stockade-client holds no server, declares what it imports, and works witho
   const { dependencies, peerDependencies } = manifest;
   expect(readJson('package.json').dependencies).toMatchObject(dependencies);
   // Each is weighed before it is added here: the package and all that it installs must stay under 30 MB.
-  expect(Object.keys(dependencies)).toEqual(['bullmq', 'ioredis', 'zod']);
+  expect(Object.keys(dependencies)).toEqual(['@opentelemetry/api', 'bullmq', 'ioredis', 'zod']);
   const imported = files
     .flatMap((path) => [...readFileSync(join(home, path), 'utf8').matchAll(PACKAGE_IMPORT)])
     .map(([, name]) => name)

@@ -1,11 +1,12 @@
 import { Body, Controller, HttpCode, Inject, type OnModuleInit, Param, Post, Res } from '@nestjs/common';
 import type { FastifyReply, FastifyRequest } from 'fastify';
-import type { ShopClient } from '../../client/shop-client.js';
+import type { Dispatcher, Source } from '../../client/dispatcher.js';
 import type { CommandInput } from '../../contract/commands.js';
 import { commandsOfBatch } from '../../contract/jobs.js';
 import { isObject } from '../../contract/parse.js';
 import type { Result } from '../../contract/results.js';
 import { type Shop, Shops } from '../core/shops.js';
+import { sourceOf } from '../http/caller.js';
 import { Drain } from '../http/drain.js';
 import { COMMAND_ROUTE, utf8 } from '../http/fastify.js';
 import { HttpServer } from '../http/http-server.js';
@@ -95,26 +96,29 @@ export class CommandsController implements OnModuleInit {
 
   @Post()
   @HttpCode(200)
-  sendBatch(@Param('shop', ShopPipe) { client }: Shop, @Body() body: unknown, @Res() reply: FastifyReply): void {
+  sendBatch(@Param('shop', ShopPipe) { dispatcher }: Shop, @Body() body: unknown, @Res() reply: FastifyReply): void {
     const commands = isObject(body) ? commandsOfBatch(body) : 'the body must be an object';
     if (typeof commands === 'string') throw invalid(commands);
-    this.answer(reply, client.sendBatch(commands as CommandInput[]), (_, results) => void reply.send({ results }));
+    const outcomes = dispatcher.sendBatch(commands, sourceOf(reply.request, commands));
+    this.answer(reply, outcomes, (_, results) => void reply.send({ results }));
   }
 
   private send(request: FastifyRequest<CommandRoute>, reply: FastifyReply): void {
-    const { name, client } = this.shopPipe.transform(request.params.shop);
+    const { name, dispatcher } = this.shopPipe.transform(request.params.shop);
     const command = commandIn(request);
-    const { prefer, 'idempotency-key': header } = request.headers;
+    const source = sourceOf(request, [command]);
+    const header = request.headers['idempotency-key'];
     const quoted = header === undefined ? undefined : takeKey(command, header);
-    if (quoted === undefined) return this.submit(reply, client, command, prefer);
+    if (quoted === undefined) return this.submit(reply, dispatcher, command, source);
     this.answer(reply, this.quotedKeys.get(name)!.idOf(quoted), (_, id) =>
-      this.submit(reply, client, { ...command, id }, prefer),
+      this.submit(reply, dispatcher, { ...command, id }, source),
     );
   }
 
-  private submit(reply: FastifyReply, client: ShopClient, command: CommandInput, prefer: string | undefined): void {
-    if (prefer && RESPOND_ASYNC.test(prefer)) this.answer(reply, client.enqueue(command), sendPending);
-    else this.answer(reply, client.send(command), sendResult);
+  private submit(reply: FastifyReply, dispatcher: Dispatcher, command: CommandInput, source: Source): void {
+    const { prefer } = reply.request.headers as CommandRoute['Headers'];
+    if (prefer && RESPOND_ASYNC.test(prefer)) this.answer(reply, dispatcher.enqueue(command, source), sendPending);
+    else this.answer(reply, dispatcher.send(command, source), sendResult);
   }
 
   /** A shutdown waits for the answer. */

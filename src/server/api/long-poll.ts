@@ -5,16 +5,17 @@ import type { Drain } from '../http/drain.js';
 /** A wait cannot be called off, so it is made in parts. One part is the most that outlives its caller. */
 const PART_MS = 2_000;
 
-/** Resolves when there is an event after `cursor`, the time is up, the caller has gone or a shutdown begins. */
+/** Resolves when there is an event after `cursor`, the time is up, the caller has gone or is revoked, or a shutdown begins. */
 export function awaitEvent(
   client: ShopClient,
   { cursor, waitMs }: { cursor: string; waitMs: number },
   reply: FastifyReply,
   drain: Drain,
 ): Promise<void> {
+  const { caller } = reply.request;
   const deadline = performance.now() + waitMs;
   async function wait(): Promise<void> {
-    while (!reply.raw.destroyed && !drain.closing) {
+    while (!reply.raw.destroyed && !drain.closing && !caller.revoked) {
       const left = Math.ceil(deadline - performance.now());
       if (left <= 0) return;
       const { items } = await client.events({ cursor, limit: 1, waitMs: Math.min(left, PART_MS) });
@@ -23,9 +24,10 @@ export function awaitEvent(
   }
 
   return new Promise((resolve, reject) => {
-    drain.onClosing.add(resolve);
+    const interruptions = [drain.onClosing, caller.onRevoked];
+    for (const listeners of interruptions) listeners.add(resolve);
     void wait()
       .then(resolve, reject)
-      .finally(() => drain.onClosing.delete(resolve));
+      .finally(() => interruptions.forEach((listeners) => listeners.delete(resolve)));
   });
 }

@@ -2,6 +2,7 @@ import { Controller, Get, Inject, Param, Query, Res, type Type, UseGuards } from
 import type { FastifyReply } from 'fastify';
 import { type Lists, lists, type LookUps, lookUps } from '../../contract/reads.js';
 import type { Shop } from '../core/shops.js';
+import { ApiKeys } from '../http/api-keys.js';
 import { ReaderGuard } from '../http/guards.js';
 import { Problem } from '../http/problem.js';
 import { ShopPipe } from '../http/shop.pipe.js';
@@ -36,15 +37,22 @@ function listController({ name, path, query }: Lists[keyof Lists]): Type {
   @Controller(`v1/shops/:shop/${path}`)
   @UseGuards(ReaderGuard)
   class ListController {
-    constructor(@Inject(ReadsService) private readonly reads: ReadsService) {}
+    constructor(
+      @Inject(ReadsService) private readonly reads: ReadsService,
+      @Inject(ApiKeys) private readonly keys: ApiKeys,
+    ) {}
 
     @Get()
-    get(
+    async get(
       @Param('shop', ShopPipe) shop: Shop,
       @Query(new QueryPipe(query, 'keep')) given: object,
       @Res({ passthrough: true }) reply: FastifyReply,
     ) {
-      return this.reads.list(shop, name, given, reply);
+      const page = await this.reads.list(shop, name, given, reply);
+      // The key may have been revoked while the read waited.
+      const refusal = await this.keys.refusal('reader', reply.request);
+      if (refusal) throw refusal;
+      return page;
     }
   }
   return ListController;

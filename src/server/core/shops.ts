@@ -1,5 +1,6 @@
 import { Inject, Injectable, type OnApplicationShutdown, type OnModuleInit } from '@nestjs/common';
 import type { Logger } from 'pino';
+import { Dispatcher } from '../../client/dispatcher.js';
 import { ShopClient } from '../../client/shop-client.js';
 import { messageOf } from '../../contract/errors.js';
 import { RefusedError } from '../../redis/errors.js';
@@ -12,8 +13,10 @@ import { LOG, SETTINGS } from './tokens.js';
 
 export interface Shop {
   name: string;
-  /** It connects only when used. */
+  /** For reads. It connects only when used, as does the dispatcher. */
   client: ShopClient;
+  /** For commands, with the `sourceOf` their request. */
+  dispatcher: Dispatcher;
   /** A checked connection for health, figures and other light work. */
   link: Link;
   lookout: Lookout;
@@ -33,6 +36,7 @@ export class Shops implements OnModuleInit, OnApplicationShutdown {
     this.all = settings.shops.map((name) => ({
       name,
       client: new ShopClient(redis, name, { timeoutMs }),
+      dispatcher: new Dispatcher(redis, name, { timeoutMs }),
       link: new Link(redis, name, (session) => prepareShop(session, name, settings)),
       lookout: new Lookout(redis, name, log),
     }));
@@ -62,7 +66,7 @@ export class Shops implements OnModuleInit, OnApplicationShutdown {
   }
 
   async onApplicationShutdown(): Promise<void> {
-    await Promise.all(this.all.map(({ client }) => client.close()));
+    await Promise.all(this.all.flatMap(({ client, dispatcher }) => [client.close(), dispatcher.close()]));
     for (const { link, lookout } of this.all) {
       link.close();
       lookout.close();

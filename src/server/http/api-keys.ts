@@ -1,9 +1,21 @@
 import { timingSafeEqual } from 'node:crypto';
-import { Inject, Injectable } from '@nestjs/common';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { Inject, Injectable, type OnApplicationShutdown } from '@nestjs/common';
 import type { FastifyRequest, onRequestHookHandler } from 'fastify';
+import type { Logger } from 'pino';
+import { KEY_SCOPES } from '../../contract/declare.js';
+import { Warnings } from '../../queue/warnings.js';
 import type { Settings } from '../../settings/service.js';
-import { SETTINGS } from '../core/tokens.js';
+import { hashOf, shopOfKey } from '../../store/api-keys.js';
+import { Shops } from '../core/shops.js';
+import { LOG, SETTINGS } from '../core/tokens.js';
+import { type Access, keyIn, refusalOf } from './access.js';
+import { Caller } from './caller.js';
+import { Keyring } from './keyring.js';
 import { Problem } from './problem.js';
+
+const ANSWER_WITHIN_MS = 3_000;
+const CANNOT_CHECK = new Problem('unavailable', 'The key cannot be checked while Redis is away. Nothing was queued');
 
 /** Takes as long for a key that is nearly right as for one that is all wrong, or of another length. */
 function matches(given: Buffer, key: Buffer): boolean {
@@ -11,56 +23,59 @@ function matches(given: Buffer, key: Buffer): boolean {
   return timingSafeEqual(sameLength ? given : key, key) && sameLength;
 }
 
-function keyIn(header: string, orBasic: boolean): Buffer | undefined {
-  const space = header.indexOf(' ');
-  const scheme = header.slice(0, space).toLowerCase();
-  const credentials = header.slice(space + 1).trimStart();
-  if (scheme === 'bearer') return Buffer.from(credentials, 'latin1');
-  if (scheme !== 'basic' || !orBasic) return undefined;
-  const pair = Buffer.from(credentials, 'base64');
-  return pair.subarray(pair.indexOf(':') + 1);
-}
-
-const unauthorized = (detail: string, challenge: string) =>
-  new Problem('unauthorized', detail, {}, { 'www-authenticate': challenge });
-const NO_BEARER = unauthorized('Send a valid key, as Authorization: Bearer <key>', 'Bearer realm="Stockade"');
-const NO_PASSWORD = unauthorized(
-  'Give a valid key as the password, with any user name',
-  'Basic realm="Stockade", charset="UTF-8"',
-);
-const READ_ONLY = new Problem('forbidden', 'This key can only read');
-
-/**
- * A writer needs the full key, and the others take either. Only an operator may give it as a Basic password, since
- * a browser sends that by itself, even on a request that another site makes.
- */
-export type Caller = 'writer' | 'reader' | 'operator';
-
+/** Finds out who is calling, and turns away those whom a route is not for. */
 @Injectable()
-export class ApiKeys {
-  private readonly fullKey: Buffer;
-  private readonly readKey: Buffer | undefined;
+export class ApiKeys implements OnApplicationShutdown {
+  private readonly fromEnvironment: [key: Buffer, Caller][];
+  private readonly keyrings: ReadonlyMap<string, Keyring>;
 
-  constructor(@Inject(SETTINGS) { apiKey, readKey }: Settings) {
-    this.fullKey = Buffer.from(apiKey);
-    this.readKey = readKey ? Buffer.from(readKey) : undefined;
+  constructor(
+    @Inject(SETTINGS) { apiKey, readKey, redis }: Settings,
+    @Inject(Shops) shops: Shops,
+    @Inject(LOG) log: Logger,
+  ) {
+    this.fromEnvironment = [[Buffer.from(apiKey), new Caller(KEY_SCOPES)]];
+    if (readKey) this.fromEnvironment.push([Buffer.from(readKey), new Caller(['read'])]);
+    this.keyrings = shops.each(({ name: shop }) => {
+      const warnings = new Warnings(log.child({ shop }));
+      return new Keyring(redis, shop, (error) => warnings.warn('Named keys cannot be checked', error));
+    });
   }
 
-  /** Why the request's key is not that of such a caller, if it is not. */
-  refusal(caller: Caller, request: FastifyRequest): Problem | undefined {
-    const given = keyIn(request.headers.authorization ?? '', caller === 'operator');
-    if (given?.length && matches(given, this.fullKey)) return undefined;
-    if (given?.length && this.readKey && matches(given, this.readKey))
-      return caller === 'writer' ? READ_ONLY : undefined;
-    return caller === 'operator' ? NO_PASSWORD : NO_BEARER;
+  /**
+   * Sets `request.caller`, or says why the request is refused. That takes a promise only for a named key that is
+   * new to this process or wrong, or when Redis has not been heard from.
+   */
+  refusal(access: Access, request: FastifyRequest): Problem | undefined | Promise<Problem | undefined> {
+    const given = keyIn(request, access);
+    if (!given) return refusalOf(access, request, undefined);
+    for (const [key, caller] of this.fromEnvironment)
+      if (matches(given, key)) return refusalOf(access, request, caller);
+
+    const key = given.toString('latin1');
+    const keyring = this.keyrings.get(shopOfKey(key) ?? '');
+    if (!keyring) return refusalOf(access, request, undefined);
+    const hash = hashOf(key);
+    const known = keyring.known(hash);
+    if (known) return refusalOf(access, request, known);
+    const asking = keyring.lookUp(hash).then(
+      (caller) => refusalOf(access, request, caller),
+      () => CANNOT_CHECK,
+    );
+    return Promise.race([asking, sleep(ANSWER_WITHIN_MS, CANNOT_CHECK, { ref: false })]);
   }
 
   /** Does a guard's work before any of the body is read. */
-  hook(caller: Caller): onRequestHookHandler {
+  hook(access: Access): onRequestHookHandler {
     return (request, reply, done) => {
-      const refusal = this.refusal(caller, request);
-      if (refusal) refusal.send(reply);
-      else done();
+      const finish = (refusal: Problem | undefined) => (refusal ? refusal.send(reply) : done());
+      const refusal = this.refusal(access, request);
+      if (refusal instanceof Promise) refusal.then(finish, done);
+      else finish(refusal);
     };
+  }
+
+  onApplicationShutdown(): void {
+    for (const keyring of this.keyrings.values()) keyring.close();
   }
 }

@@ -1,13 +1,14 @@
 import { type CanActivate, type ExecutionContext, Inject, mixin } from '@nestjs/common';
 import type { FastifyRequest } from 'fastify';
-import { ApiKeys, type Caller } from './api-keys.js';
+import type { Access } from './access.js';
+import { ApiKeys } from './api-keys.js';
 
-function guardFor(caller: Caller) {
+function guardFor(access: Access) {
   class KeyGuard implements CanActivate {
     constructor(@Inject(ApiKeys) readonly keys: ApiKeys) {}
 
-    canActivate(context: ExecutionContext): boolean {
-      const refusal = this.keys.refusal(caller, context.switchToHttp().getRequest<FastifyRequest>());
+    async canActivate(context: ExecutionContext): Promise<boolean> {
+      const refusal = await this.keys.refusal(access, context.switchToHttp().getRequest<FastifyRequest>());
       if (refusal) throw refusal;
       return true;
     }
@@ -17,3 +18,4 @@ function guardFor(caller: Caller) {
 
 export const ReaderGuard = guardFor('reader');
 export const OperatorGuard = guardFor('operator');
+export const ViewerGuard = guardFor('viewer');

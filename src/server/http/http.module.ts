@@ -1,4 +1,5 @@
 import { Global, Inject, Module } from '@nestjs/common';
+import { isTracing } from '../../queue/spans.js';
 import type { Settings } from '../../settings/service.js';
 import { SETTINGS } from '../core/tokens.js';
 import { ApiKeys } from './api-keys.js';
@@ -6,6 +7,7 @@ import { serveUnder } from './base-path.js';
 import { Drain } from './drain.js';
 import { refuseEarly } from './early-refusals.js';
 import { HttpServer } from './http-server.js';
+import { traceRequests } from './request-spans.js';
 import { ShopPipe } from './shop.pipe.js';
 import { boundUnsent } from './unsent.js';
 
@@ -19,6 +21,8 @@ export class HttpModule {
     @Inject(Drain) drain: Drain,
     @Inject(SETTINGS) { basePath, role }: Settings,
   ) {
+    fastify.decorateRequest('caller').decorateRequest('trace');
+    if (isTracing()) traceRequests(fastify);
     serveUnder(fastify, basePath);
     boundUnsent(fastify);
     refuseEarly(fastify, drain, role);

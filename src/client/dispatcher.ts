@@ -1,0 +1,75 @@
+import { type Context, context, SpanKind, trace, TraceFlags } from '@opentelemetry/api';
+import type { Command } from '../contract/commands.js';
+import { StockadeError } from '../contract/errors.js';
+import { commandsOfBatch } from '../contract/jobs.js';
+import { isInvalid, parseCommand } from '../contract/parse.js';
+import type { Outcome, Result } from '../contract/results.js';
+import { describeCall, endAnswered, endFailed, tracer } from '../queue/spans.js';
+import type { RedisTarget } from '../redis/target.js';
+import { unavailable } from './errors.js';
+import { Sender, type SenderOptions, type Wanted } from './sender.js';
+
+/** On whose behalf commands are sent. Without `within`, they join the trace that is active. */
+export interface Source {
+  caller?: string | undefined;
+  within?: Context | undefined;
+}
+
+/** Checks commands and sends them, each call under its own caller and trace. */
+export class Dispatcher {
+  private readonly sender: Sender;
+
+  constructor(
+    target: RedisTarget,
+    private readonly shop: string,
+    { timeoutMs = 30_000, maxPending = 100_000 }: Partial<SenderOptions>,
+  ) {
+    this.sender = new Sender(target, shop, { timeoutMs, maxPending });
+  }
+
+  async ready(): Promise<void> {
+    await this.sender.outbox.open().catch((error: unknown) => Promise.reject(unavailable(error)));
+  }
+
+  send(command: unknown, source?: Source): Promise<Result> {
+    const parsed = parseCommand(command);
+    return isInvalid(parsed) ? Promise.resolve(parsed) : this.submit([parsed], 'result', source);
+  }
+
+  async sendBatch(commands: unknown, source?: Source): Promise<Outcome[]> {
+    const listed = commandsOfBatch({ commands });
+    if (typeof listed === 'string') throw new StockadeError('invalid', listed);
+    const parsed = Array.from(listed, parseCommand);
+    const valid = parsed.filter((entry): entry is Command => !isInvalid(entry));
+    const outcomes = valid.length > 0 ? await this.submit(valid, 'outcomes', source) : [];
+    let next = 0;
+    return parsed.map((entry) => (isInvalid(entry) ? entry : outcomes[next++]!));
+  }
+
+  async enqueue(command: unknown, source?: Source): Promise<{ id: string }> {
+    const parsed = parseCommand(command);
+    if (isInvalid(parsed)) throw new StockadeError('invalid', parsed.message, { ids: parsed.id ? [parsed.id] : [] });
+    await this.submit([parsed], 'queued', source);
+    return { id: parsed.id };
+  }
+
+  close(): Promise<void> {
+    return this.sender.close();
+  }
+
+  private submit<W extends keyof Wanted>(commands: Command[], wants: W, source?: Source): Promise<Wanted[W]> {
+    const caller = source?.caller;
+    const within = source?.within ?? context.active();
+    if (!trace.getSpan(within)) return this.sender.submit(commands, wants, caller ? source : undefined);
+
+    const [name, attributes] = describeCall('send', this.shop, commands, caller);
+    const span = tracer().startSpan(name, { kind: SpanKind.PRODUCER, attributes }, within);
+    const parent = span.spanContext().traceFlags & TraceFlags.SAMPLED ? span.spanContext() : undefined;
+    const answer = this.sender.submit(commands, wants, caller || parent ? { caller, parent } : undefined);
+    answer.then(
+      (outcomes: Wanted[keyof Wanted]) => endAnswered(span, [outcomes ?? []].flat()),
+      (error: StockadeError) => endFailed(span, error.code),
+    );
+    return answer;
+  }
+}

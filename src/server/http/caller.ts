@@ -1,0 +1,77 @@
+import type { Context } from '@opentelemetry/api';
+import type { FastifyRequest } from 'fastify';
+import type { Source } from '../../client/dispatcher.js';
+import { commands, scopesOf } from '../../contract/commands.js';
+import { KEY_SCOPES, type KeyScope } from '../../contract/declare.js';
+import { isInvalid, isObject, parseShape } from '../../contract/parse.js';
+import { Problem } from './problem.js';
+
+declare module 'fastify' {
+  interface FastifyRequest {
+    /** Set by the route's guard or hook. */
+    caller: Caller;
+    trace: Context | undefined;
+  }
+}
+
+export const unauthorized = (detail: string, challenge = 'Bearer realm="Stockade"') =>
+  new Problem('unauthorized', detail, {}, { 'www-authenticate': challenge });
+const REVOKED = unauthorized('This key has been revoked');
+
+/** The holder of a key. The two keys of the environment have no name, and open every shop. */
+export class Caller {
+  revoked = false;
+  /** Long polls put here what ends them early. */
+  readonly onRevoked = new Set<() => void>();
+  /** One object, so that adjacent calls are stored in a job as one. */
+  readonly source: Source;
+
+  constructor(
+    readonly scopes: readonly KeyScope[],
+    readonly name?: string,
+    readonly shop?: string,
+  ) {
+    this.source = { caller: name };
+  }
+
+  sees(shop: string): boolean {
+    return this.shop === undefined || this.shop === shop;
+  }
+
+  /** Why this key may not do what needs these scopes, if it may not. */
+  refusal(needed: readonly KeyScope[]): Problem | undefined {
+    if (this.revoked) return REVOKED;
+    if (needed.every((scope) => this.scopes.includes(scope))) return undefined;
+    const missingScopes = needed.filter((scope) => !this.scopes.includes(scope));
+    const detail = `This needs a key with the scope ${missingScopes.join(' and ')}. This one has ${this.scopes.join(', ')}`;
+    return new Problem('forbidden', detail, { missingScopes });
+  }
+
+  require(...needed: KeyScope[]): void {
+    const refusal = this.refusal(needed);
+    if (refusal) throw refusal;
+  }
+
+  revoke(): void {
+    this.revoked = true;
+    for (const end of this.onRevoked) end();
+  }
+}
+
+const scopeByType = new Map<unknown, KeyScope | undefined>(
+  Object.values(commands).map(({ name, scope }) => [name, scope]),
+);
+
+/** Most types decide it alone. What is malformed needs no scope, since it is never queued. */
+function scopesAskedBy(input: unknown): KeyScope[] {
+  const scope = isObject(input) && scopeByType.get(input.type);
+  if (scope) return [scope];
+  const parsed = parseShape(input);
+  return isInvalid(parsed) ? [] : scopesOf(parsed);
+}
+
+/** Throws unless the request's key may send all these commands. Gives what the shop's dispatcher needs beside them. */
+export function sourceOf({ caller, trace }: FastifyRequest, inputs: readonly unknown[]): Source {
+  if (caller.scopes !== KEY_SCOPES) caller.require(...new Set(inputs.flatMap(scopesAskedBy)));
+  return trace ? { caller: caller.name, within: trace } : caller.source;
+}
