@@ -9,6 +9,7 @@ import erase from './cli/commands/erase.js';
 import exportCommand from './cli/commands/export.js';
 import importCommand from './cli/commands/import.js';
 import keys from './cli/commands/keys.js';
+import mirror from './cli/commands/mirror.js';
 import prune from './cli/commands/prune.js';
 import restore from './cli/commands/restore.js';
 import retry from './cli/commands/retry.js';
@@ -41,7 +42,7 @@ Exit codes:
 
 // prettier-ignore
 const commands = [
-  serve, demo, send, importCommand, exportCommand, keys, webhooks,
+  serve, demo, send, importCommand, exportCommand, keys, webhooks, mirror,
   audit, prune, erase, retry, backup, restore, acceptLoss,
 ];
 for (const command of commands) program.addCommand(command);

@@ -10,10 +10,11 @@ import { ProblemFilter } from './problem.filter.js';
 
 // Loaded on demand, so that a worker does not carry the pages and their libraries.
 const worker = async (settings: Settings) => (await import('./worker/worker.module.js')).WorkerModule.forRoot(settings);
+const delivery = async () => ({ module: (await import('./delivery/delivery.module.js')).DeliveryModule });
 const api = async () => ({ module: (await import('./api/api.module.js')).ApiModule });
 const pages = async () => ({ module: (await import('./console/console.module.js')).ConsoleModule });
 
-const ROLES = { all: [worker, api, pages], worker: [worker], api: [api, pages] };
+const ROLES = { all: [worker, delivery, api, pages], worker: [worker, delivery], api: [api, pages] };
 
 /**
  * A shutdown takes Nest's hooks in their order. `onModuleDestroy` answers the requests in flight, which still need

@@ -25,6 +25,9 @@ export type FollowerId = `${FollowerKind}:${string}`;
 
 export const MIRROR: FollowerId = 'mirror:postgres';
 
+/** The mirror's progress while it has been asked to drop the events that Redis no longer has. */
+export const REWIND = 'rewind';
+
 export const kindOf = (id: FollowerId) => id.split(':')[0] as FollowerKind;
 export const nameOf = (id: FollowerId) => id.split(':')[1]!;
 
@@ -123,6 +126,8 @@ export interface FollowerStatus {
   target: string;
   /** `unattended` if no process runs it, and `stopped` if it waits for an operator. */
   state: 'running' | 'failing' | 'stopped' | 'unattended';
+  /** Whether a process holds its lease, even if it is stopped. */
+  attended: boolean;
   /** It is done with every event up to here. */
   cursor: string;
   /** How many events come after the cursor, and how old the first of them is. */
@@ -152,6 +157,7 @@ export async function listFollowers(redis: Redis, keys: Keys): Promise<FollowerS
         name: nameOf(id),
         target,
         state: problem?.stopped ? 'stopped' : !attended ? 'unattended' : problem ? 'failing' : 'running',
+        attended,
         cursor,
         lag: Math.max(lastEventOf(head) - numberOf(cursor), 0),
         lagMs: next ? Math.max(nowMs - parseEntry(next).atMs, 0) : 0,

@@ -1,0 +1,19 @@
+import { Command } from 'commander';
+import type { Common } from '../followers.js';
+import { examples } from '../format.js';
+import { jsonOption, shopOption } from '../options.js';
+
+const subcommand = (name: 'status' | 'rewind' | 'remove', description: string) =>
+  new Command(name)
+    .description(description)
+    .addOption(shopOption())
+    .addOption(jsonOption())
+    .action(async (options: Common) => (await import('../mirror.js'))[name](options));
+
+export default new Command('mirror')
+  .summary('look after the mirror in PostgreSQL')
+  .description('Look after the copy of a shop that workers keep in PostgreSQL when STOCKADE_POSTGRES_URL is set.')
+  .addCommand(subcommand('status', 'show how far behind it is, and what is wrong'))
+  .addCommand(subcommand('rewind', 'after cursor_diverged: delete the events that Redis no longer has, and go on'))
+  .addCommand(subcommand('remove', 'forget a mirror that is switched off, so that it no longer holds back prune'))
+  .addHelpText('after', examples('stockade mirror status'));

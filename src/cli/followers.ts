@@ -1,0 +1,24 @@
+import type { Redis } from 'ioredis';
+import type { Keys } from '../contract/names.js';
+import type { FollowerStatus } from '../store/followers.js';
+import { counted } from './format.js';
+import { withShop } from './shop.js';
+
+export interface Common {
+  shop: string;
+  json?: boolean;
+}
+
+/** Resolves once no failover can take back what `work` read or wrote. */
+export const onShop = <T>({ shop }: Common, work: (redis: Redis, keys: Keys) => Promise<T>) =>
+  withShop({ shop }, ({ reader }) => reader.read(work));
+
+export const print = ({ json }: Common, report: object, text: string) =>
+  console.log(json ? JSON.stringify(report) : text);
+
+export function describeStatus({ state, cursor, lag, lagMs, lastError }: FollowerStatus): string {
+  const behind = lag === 0 ? 'up to date' : `${counted(lag, 'event')} and ${Math.round(lagMs / 1000)} s behind`;
+  const how = state === 'unattended' ? 'no worker runs it' : state;
+  const error = lastError ? `\n  since ${lastError.since}: ${lastError.message}` : '';
+  return `  ${how}, at cursor ${cursor}, ${behind}${error}`;
+}

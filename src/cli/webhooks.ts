@@ -1,0 +1,186 @@
+import type { Redis } from 'ioredis';
+import { StockadeError } from '../contract/errors.js';
+import { events as eventTypes } from '../contract/events.js';
+import { limits } from '../contract/limits.js';
+import { type Keys, SHOP_NAME, SHOP_NAME_RULE } from '../contract/names.js';
+import { explain, isoTime, time } from '../contract/values.js';
+import {
+  newSecret,
+  settingsIn,
+  stillSigning,
+  typesMatching,
+  type WebhookSettings,
+} from '../server/delivery/webhooks/settings.js';
+import { wholeSetting } from '../settings/environment.js';
+import { isCursor, numberOf, START } from '../store/cursors.js';
+import {
+  afresh,
+  changeFollower,
+  earliestCursor,
+  listFollowers,
+  readFollower,
+  removeFollower,
+  type StoredFollower,
+} from '../store/followers.js';
+import { parseHead } from '../store/head.js';
+import { lastCursorIn } from '../store/journal.js';
+import { journalHolds, readJournal } from '../store/read-journal.js';
+import { type Common, describeStatus, onShop, print } from './followers.js';
+import { counted } from './format.js';
+
+const UNIT_MS = { s: 1_000, m: 60_000, h: 3_600_000, d: 86_400_000 };
+/** Each is a signature in the headers of every request. */
+const MOST_RETIRED = 10;
+
+const invalid = (message: string) => new StockadeError('invalid', message);
+const unknown = (name: string) => invalid(`There is no webhook ${JSON.stringify(name)}: see "stockade webhooks list"`);
+
+function checkedUrl(text: string): URL {
+  try {
+    const url = new URL(text);
+    decodeURIComponent(url.username + url.password);
+    if (['http:', 'https:'].includes(url.protocol)) return url;
+  } catch {
+    // The error would quote the URL.
+  }
+  throw invalid('--url must be an http:// or https:// URL, with any user and password percent-encoded');
+}
+
+/** Without what may be a credential: the login, the query, and any part of the path that is long enough for a token. */
+function shownUrl(text: string): string {
+  const { origin, pathname, search } = new URL(text);
+  return origin + pathname.replace(/[^/]{16,}/g, '***') + (search && '?***');
+}
+
+function checkPatterns(patterns: string[]): void {
+  for (const pattern of patterns) {
+    const matches =
+      /^[\w.*-]{1,64}$/.test(pattern) && Object.keys(eventTypes).some((type) => typesMatching([pattern]).test(type));
+    if (!matches) throw invalid(`--events ${JSON.stringify(pattern)} matches no type of event, as "order.*" would`);
+  }
+}
+
+async function cursorAfter(redis: Redis, keys: Keys, after: string): Promise<string> {
+  if (after === 'now') return parseHead(await redis.get(keys.head)).cursor;
+  if (after === START) return earliestCursor(redis, keys);
+  if (!isCursor(after)) throw invalid('--after must be the cursor of an event, 0 or now');
+  if (!(await journalHolds(redis, keys, after)))
+    throw new StockadeError('cursor_diverged', `The journal does not have the event of cursor ${after}`);
+  return after;
+}
+
+/** The cursor before the first event at or after a time. */
+async function cursorBefore(redis: Redis, keys: Keys, since: string): Promise<string> {
+  const { data, error } = time.safeParse(since);
+  if (error) throw invalid(`--since ${explain(error)}`);
+  let before = await earliestCursor(redis, keys);
+  let last = numberOf(await cursorAfter(redis, keys, 'now'));
+  while (numberOf(before) < last) {
+    const middle = Math.ceil((numberOf(before) + last) / 2);
+    const [entry] = (await readJournal(redis, keys, String(middle), 0)).entries;
+    if (entry!.atMs < Date.parse(data)) before = lastCursorIn(entry!);
+    else last = entry!.first - 1;
+  }
+  return before;
+}
+
+type Change = (
+  settings: WebhookSettings,
+  redis: Redis,
+  keys: Keys,
+) => Promise<Partial<StoredFollower>> | Partial<StoredFollower>;
+
+/** Resolves with the webhook as it then is. */
+function change(name: string, options: Common, fieldsOf: Change): Promise<StoredFollower> {
+  return onShop(options, async (redis, keys) => {
+    for (;;) {
+      const stored = await readFollower(redis, keys, `webhook:${name}`);
+      if (!stored) throw unknown(name);
+      const fields = await fieldsOf(settingsIn(stored.settings), redis, keys);
+      if (await changeFollower(redis, keys, `webhook:${name}`, stored.settings, fields))
+        return { ...stored, ...fields };
+    }
+  });
+}
+
+export async function add(
+  name: string,
+  options: Common & { url: string; events?: string[]; batch?: string; after?: string },
+) {
+  const { events = ['*'], after = 'now' } = options;
+  if (!SHOP_NAME.test(name)) throw invalid(`A webhook's name is ${SHOP_NAME_RULE}`);
+  const url = checkedUrl(options.url);
+  checkPatterns(events);
+  const { data: batch, error } = wholeSetting(1, limits.pageItems).optional().safeParse(options.batch);
+  if (error) throw invalid(`--batch ${explain(error)}`);
+
+  const secret = newSecret();
+  await onShop(options, async (redis, keys) => {
+    const cursor = await cursorAfter(redis, keys, after);
+    const settings: WebhookSettings = { url: url.href, events, batch, secret, retired: [], addedAfter: cursor };
+    const fields = { cursor, target: url.origin, settings: JSON.stringify(settings), ...afresh() };
+    if (await changeFollower(redis, keys, `webhook:${name}`, undefined, fields)) return;
+    // After a cut connection, the one that is there may be this one.
+    if (!(await readFollower(redis, keys, `webhook:${name}`))?.settings.includes(secret))
+      throw invalid(`There is already a webhook "${name}": remove it first, or choose another name`);
+  });
+  print(options, { name, secret }, `Added webhook "${name}". Its secret is shown only now:\n${secret}`);
+}
+
+export async function list(options: Common): Promise<void> {
+  const webhooks = await onShop(options, async (redis, keys) => {
+    const found = [];
+    for (const status of await listFollowers(redis, keys)) {
+      const stored = status.kind === 'webhook' && (await readFollower(redis, keys, `webhook:${status.name}`));
+      if (!stored) continue;
+      const { url, events, batch } = settingsIn(stored.settings);
+      found.push({ ...status, url: shownUrl(url), events, batch });
+    }
+    return found;
+  });
+  const lines = webhooks.map((webhook) => {
+    const { name, url, events, batch } = webhook;
+    const how = batch ? `, in batches of up to ${counted(batch, 'event')}` : '';
+    return `${name}: ${events.join(', ')} to ${url}${how}\n${describeStatus(webhook)}`;
+  });
+  print(options, { shop: options.shop, webhooks }, lines.join('\n') || `Shop "${options.shop}" has no webhooks.`);
+}
+
+export async function remove(name: string, options: Common): Promise<void> {
+  if (!(await onShop(options, (redis, keys) => removeFollower(redis, keys, `webhook:${name}`)))) throw unknown(name);
+  print(options, { name, removed: true }, `Removed webhook "${name}".`);
+}
+
+export async function rotate(name: string, options: Common & { overlap: string }): Promise<void> {
+  const [given, count = 0, unit = 's'] = /^(?:0|(\d{1,4})([smhd]))$/.exec(options.overlap) ?? [];
+  if (!given) throw invalid('--overlap must be 0, or a time such as 90s, 30m, 24h or 7d');
+  const untilMs = Date.now() + Number(count) * UNIT_MS[unit as keyof typeof UNIT_MS];
+  const secret = newSecret();
+  await change(name, options, (settings) => {
+    const retired = [{ secret: settings.secret, untilMs }, ...stillSigning(settings)]
+      .map((old) => ({ ...old, untilMs: Math.min(old.untilMs, untilMs) }))
+      .slice(0, MOST_RETIRED);
+    return { settings: JSON.stringify({ ...settings, secret, retired }) };
+  });
+  const overlapEndsAt = isoTime(untilMs);
+  const text = `The old secret signs as well until ${overlapEndsAt}. The new one is shown only now:\n${secret}`;
+  print(options, { name, secret, overlapEndsAt }, text);
+}
+
+export async function replay(name: string, options: Common & { after?: string; since?: string }): Promise<void> {
+  const { after, since } = options;
+  async function start({ addedAfter }: WebhookSettings, redis: Redis, keys: Keys): Promise<string> {
+    if (after !== undefined) return cursorAfter(redis, keys, after);
+    if (since !== undefined) return cursorBefore(redis, keys, since);
+    const earliest = await earliestCursor(redis, keys);
+    return numberOf(earliest) > numberOf(addedAfter) ? earliest : addedAfter;
+  }
+  const { cursor } = await change(name, options, async (...given) => ({ cursor: await start(...given), ...afresh() }));
+  print(options, { name, cursor }, `Webhook "${name}" sends every event after cursor ${cursor}.`);
+}
+
+export async function resume(name: string, options: Common): Promise<void> {
+  const { epoch, problem } = afresh();
+  const { cursor } = await change(name, options, () => ({ epoch, problem }));
+  print(options, { name, cursor }, `Webhook "${name}" goes on after cursor ${cursor}.`);
+}

@@ -1,0 +1,78 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import type { Reader } from '../../client/reader.js';
+import { StockadeError } from '../../contract/errors.js';
+import type { EventPage } from '../../contract/events.js';
+import { limits } from '../../contract/limits.js';
+import { keysOf } from '../../contract/names.js';
+import type { Link } from '../../redis/link.js';
+import { readEvents } from '../../rules/events.js';
+import { numberOf } from '../../store/cursors.js';
+import { parseHead } from '../../store/head.js';
+import { journalHolds } from '../../store/read-journal.js';
+
+/** The shortest pause lets a busy shop's events gather into pages. */
+const POLL_MS = { busy: 20, idle: 1_000 };
+const WAIT_MS = 5_000;
+
+/** One follower's view of the journal: durable events only, and none from a journal that has gone back on it. */
+export class Feed {
+  /** The furthest cursor that anything may have been sent for. Redis's own note of it would go back with a restore. */
+  private furthest: string | undefined;
+  private wakeUp: (() => void) | undefined;
+
+  constructor(
+    private readonly link: Link,
+    readonly reader: Reader,
+  ) {}
+
+  saw(cursor: string): void {
+    if (!this.furthest || numberOf(cursor) > numberOf(this.furthest)) this.furthest = cursor;
+  }
+
+  forget(): void {
+    this.furthest = undefined;
+  }
+
+  /** This process has committed, so there is no need to wait for the next look. */
+  wake(): void {
+    this.wakeUp?.();
+  }
+
+  async read(cursor: string, limit: number = limits.pageItems): Promise<EventPage> {
+    const { furthest } = this;
+    const isAhead = furthest && furthest !== cursor && numberOf(furthest) >= numberOf(cursor);
+    const [page] = await Promise.all([
+      this.reader.read((redis, keys) => readEvents(redis, keys, { cursor, limit })),
+      isAhead && this.check(),
+    ]);
+    this.saw(page.cursor);
+    return page;
+  }
+
+  holds(cursor: string): Promise<boolean> {
+    return this.reader.read((redis, keys) => journalHolds(redis, keys, cursor));
+  }
+
+  /** Throws if the journal no longer has all that was read from it. */
+  async check(): Promise<void> {
+    const { furthest } = this;
+    if (!furthest || (await this.holds(furthest))) return;
+    throw new StockadeError('cursor_diverged', `The journal does not have the event of cursor ${furthest}`);
+  }
+
+  /** The page after a cursor. It is empty if the shop has been idle for some seconds. */
+  async next(cursor: string, signal: AbortSignal): Promise<EventPage> {
+    const deadline = performance.now() + WAIT_MS;
+    for (let pauseMs = POLL_MS.busy; performance.now() < deadline; pauseMs = Math.min(pauseMs * 2, POLL_MS.idle)) {
+      const woken = new Promise<void>((resolve) => (this.wakeUp = resolve));
+      const { redis } = await this.link.session();
+      const { cursor: last } = parseHead(await redis.get(keysOf(this.link.shop).head));
+      signal.throwIfAborted();
+      const behind = numberOf(last) - numberOf(cursor);
+      if (behind > 0 && behind < limits.pageItems) await sleep(POLL_MS.busy, undefined, { signal });
+      if (last !== cursor) return this.read(cursor);
+      await Promise.race([woken, sleep(pauseMs, undefined, { signal })]);
+    }
+    return { items: [], cursor };
+  }
+}

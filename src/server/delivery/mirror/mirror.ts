@@ -1,0 +1,109 @@
+import type { Redis } from 'ioredis';
+import pg from 'pg';
+import { orderIn } from '../../../rules/orders/tables.js';
+import { viewOrder } from '../../../rules/orders/views.js';
+import { readAtOnce } from '../../../store/at-once.js';
+import { numberOf } from '../../../store/cursors.js';
+import { earliestCursor, REWIND } from '../../../store/followers.js';
+import { parseHead } from '../../../store/head.js';
+import { records } from '../../../store/records.js';
+import { pairsIn, scanPages } from '../../../store/walk.js';
+import type { Run } from '../follower.js';
+import type { Mirror } from '../shop-followers.js';
+import { Database } from './database.js';
+import { type OrderAt, rowsOfEvents, rowsOfOrders } from './rows.js';
+
+export function mirrorInto(url: string): Mirror {
+  const { host, port, database } = new pg.Client(url);
+  return {
+    target: `${host}:${port}/${database}`,
+    longestPauseMs: 5_000,
+    keepsCursor: true,
+    remedy:
+      'PostgreSQL has events that Redis does not. Check that it is the right database, and see "stockade mirror rewind"',
+    async follow(run) {
+      const database = new Database(url, run.shop, run.signal);
+      await database.open();
+      await catchUp(run, database);
+      await takeInEvents(run, database);
+    },
+  };
+}
+
+/** Brings the tables to a cursor that the journal goes on from. PostgreSQL's own cursor counts, wherever it is. */
+async function catchUp(run: Run, database: Database): Promise<void> {
+  const { feed } = run;
+  const rewinds = run.progress === REWIND;
+  // The tables know best how far they had got.
+  feed.forget();
+  if (rewinds) await database.rewind(await lastSharedCursor(run, database));
+  const { cursor, copiedAt } = database.position;
+  feed.saw(cursor);
+  if (copiedAt) feed.saw(copiedAt);
+  await feed.check();
+
+  // From here on no prune takes what is still needed.
+  await run.save(cursor, run.progress);
+  const earliest = await feed.reader.read(earliestCursor);
+  const hasGap = numberOf(cursor) < numberOf(earliest);
+  if (hasGap) {
+    const gap = `Events ${numberOf(cursor) + 1} to ${numberOf(earliest)} were pruned before the mirror had them`;
+    run.log.warn(`${gap}. It copies the orders that remain, and goes on after those events.`);
+  }
+  if (hasGap || rewinds) await copyOrders(run, database);
+  if (hasGap) await database.move({ cursor: earliest });
+  await run.save(database.position.cursor);
+}
+
+async function lastSharedCursor({ feed }: Run, database: Database): Promise<string> {
+  if (await feed.holds(database.position.cursor)) return database.position.cursor;
+  let [shared, lost] = [0, numberOf(database.position.cursor)];
+  while (lost - shared > 1) {
+    const middle = Math.floor((shared + lost) / 2);
+    if (await feed.holds(await database.cursorAt(middle))) shared = middle;
+    else lost = middle;
+  }
+  return database.cursorAt(shared);
+}
+
+/** Each order as it is now. One that changes meanwhile has an event, which is taken in afterwards. */
+async function copyOrders(run: Run, database: Database): Promise<void> {
+  const { feed } = run;
+  let connection: Redis | undefined;
+  const pages = scanPages((from, count) =>
+    feed.reader.read(async (redis, keys): Promise<[string, string[], string]> => {
+      // The cursor of a scan means nothing to a server that has restarted or taken over.
+      if ((connection ??= redis) !== redis)
+        throw new Error('The connection to Redis was lost while copying the orders');
+      const [head, page] = await readAtOnce<[string | null, [string, string[]]]>(
+        redis,
+        ['GET', keys.head],
+        ['HSCAN', records.key(keys), from, 'COUNT', String(count)],
+      );
+      return [...page, parseHead(head).cursor];
+    }),
+  );
+  for await (const [, flat, copiedAt] of pages) {
+    const orders = [...pairsIn(flat)].flatMap(([field, record]) => orderIn(field, record) ?? []);
+    feed.saw(copiedAt);
+    await database.write(rowsOfOrders(orders.map((order): OrderAt => [viewOrder(order), numberOf(copiedAt)])), {
+      copiedAt,
+    });
+    await run.report();
+  }
+}
+
+/** Reads each page while PostgreSQL takes in the one before it. */
+async function takeInEvents(run: Run, database: Database): Promise<void> {
+  async function read(after: string, atOnce = false) {
+    const { items, cursor } = await (atOnce ? run.feed.read(after) : run.feed.next(after, run.signal));
+    return { cursor, rows: items.length > 0 ? rowsOfEvents(items) : undefined };
+  }
+  async function write({ cursor, rows }: Awaited<ReturnType<typeof read>>) {
+    await (rows ? database.write(rows, { cursor }) : database.check());
+    await run.save(cursor);
+    await run.report();
+  }
+  let page = await read(database.position.cursor, true);
+  while (!run.signal.aborted) [, page] = await Promise.all([write(page), read(page.cursor)]);
+}

@@ -1,0 +1,26 @@
+import { randomBytes } from 'node:crypto';
+
+export interface WebhookSettings {
+  /** It may hold credentials. */
+  url: string;
+  /** Patterns of event types, in which `*` stands for anything. */
+  events: string[];
+  /** The most events in a request. Without it, each event has a request of its own. */
+  batch?: number | undefined;
+  secret: string;
+  /** Secrets that were rotated out, and still sign for a while. */
+  retired: { secret: string; untilMs: number }[];
+  /** The cursor at which it started. */
+  addedAfter: string;
+}
+
+export const SECRET_PREFIX = 'whsec_';
+
+export const newSecret = () => SECRET_PREFIX + randomBytes(32).toString('base64');
+
+export const settingsIn = (stored: string) => JSON.parse(stored) as WebhookSettings;
+
+export const stillSigning = ({ retired }: WebhookSettings) => retired.filter(({ untilMs }) => untilMs > Date.now());
+
+export const typesMatching = (patterns: string[]) =>
+  new RegExp(`^(${patterns.map((pattern) => pattern.replaceAll('.', '\\.').replace(/\*+/g, '.*')).join('|')})$`);
