@@ -19,7 +19,10 @@ function cleanErrors(job: Job): void {
 export class BoardQueue extends BullMQAdapter {
   private readonly redis: Redis;
 
-  constructor(target: RedisTarget, shop: string) {
+  constructor(
+    target: RedisTarget,
+    readonly shop: string,
+  ) {
     // Someone is waiting for the page, so a read fails during an outage instead of waiting it out.
     const redis = new Redis({
       ...queueOptions(target, shop),

@@ -2,6 +2,7 @@ import { createBullBoard } from '@bull-board/api';
 import { FastifyAdapter } from '@bull-board/fastify';
 import type { FastifyInstance } from 'fastify';
 import type { Settings } from '../../settings/service.js';
+import type { Caller } from '../http/caller.js';
 import { editingPages, relativeLinks } from '../http/base-path.js';
 import { pageHeaders } from '../http/page-headers.js';
 import { Problem } from '../http/problem.js';
@@ -43,15 +44,25 @@ export async function board(scope: FastifyInstance, { redis, shops }: Settings):
   let queues: BoardQueue[] | undefined;
   scope.addHook('onClose', () => queues?.forEach((queue) => queue.close()));
 
-  const headers = pageHeaders({ inlineStyles: true });
-  scope.addHook('onRequest', ({ method, routeOptions, query }, reply, done) => {
-    reply.headers(headers);
+    // Of a request, the board passes on only the headers.
+  const callers = new WeakMap<object, Caller>();
+  function open(shop: string): BoardQueue {
+    const queue = new BoardQueue(redis, shop);
+    queue.setVisibilityGuard(({ headers }) => callers.get(headers)?.sees(shop) ?? false);
+    return queue;
+  }
+
+  const ownHeaders = pageHeaders({ inlineStyles: true });
+  scope.addHook('onRequest', ({ method, routeOptions, query, headers, caller }, reply, done) => {
+    reply.headers(ownHeaders);
     if (method !== 'GET' && method !== 'HEAD') return READ_ONLY.send(reply.header('allow', 'GET, HEAD'));
     if (!routeOptions.url?.startsWith(`${PATH}/api/`)) return done();
     if (Number((query as { jobsPerPage?: string }).jobsPerPage) > JOBS_PER_PAGE) return PAGE_TOO_LONG.send(reply);
-    if (!queues) setQueues((queues = shops.map((shop) => new BoardQueue(redis, shop))));
-    void Promise.all(queues.map((queue) => queue.isAway())).then((away) =>
-      away.includes(true) ? AWAY.send(reply) : done(),
+        if (!queues) setQueues((queues = shops.map(open)));
+    callers.set(headers, caller);
+    const seen = queues.filter(({ shop }) => caller.sees(shop));
+    void Promise.all(seen.map((queue) => queue.isAway())).then((away) =>
+away.includes(true) ? AWAY.send(reply) : done(),
     );
   });
 

@@ -16,6 +16,6 @@ export class ConsoleModule implements OnModuleInit {
 
   /** Bull Board brings its own routes as a Fastify plugin, which no guard covers. */
   onModuleInit(): void {
-    this.http.fastify.register((scope) => board(scope.addHook('onRequest', this.keys.hook('operator')), this.settings));
+    this.http.fastify.register((scope) => board(scope.addHook('onRequest', this.keys.hook('viewer')), this.settings));
   }
 }

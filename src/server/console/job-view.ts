@@ -7,21 +7,25 @@ import { metadata } from '../../contract/values.js';
 const HIDDEN = '(hidden)';
 
 const commandFields = Object.values(commands).flatMap(({ schema }) => Object.keys((schema as ZodObject).shape));
-const KNOWN_FIELDS = new Set([...commandFields, 'commands', 'quantity']);
-const LISTS = new Set(['commands', 'lines']);
-/** A batch, its commands, and their lines. */
-const MAX_DEPTH = 3;
+const KNOWN_FIELDS = new Set([...commandFields, 'quantity', 'seats', 'voucher']);
+const LISTS_OF_OBJECTS = new Set(['commands', 'lines']);
+const LISTS_OF_IDS = new Set(['seats', 'saleIds', 'quotaIds']);
+/** A batch, its commands, a transaction's steps, and their lines. */
+const MAX_DEPTH = 4;
+
+const ifPlain = (value: unknown) => (typeof value === 'object' && value !== null ? HIDDEN : value);
 
 function showField(field: string, value: unknown, depth: number): unknown {
-  if (field === 'codes') return Array.isArray(value) ? `(${value.length} hidden)` : HIDDEN;
+  if (field === 'codes' || field === 'voucher') return Array.isArray(value) ? `(${value.length} hidden)` : HIDDEN;
   if (field === 'metadata') return metadata.safeParse(value).success ? value : HIDDEN;
-  if (!LISTS.has(field)) return typeof value === 'object' && value !== null ? HIDDEN : value;
+  if (LISTS_OF_IDS.has(field)) return Array.isArray(value) ? value.map(ifPlain) : HIDDEN;
+  if (!LISTS_OF_OBJECTS.has(field)) return ifPlain(value);
   return Array.isArray(value) ? value.map((entry) => withoutCodes(entry, depth + 1)) : HIDDEN;
 }
 
 /**
- * A job's data as the board may show it. A malformed or misnamed job can hold codes anywhere, so this shows
- * only what is known to be something else, whatever the job is called.
+ * A job's data as the board may show it. A malformed or misnamed job can hold codes or vouchers anywhere, so this
+ * shows only what is known to be something else, whatever the job is called.
  */
 export function withoutCodes(data: unknown, depth = 1): unknown {
   if (!isObject(data) || depth > MAX_DEPTH) return HIDDEN;
@@ -34,14 +38,19 @@ export function withoutCodes(data: unknown, depth = 1): unknown {
 }
 
 const UNKNOWN = ' is not a known field';
-const ABOUT_A_FIELD = /^(\w+)(\[\d+\])?(\.saleId|\.quantity)? (must|is required|cannot)\b/;
+const ABOUT_A_FIELD = /^([\w.[\]]+) (must|is required|cannot)\b/;
+
+function isAboutKnownField(problem: string): boolean {
+  const path = ABOUT_A_FIELD.exec(problem)?.[1] ?? '';
+  return path.split('.').every((part) => KNOWN_FIELDS.has(part.replace(/\[\d+\]$/, '')));
+}
 
 /** An error without the names of unknown fields, which may be codes. A name can hold anything, even the separator. */
 export function withoutNames(error: string): string {
   if (!error.includes(UNKNOWN)) return error;
   const start = error.startsWith(MALFORMED) ? MALFORMED : '';
   const parts = error.slice(start.length).split('; ');
-  const kept = parts.filter((part) => !part.includes(UNKNOWN) && KNOWN_FIELDS.has(ABOUT_A_FIELD.exec(part)?.[1] ?? ''));
+  const kept = parts.filter((part) => !part.includes(UNKNOWN) && isAboutKnownField(part));
   return start + [...kept, HIDDEN + UNKNOWN].join('; ');
 }
 
