@@ -1,6 +1,8 @@
 # There are no default secrets. Make them once, then start:
 #   (umask 077; printf 'REDIS_PASSWORD=%s\nSTOCKADE_API_KEY=%s\n' $(openssl rand -hex 24) $(openssl rand -hex 24) > .env)
 #   docker compose up --build --wait --scale worker=3
+# For the mirror in PostgreSQL as well:
+#   printf 'POSTGRES_PASSWORD=%s\nCOMPOSE_PROFILES=postgres\n' $(openssl rand -hex 24) >> .env
 
 x-settings: &settings
   REDIS_URL: redis://default:${REDIS_PASSWORD:?set it in .env, using letters and digits}@redis:6379
@@ -60,6 +62,26 @@ services:
     environment:
       <<: *settings
       STOCKADE_ROLE: worker
+      # Workers wait for PostgreSQL by themselves, so they do not depend on it.
+      STOCKADE_POSTGRES_URL: ${POSTGRES_PASSWORD:+postgres://stockade:${POSTGRES_PASSWORD}@postgres:5432/stockade}
+
+  postgres:
+    profiles: [postgres]
+    image: postgres:17-alpine
+    environment:
+      POSTGRES_USER: stockade
+      # The image refuses to start without one.
+      POSTGRES_PASSWORD: ${POSTGRES_PASSWORD:-}
+    volumes:
+      - postgres-data:/var/lib/postgresql/data
+    restart: unless-stopped
+    healthcheck:
+      test: ['CMD', 'pg_isready', '-h', '127.0.0.1', '-U', 'stockade']
+      interval: 2s
+      timeout: 2s
+      retries: 5
+      start_period: 1m
 
 volumes:
   redis-data:
+  postgres-data:

@@ -1,11 +1,12 @@
 // Does whatever a checkout still needs before it can run: dependencies, the build and a Redis server.
-//   --dev         the tools for tests and benchmarks too
+//   --dev         the tools for tests and benchmarks too, with a PostgreSQL server
 //   --serve       no Redis server if the settings name one
 //   --build-only  nothing but an up-to-date dist/
 //   --force       build even if dist/ is up to date
 import { existsSync, readFileSync } from 'node:fs';
 import { fileURLToPath } from 'node:url';
 import { build, isBuilt } from './build.js';
+import { ensurePostgresServer } from './postgres-server.js';
 import { ensureRedisServer } from './redis-server.js';
 import { run, say } from './run.js';
 
@@ -50,6 +51,7 @@ try {
   if (mustBuild) await build();
   const hasOwnRedis = asked('--serve') && (process.env.REDIS_URL || process.env.REDIS_SENTINELS);
   if (!asked('--build-only') && !hasOwnRedis) await ensureRedisServer();
+  if (asked('--dev')) ensurePostgresServer();
 } catch (error) {
   say(error.message);
   process.exitCode = 2;

@@ -14,6 +14,8 @@ test("several processes' counts add up, in keys that expire", async () => {
     one.count([...Array(90).fill(order), soldOut, { type: 'deposit', status: 'accepted' }], 4, second);
     other.count([order, soldOut, { ...order, replayed: true }, { ...soldOut, replayed: true }], 256, second);
     other.count([{ ...soldOut, reason: 'paused' }], NaN, second + 60);
+    const transaction = { type: 'transaction', status: 'accepted', results: [order, { type: 'deposit' }, order] };
+    other.count([transaction, { ...transaction, replayed: true }], 1, second + 2);
     await Promise.all([one.flush(), other.flush(), one.flush()]);
 
     const reader = new FigureReader(shop.link);
@@ -27,6 +29,7 @@ test("several processes' counts add up, in keys that expire", async () => {
       );
     expect(at(second)).toEqual([96, 91, 2, 4, 260]);
     expect(at(second + 1)).toEqual([0, 0, 0, null, null]);
+    expect(at(second + 2)).toEqual([2, 2, 0, 1, 1]);
     expect(at(second + 60)).toEqual([1, 0, 1, 1, 1]);
     expect(figures.rejections).toEqual([
       ['sold_out', 3],

@@ -8,8 +8,10 @@ export function findProgram(...names) {
 }
 
 /** `describe` or `test`, skipped with a notice where a program is missing. CI may skip nothing, and fails instead. */
-export function needing(block, ...names) {
-  if (findProgram(...names) || process.env.CI === 'true') return block;
-  process.stderr.write(`\nSKIPPING the tests that need ${names[0]}: it is not on PATH.\n\n`);
+export const needing = (block, ...names) => onlyWith(block, findProgram(...names), names[0]);
+
+export function onlyWith(block, found, name) {
+  if (found || process.env.CI === 'true') return block;
+  process.stderr.write(`\nSKIPPING the tests that need ${name}: it was not found.\n\n`);
   return block.skip;
 }

@@ -1,9 +1,9 @@
 import { Inject, Injectable, type OnApplicationBootstrap, type OnApplicationShutdown } from '@nestjs/common';
-import { collectDefaultMetrics, Counter, Gauge, Histogram, Registry } from 'prom-client';
+import { collectDefaultMetrics, Counter, Histogram, Registry } from 'prom-client';
 import { Activity } from '../../queue/activity.js';
-import { JOB_STATES, QueueWatch } from '../../queue/backlog.js';
 import { Shops } from '../core/shops.js';
 import { Recorder } from './recorder.js';
+import { ShopGauges } from './shop-gauges.js';
 
 const LATENCY_SECONDS = [0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 5, 10, 30];
 const COMMIT_SIZES = [1, 2, 5, 10, 25, 50, 100, 250, 500, 1_000, 2_500];
@@ -13,7 +13,7 @@ const COMMIT_SIZES = [1, 2, 5, 10, 25, 50, 100, 250, 500, 1_000, 2_500];
 export class Metrics implements OnApplicationBootstrap, OnApplicationShutdown {
   private readonly registry = new Registry();
   private readonly recorders: ReadonlyMap<string, Recorder>;
-  private readonly queues: ReadonlyMap<string, QueueWatch>;
+  private readonly gauges: ShopGauges;
 
   private readonly results = new Counter(
     this.describe('results_total', 'Commands that this process answered.', 'shop', 'type', 'status', 'reason'),
@@ -29,13 +29,6 @@ export class Metrics implements OnApplicationBootstrap, OnApplicationShutdown {
   private readonly conflicts = new Counter(
     this.describe('conflicts_total', 'Commits that lost to another worker and were decided again.', 'shop'),
   );
-  private readonly backlog = new Gauge(
-    this.describe('backlog_jobs', "The shop's jobs that have not completed.", 'shop', 'state'),
-  );
-  private readonly workers = new Gauge(
-    this.describe('workers', 'Workers that serve the shop, in any process.', 'shop'),
-  );
-  private readonly redisUp = new Gauge(this.describe('redis_up', "Whether the shop's Redis answers.", 'shop'));
   readonly httpErrors = new Counter(
     this.describe('http_errors_total', 'Requests answered with a status of 500 or more.', 'code'),
   );
@@ -43,7 +36,7 @@ export class Metrics implements OnApplicationBootstrap, OnApplicationShutdown {
   constructor(@Inject(Activity) activity: Activity, @Inject(Shops) shops: Shops) {
     collectDefaultMetrics({ register: this.registry });
     this.recorders = shops.each(({ link }) => new Recorder(link));
-    this.queues = shops.each(({ link }) => new QueueWatch(link));
+    this.gauges = new ShopGauges(shops, this.registry);
     for (const { name: shop } of shops.all) {
       this.conflicts.inc({ shop }, 0);
       this.latency.zero({ shop });
@@ -67,24 +60,13 @@ export class Metrics implements OnApplicationBootstrap, OnApplicationShutdown {
   }
 
   async scrape(): Promise<string> {
-    await Promise.all([...this.queues].map(([shop, queue]) => this.lookAtQueue(shop, queue)));
+    await this.gauges.refresh();
     // prom-client hashes its labels on each call, which is too dear for each outcome.
     this.results.reset();
     for (const [shop, recorder] of this.recorders) {
       for (const { count, ...labels } of recorder.sinceStart()) this.results.inc({ shop, ...labels }, count);
     }
     return this.registry.metrics();
-  }
-
-  private async lookAtQueue(shop: string, queue: QueueWatch): Promise<void> {
-    const found = await queue.look().catch(() => undefined);
-    this.redisUp.set({ shop }, found ? 1 : 0);
-    if (found) this.workers.set({ shop }, found.workers);
-    else this.workers.remove({ shop });
-    for (const state of JOB_STATES) {
-      if (found) this.backlog.set({ shop, state }, found.jobs[state]);
-      else this.backlog.remove({ shop, state });
-    }
   }
 
   private describe<Label extends string>(name: string, help: string, ...labelNames: Label[]) {

@@ -15,18 +15,26 @@ const LAST_FLUSH_WITHIN_MS = 500;
 interface Tally {
   outcomes: OutcomeCounts;
   latencies: number[];
+  /** Orders that were steps of a transaction. */
+  orderSteps: number;
 }
 
+const isOrder = (type: string) => commands[type as CommandType].countsAsOrder;
+
 /** What a second adds to the fields of its minute. A field may come more than once. */
-function* fieldsOf(second: number, { outcomes, latencies }: Tally): Generator<[field: string, count: number]> {
+function* fieldsOf(
+  second: number,
+  { outcomes, latencies, orderSteps }: Tally,
+): Generator<[field: string, count: number]> {
   const field = (series: string | number) => `${second % 60}:${series}`;
   for (const { type, status, reason, count } of outcomes) {
     yield [field(SERIES.commands), count];
-    if (status === 'accepted' && commands[type as CommandType].countsAsOrder) yield [field(SERIES.orders), count];
+    if (status === 'accepted' && isOrder(type)) yield [field(SERIES.orders), count];
     if (status !== 'rejected') continue;
     yield [field(SERIES.rejected), count];
     yield [`${REASON}:${reason}`, count];
   }
+  if (orderSteps > 0) yield [field(SERIES.orders), orderSteps];
   for (const [bucket, count] of latencies.entries()) if (count) yield [field(bucket), count];
 }
 
@@ -42,8 +50,12 @@ export class Recorder {
 
   count(outcomes: readonly Outcome[], latencyMs: number, second = secondNow()): void {
     let tally = this.tallies.get(second);
-    if (!tally) this.tallies.set(second, (tally = { outcomes: new OutcomeCounts(), latencies: [] }));
-    for (const outcome of outcomes) tally.outcomes.count(outcome);
+    if (!tally) this.tallies.set(second, (tally = { outcomes: new OutcomeCounts(), latencies: [], orderSteps: 0 }));
+    for (const outcome of outcomes) {
+      tally.outcomes.count(outcome);
+      if (outcome.type === 'transaction' && outcome.status === 'accepted' && !outcome.replayed)
+        tally.orderSteps += outcome.results.filter(({ type }) => isOrder(type)).length;
+    }
     const bucket = bucketOf(latencyMs);
     tally.latencies[bucket] = (tally.latencies[bucket] ?? 0) + outcomes.length;
   }

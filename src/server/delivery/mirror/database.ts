@@ -3,10 +3,9 @@ import { messageOf } from '../../../contract/errors.js';
 import { numberOf, START } from '../../../store/cursors.js';
 import type { Rows } from './rows.js';
 import { migrate } from './schema.js';
-import { DELETE_LINES, ERASE, INSERT_EVENTS, INSERT_LINES, REWIND, SAVE_ORDERS } from './statements.js';
+import { ERASE, MOVE, REWIND, TAKE_IN } from './statements.js';
 import { transaction } from './transaction.js';
 
-/** An erasure or a rewind reads whole tables. */
 const TIMEOUT_MS = { connect: 5_000, page: 30_000, wholeTables: 60 * 60 * 1000 };
 
 export interface Position {
@@ -57,18 +56,18 @@ export class Database {
     });
   }
 
-  write({ events, orders, lines, erased = [] }: Rows, to: Partial<Position>): Promise<void> {
-    return this.move(to, async () => {
-      if (events) await this.query(INSERT_EVENTS, [events]);
-      const existed = await this.query<{ order_id: string }>(SAVE_ORDERS, [orders]);
-      if (existed.length > 0) await this.query(DELETE_LINES, [existed.map(({ order_id }) => order_id)]);
-      await this.query(INSERT_LINES, [lines]);
-      if (erased.length > 0) await this.query(ERASE, [JSON.stringify(erased)], TIMEOUT_MS.wholeTables);
-    });
+  write({ json, erased }: Rows, to: Partial<Position>): Promise<void> {
+    const takeIn = () => this.moveBy(TAKE_IN, to, json);
+    if (erased.length === 0) return this.explained(takeIn);
+    return this.inTransaction(takeIn, ERASE, JSON.stringify(erased));
+  }
+
+  move(to: Partial<Position>): Promise<void> {
+    return this.explained(() => this.moveBy(MOVE, to));
   }
 
   rewind(cursor: string): Promise<void> {
-    return this.move({ cursor, copiedAt: null }, () => this.query(REWIND, [numberOf(cursor)], TIMEOUT_MS.wholeTables));
+    return this.inTransaction(() => this.moveBy(MOVE, { cursor, copiedAt: null }), REWIND, numberOf(cursor));
   }
 
   /** The cursor of the last event here whose number is no higher. */
@@ -79,18 +78,20 @@ export class Database {
     });
   }
 
-  /** The cursor's row is the lock: of two processes that bring the same page, one finds that it has moved. */
-  move(to: Partial<Position>, work?: () => Promise<unknown>): Promise<void> {
+  private async moveBy(sql: string, to: Partial<Position>, ...values: unknown[]): Promise<void> {
     const next = { ...this.position, ...to };
-    return this.explained(async () => {
-      await transaction(this.client, async () => {
-        const sql =
-          'update stockade.cursors set cursor = $3, copied_at = $4 where shop = $1 and cursor = $2 returning 1';
-        this.requireRow(await this.query(sql, [this.position.cursor, next.cursor, next.copiedAt]));
-        await work?.();
-      });
-      this.position = next;
-    });
+    this.requireRow(await this.query(sql, [this.position.cursor, next.cursor, next.copiedAt, ...values]));
+    this.position = next;
+  }
+
+  /** Follows a move with a statement that reads whole tables. */
+  private inTransaction(move: () => Promise<void>, sql: string, value: unknown): Promise<void> {
+    return this.explained(() =>
+      transaction(this.client, async () => {
+        await move();
+        await this.query(sql, [value], TIMEOUT_MS.wholeTables);
+      }),
+    );
   }
 
   private requireRow(rows: unknown[]): void {

@@ -11,7 +11,7 @@ import { pairsIn, scanPages } from '../../../store/walk.js';
 import type { Run } from '../follower.js';
 import type { Mirror } from '../shop-followers.js';
 import { Database } from './database.js';
-import { type OrderAt, rowsOfEvents, rowsOfOrders } from './rows.js';
+import { rowsOfEvents, rowsOfOrders } from './rows.js';
 
 export function mirrorInto(url: string): Mirror {
   const { host, port, database } = new pg.Client(url);
@@ -86,9 +86,7 @@ async function copyOrders(run: Run, database: Database): Promise<void> {
   for await (const [, flat, copiedAt] of pages) {
     const orders = [...pairsIn(flat)].flatMap(([field, record]) => orderIn(field, record) ?? []);
     feed.saw(copiedAt);
-    await database.write(rowsOfOrders(orders.map((order): OrderAt => [viewOrder(order), numberOf(copiedAt)])), {
-      copiedAt,
-    });
+    await database.write(rowsOfOrders(orders.map(viewOrder), numberOf(copiedAt)), { copiedAt });
     await run.report();
   }
 }
@@ -99,11 +97,17 @@ async function takeInEvents(run: Run, database: Database): Promise<void> {
     const { items, cursor } = await (atOnce ? run.feed.read(after) : run.feed.next(after, run.signal));
     return { cursor, rows: items.length > 0 ? rowsOfEvents(items) : undefined };
   }
-  async function write({ cursor, rows }: Awaited<ReturnType<typeof read>>) {
-    await (rows ? database.write(rows, { cursor }) : database.check());
+  async function note(cursor: string) {
     await run.save(cursor);
     await run.report();
   }
   let page = await read(database.position.cursor, true);
-  while (!run.signal.aborted) [, page] = await Promise.all([write(page), read(page.cursor)]);
+  let noting = Promise.resolve();
+  while (!run.signal.aborted) {
+    const { cursor, rows } = page;
+    const writing = Promise.all([rows ? database.write(rows, { cursor }) : database.check(), noting]);
+    // The next write does not wait for the note, and reports its failure.
+    const written = writing.then(() => void (noting = note(cursor)).catch(() => undefined));
+    [page] = await Promise.all([read(cursor), written]);
+  }
 }

@@ -1,0 +1,74 @@
+# Alert rules for Prometheus. Name this file under rule_files; monitoring.md describes the metrics.
+# Every process reports the same shop, so each rule takes the highest or lowest of them.
+groups:
+  - name: stockade
+    rules:
+      - alert: StockadeNoWorker
+        expr: max by (shop) (stockade_workers) == 0
+        for: 30s
+        labels: { severity: critical }
+        annotations:
+          summary: 'No worker serves shop {{ $labels.shop }}'
+          description: Commands are queued and not decided. Start a service with STOCKADE_ROLE all or worker.
+
+      - alert: StockadeNotScraped
+        expr: absent(stockade_redis_up)
+        for: 1m
+        labels: { severity: critical }
+        annotations:
+          summary: No Stockade process is being scraped
+          description: Either none runs or the scrape is refused. No other rule here can fire meanwhile.
+
+      - alert: StockadeShopStopped
+        expr: max by (shop) (stockade_shop_stopped) == 1
+        labels: { severity: critical }
+        annotations:
+          summary: 'Shop {{ $labels.shop }} is stopped'
+          description: Redis has lost commits, or is out of memory or disk. The log and /readyz say which, and what to do.
+
+      - alert: StockadeRedisDown
+        expr: min by (shop) (stockade_redis_up) == 0
+        for: 1m
+        labels: { severity: critical }
+        annotations:
+          summary: 'A process cannot use the Redis of shop {{ $labels.shop }}'
+          description: Redis is away, or its settings are unfit. The log and /readyz have the cause.
+
+      - alert: StockadeJobsWaiting
+        expr: max by (shop) (stockade_oldest_job_age_seconds) > 30
+        for: 1m
+        labels: { severity: critical }
+        annotations:
+          summary: 'A job of shop {{ $labels.shop }} has waited for {{ $value | humanizeDuration }}'
+          description: The queue is paused, commits are held up, or commands come faster than the shop decides them.
+
+      - alert: StockadeJobsFailed
+        expr: max by (shop) (stockade_backlog_jobs{state="failed"}) > 0
+        for: 1m
+        labels: { severity: warning }
+        annotations:
+          summary: '{{ $value }} failed jobs of shop {{ $labels.shop }} are owed a result'
+          description: See "stockade retry --list", repair the cause, and run "stockade retry".
+
+      - alert: StockadeFollowerLagging
+        expr: max by (shop, kind, name) (stockade_follower_lag_seconds) > 300
+        for: 1m
+        labels: { severity: warning }
+        annotations:
+          summary: 'The {{ $labels.kind }} {{ $labels.name }} of shop {{ $labels.shop }} is {{ $value | humanizeDuration }} behind'
+          description: No prune passes it meanwhile. See "stockade webhooks list" or "stockade mirror status".
+
+      - alert: StockadeFollowerStopped
+        expr: max by (shop, kind, name) (stockade_follower_stopped) == 1
+        labels: { severity: critical }
+        annotations:
+          summary: 'The {{ $labels.kind }} {{ $labels.name }} of shop {{ $labels.shop }} has stopped'
+          description: It waits for an operator. "stockade webhooks list" or "stockade mirror status" says what to do.
+
+      - alert: StockadeRedisMemoryHigh
+        expr: max by (shop) (stockade_redis_memory_bytes / (stockade_redis_max_memory_bytes > 0)) > 0.8
+        for: 5m
+        labels: { severity: warning }
+        annotations:
+          summary: 'The Redis of shop {{ $labels.shop }} uses {{ $value | humanizePercentage }} of its maxmemory'
+          description: New work is refused from 90%. Raise maxmemory, or run "stockade prune".
