@@ -17,7 +17,6 @@ import type { Failure, Outcome, Result } from '../contract/results.js';
 import type { UserSummary, UserView } from '../contract/subjects/users.js';
 import { explain, id as idSchema } from '../contract/values.js';
 import type { RedisTarget } from '../redis/target.js';
-import { readEvents } from '../rules/events.js';
 import { allReads } from '../rules/index.js';
 import { Dispatcher } from './dispatcher.js';
 import { Reader } from './reader.js';
@@ -123,14 +122,12 @@ export class ShopClient extends WithDeclaredMethods {
     return this.#dispatcher.enqueue(command);
   }
 
-  /** The events after `cursor`, or from the oldest that is kept. If there are none, waits up to `waitMs` for one. */
+  /**
+   * The events after `cursor`, which may be `now`, or from the oldest that is kept: all of them, or those about
+   * `userId`. If there are none, waits up to `waitMs` for one.
+   */
   async events(query: QueryInput<'events'> = {}): Promise<EventPage> {
-    const { waitMs, limit, cursor } = check(lists.events.query, query);
-    const after = (from: typeof cursor) =>
-      this.#reader.read((redis, keys) => readEvents(redis, keys, { cursor: from, limit }));
-    const page = await after(cursor);
-    const arrived = page.items.length === 0 && (await this.#reader.movesFrom(page.cursor, waitMs));
-    return arrived ? after(page.cursor) : page;
+    return this.#reader.events(check(lists.events.query, query));
   }
 
   /** Waits for calls under way, then disconnects. */

@@ -4,6 +4,7 @@ import type { ShopEvent } from './events.js';
 import { limits } from './limits.js';
 import type { KeptResult } from './results.js';
 import { type Declared, declared } from './subjects/index.js';
+import { flag, id } from './values.js';
 
 /** These two span every subject, and their shapes follow from all the commands and all the events. */
 const result = lookUp('result', {
@@ -11,8 +12,18 @@ const result = lookUp('result', {
   view: z.custom<KeptResult>().meta({ title: 'KeptResult' }),
 });
 const events = list('events', {
-  summary: 'Read the journal after a cursor, waiting up to `waitMs` if there is nothing new.',
-  fields: { waitMs: bounded(0, limits.waitMs).default(0) },
+  summary: 'Read the journal after a cursor, which may be `now`, waiting up to `waitMs` if there is nothing new.',
+  fields: {
+    waitMs: bounded(0, limits.waitMs).default(0),
+    userId: id.optional().describe('Only the events about this user.'),
+    newestFirst: flag.default(false).describe("Reads a user's events backwards, from before the cursor."),
+  },
+  check({ userId, newestFirst, waitMs }) {
+    if (newestFirst && userId === undefined) return ['newestFirst', 'needs a userId'];
+    return newestFirst && waitMs > 0
+      ? ['waitMs', 'cannot go with newestFirst, since nothing older can come']
+      : undefined;
+  },
   view: z.custom<ShopEvent>().meta({ title: 'Event' }),
 });
 

@@ -4,7 +4,10 @@ import type { Command } from '../contract/commands.js';
 import type { Keys } from '../contract/names.js';
 import type { RecordedResult, Unrecorded } from '../contract/results.js';
 import { callInBulk } from '../store/bulk.js';
+import { asList } from '../store/codecs.js';
+import { hashTable } from '../store/declare.js';
 import { DIGEST_LENGTH, digestIn, digestOf } from '../store/digest.js';
+import type { Draft } from '../store/draft.js';
 import { format1DigestOf } from '../store/format-1-digest.js';
 import { findPruned, prunedIdBuckets, SIZE } from '../store/pruned-ids.js';
 import { records, rejectionIn, rejections } from '../store/records.js';
@@ -44,20 +47,32 @@ export function conflictWith(record: string, resultIn: ResultIn, command: Comman
   return turnAway(command, 'id_conflict', 'id was already used for a command with other content');
 }
 
+/** By the id of a command that was erased while it was queued: its digests from before and after. */
+export const erasedDigests = hashTable('erased-digests', asList);
+
+const holdsBoth = (digests: readonly string[] = [], record: string, digest: string) =>
+  digests.includes(digest) && digests.includes(digestIn(record));
+
+/** Whether a command differs from the one in a record only by what an erasure took out of its job. */
+export const isSameOnceErased = (draft: Draft, id: string, record: string, digest: string) =>
+  holdsBoth(erasedDigests(draft).get(id), record, digest);
+
 /** For each checked command, the `id_conflict` or `id_pruned` that it would get if it were decided now. */
 export async function judgeId(redis: Redis, keys: Keys, commands: Command[]): Promise<(Unrecorded | undefined)[]> {
   if (commands.length === 0) return [];
   const ids = commands.map(({ id }) => id);
   // In this order, so that a record which is pruned meanwhile is found in one place or the other.
-  const [accepted, rejected, size] = await Promise.all([
+  const [accepted, rejected, size, erased] = await Promise.all([
     callInBulk<(string | null)[]>(redis, 'hmget', [records.key(keys), ...ids]),
     callInBulk<(string | null)[]>(redis, 'hmget', [rejections.key(keys), ...ids]),
     redis.hget(prunedIdBuckets.key(keys), SIZE),
+    callInBulk<(string | null)[]>(redis, 'hmget', [erasedDigests.key(keys), ...ids]),
   ]);
   const unrecorded = ids.filter((_, i) => !accepted[i] && !rejected[i]);
   const pruned = await findPruned(redis, prunedIdBuckets.key(keys), unrecorded, size);
   return commands.map((command, i) => {
     const record = accepted[i] ?? rejected[i];
+    if (record && erased[i] && holdsBoth(asList.decode(erased[i]), record, digestOf(command))) return undefined;
     if (record) return conflictWith(record, accepted[i] ? acceptedIn : rejectionIn, command);
     return pruned.has(command.id) ? idPruned(command) : undefined;
   });

@@ -16,6 +16,9 @@ export interface Commit {
   writes: Write[];
 }
 
+/** Told of each event as it is emitted, so that no rule can forget what must go with it. */
+export const onEmit: ((draft: Draft, facts: object) => void)[] = [];
+
 let slotCount = 0;
 
 /** Declares something that each draft has one of. It is made when first used, and may build on the previous draft's. */
@@ -81,6 +84,7 @@ export class Draft extends Workspace {
 
   emit<T extends EventType>(type: T, facts: EventFacts<T>): void {
     this.journal.add(type, this.cause, JSON.stringify(facts));
+    for (const listener of onEmit) listener(this, facts);
   }
 
   toCommit(): Commit {

@@ -36,6 +36,7 @@ function packCause({ id, metadata, caller }: Cause, isInFacts: boolean): string 
 export class Journal implements Overlay {
   private readonly lines: string[] = [];
   private storedTo = START;
+  private storedCount = 0;
   private readonly tag = newTag();
   private nowMs = 0;
 
@@ -48,12 +49,16 @@ export class Journal implements Overlay {
 
   /** The cursor of the shop's last event once this draft is committed. */
   get cursor(): string {
-    const { storedTo, lines, tag } = this;
-    return lines.length === 0 ? storedTo : cursorOf(numberOf(storedTo) + lines.length, tag);
+    return this.lines.length === 0 ? this.storedTo : cursorOf(this.lastNumber, this.tag);
+  }
+
+  get lastNumber(): number {
+    return this.storedCount + this.lines.length;
   }
 
   open(storedTo: string, nowMs: number): void {
     this.storedTo = storedTo;
+    this.storedCount = numberOf(storedTo);
     this.nowMs = nowMs;
   }
 
@@ -77,7 +82,7 @@ export class Journal implements Overlay {
       bytes += line.length;
       if (to < this.lines.length && to - from < EVENTS_PER_ENTRY && bytes < BYTES_PER_ENTRY) return;
       const events = this.lines.slice(from, to).join('\n');
-      const args = [`${numberOf(this.storedTo) + to}-0`, 'at', String(this.nowMs), TAGGED, `${this.tag}:${events}`];
+      const args = [`${this.storedCount + to}-0`, 'at', String(this.nowMs), TAGGED, `${this.tag}:${events}`];
       writes.push({ command: 'XADD', keys: [this.key], args });
       from = to;
       bytes = 0;

@@ -4,10 +4,11 @@ import type { Keys } from '../contract/names.js';
 import { luaBeside } from '../redis/lua.js';
 import { cursorOf, numberOf, START } from './cursors.js';
 import { parseHead } from './head.js';
-import { parseEntry, type StoredEntry } from './journal.js';
+import { type JournalEntry, parseEntry, type StoredEntry } from './journal.js';
 import { PRUNE_MARKS, totals } from './totals.js';
 
 const JOURNAL_PAGE = luaBeside(import.meta.url, 'journal-page');
+const JOURNAL_LINES = luaBeside(import.meta.url, 'journal-lines');
 
 /** The entries from a cursor on, and whether the cursor is that of the event which now has its number. */
 export async function readJournal(redis: Redis, keys: Keys, cursor: string, count: number) {
@@ -23,6 +24,21 @@ export async function readJournal(redis: Redis, keys: Keys, cursor: string, coun
   const beforeOldest = entries[0] ? (prunedTo ?? START) : last;
   const actual = entries[0] && number >= oldest ? cursorOf(number, entries[0].tag) : beforeOldest;
   return { entries, last, oldest, expired, diverged: !expired && cursor !== actual };
+}
+
+/** Events by their numbers, each as an entry of its own, until a page is full. Undefined if one is not there. */
+export async function readLines(redis: Redis, keys: Keys, numbers: number[]): Promise<JournalEntry[] | undefined> {
+  const found: JournalEntry[] = [];
+  for (let bytes = 0; found.length < numbers.length && bytes < limits.pageBytes;) {
+    const args = [keys.journal, limits.pageBytes, ...numbers.slice(found.length)];
+    for (const stored of (await redis.eval(JOURNAL_LINES, 1, ...args)) as (StoredEntry | 0)[]) {
+      if (!stored) return undefined;
+      if (bytes >= limits.pageBytes) break;
+      found.push(parseEntry(stored));
+      bytes += found.at(-1)!.lines[0]!.length;
+    }
+  }
+  return found;
 }
 
 /** False if the journal is no longer the one that a cursor was read from. A cursor that was pruned past counts as held. */

@@ -33,9 +33,14 @@ export function* pairsIn(flat: readonly string[]): Generator<[field: string, val
   for (let i = 0; i < flat.length; i += 2) yield [flat[i]!, flat[i + 1]!];
 }
 
-/** The journal from its oldest entry to the one that ends with event `last`. */
-export async function* journalPages(redis: Redis, key: string, last: number): AsyncGenerator<JournalEntry[]> {
-  for (let from = '-', count = FIRST_COUNT; ;) {
+/** The journal from its oldest entry, or the first that goes past event `after`, to the one that ends with `last`. */
+export async function* journalPages(
+  redis: Redis,
+  key: string,
+  last: number,
+  after = 0,
+): AsyncGenerator<JournalEntry[]> {
+  for (let from = `(${after}-0`, count = FIRST_COUNT; ;) {
     const entries = await redis.xrange(key, from, `${last}-0`, 'COUNT', count);
     if (entries.length === 0) return;
     from = `(${entries.at(-1)![0]}`;

@@ -7,7 +7,7 @@ import { reject, Rejection } from '../rule.js';
 import { issueCodes } from '../sales/codes.js';
 import { campaigns, sales } from '../sales/tables.js';
 import { campaignScope, saleScope } from '../scopes.js';
-import { addToAllowance, editShopper, peekAllowance, shoppers } from '../users/shoppers.js';
+import { addToAllowance, editShopper, noteEvent, peekAllowance, shoppers } from '../users/shoppers.js';
 import { funds, moveFunds } from '../users/wallets.js';
 import { footprintOf, paidByWallet, scopesOf } from './footprint.js';
 import { holdEntries } from './holds.js';
@@ -112,6 +112,7 @@ function apply(draft: Draft, event: OrderEventType, before: Order | undefined, o
 
   const packed = saveOrder(draft, order, !before);
   draft.journal.add(event, draft.cause, `${orderId}\v${moved}\v${packed}`, !before && draft.cause.id === orderId);
+  noteEvent(draft, userId);
   return order;
 }
 

@@ -1,6 +1,8 @@
+import { usersOf } from '../../contract/events.js';
 import { asJson, asList, type Codec, wholeNumber } from '../../store/codecs.js';
 import { hashTable } from '../../store/declare.js';
-import type { Draft } from '../../store/draft.js';
+import { type Draft, onEmit } from '../../store/draft.js';
+import { numbersIn, withEvent } from '../history/pages.js';
 import type { Scope } from '../scopes.js';
 
 export const ORDERS_PER_PAGE = 8;
@@ -14,8 +16,8 @@ export interface Allowance {
 }
 
 /**
- * What the shop remembers of someone who has ordered. It is one value of bounded size, so an order costs one
- * read and one write; allowances and order ids beyond the first few spill into tables of their own.
+ * What the shop remembers of a user. It is one value of bounded size, so an order costs one read and one write;
+ * allowances, order ids and events beyond the first few spill into tables of their own.
  */
 export interface Shopper {
   orderCount: number;
@@ -26,15 +28,21 @@ export interface Shopper {
   allowances: readonly Allowance[];
   /** The last page of order ids, oldest first. A pruned order leaves an empty string. */
   recentOrders: readonly string[];
+  /** The end of their history, as a list of numbers. */
+  events: string;
+  /** The same for the events of format 1, which are entered while new ones come. */
+  oldEvents: string;
   /** Whether Redis might hold further allowances. Derived, not stored. */
   readonly maySpill: boolean;
 }
 
 const FROZEN = '!';
+const AFTER_OLD_EVENTS = ';';
 
 export const asShopper: Codec<Shopper> = {
-  encode({ orderCount, holdCount, heldFunds, frozen, allowances, recentOrders }) {
-    let text = `${frozen ? FROZEN : ''}${orderCount}\t${holdCount}\t${heldFunds}\t${allowances.length}`;
+  encode({ orderCount, holdCount, heldFunds, frozen, allowances, recentOrders, events, oldEvents }) {
+    const history = oldEvents ? oldEvents + AFTER_OLD_EVENTS + events : events;
+    let text = `${frozen ? FROZEN : ''}${history}${orderCount}\t${holdCount}\t${heldFunds}\t${allowances.length}`;
     for (const { scope, used, pruned } of allowances) text += `\t${scope}\t${used}\t${pruned}`;
     for (const orderId of recentOrders) text += `\t${orderId}`;
     return text;
@@ -42,6 +50,9 @@ export const asShopper: Codec<Shopper> = {
   decode(stored) {
     const frozen = stored.startsWith(FROZEN);
     const parts = (frozen ? stored.slice(1) : stored).split('\t');
+    const first = parts[0]!;
+    const oldEnd = first.indexOf(AFTER_OLD_EVENTS);
+    const historyEnd = Math.max(first.lastIndexOf(','), oldEnd) + 1;
     const end = 4 + 3 * wholeNumber(parts[3]);
     if (end > parts.length) throw new Error('Fewer allowances than their count');
     const allowances: Allowance[] = [];
@@ -49,12 +60,14 @@ export const asShopper: Codec<Shopper> = {
       allowances.push({ scope: parts[i]!, used: wholeNumber(parts[i + 1]), pruned: wholeNumber(parts[i + 2]) });
     }
     return {
-      orderCount: wholeNumber(parts[0]),
+      orderCount: wholeNumber(first.slice(historyEnd)),
       holdCount: wholeNumber(parts[1]),
       heldFunds: wholeNumber(parts[2]),
       frozen,
       allowances,
       recentOrders: parts.slice(end),
+      events: first.slice(oldEnd + 1, historyEnd),
+      oldEvents: oldEnd < 0 ? '' : first.slice(0, oldEnd),
       maySpill: allowances.length === INLINE_ALLOWANCES,
     };
   },
@@ -66,22 +79,38 @@ export const spilledAllowances = hashTable('allowances', asJson<Allowance>());
 /** By user and page number: every page of order ids but the last. */
 export const orderPages = hashTable('order-pages', asList);
 
-export const pageOfOrdinal = (ordinal: number) => Math.floor(ordinal / ORDERS_PER_PAGE);
+export const pageOfOrdinal = (ordinal: number) => Math.floor(Math.max(ordinal, 0) / ORDERS_PER_PAGE);
+
+const newShopper = (): Shopper => ({
+  orderCount: 0,
+  holdCount: 0,
+  heldFunds: 0,
+  frozen: false,
+  allowances: [],
+  recentOrders: [],
+  events: '',
+  oldEvents: '',
+  maySpill: false,
+});
+
+export const isBlank = (shopper: Shopper) => asShopper.encode(shopper) === asShopper.encode(newShopper());
 
 export function editShopper(draft: Draft, userId: string): Shopper {
   if (shoppers(draft).get(userId)) return shoppers(draft).edit(userId);
-  const shopper = {
-    orderCount: 0,
-    holdCount: 0,
-    heldFunds: 0,
-    frozen: false,
-    allowances: [],
-    recentOrders: [],
-    maySpill: false,
-  };
+  const shopper = newShopper();
   shoppers(draft).set(shopper, userId);
   return shopper;
 }
+
+/** Enters the event that was journalled last in a user's history. `Draft.emit` does so by itself. */
+export function noteEvent(draft: Draft, userId: string): void {
+  const shopper = editShopper(draft, userId);
+  shopper.events = withEvent(draft, userId, shopper.events, draft.journal.lastNumber);
+}
+
+onEmit.push((draft, facts) => usersOf(facts).forEach((userId) => noteEvent(draft, userId)));
+
+export const inlineEvents = ({ oldEvents, events }: Shopper) => numbersIn(oldEvents + events);
 
 /** Spreading makes room for sixteen more, and most of these lists never get a second entry. */
 const appended = <T>(list: readonly T[], entry: T) => (list.length === 0 ? [entry] : [...list, entry]);

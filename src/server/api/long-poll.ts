@@ -1,5 +1,6 @@
 import type { FastifyReply } from 'fastify';
 import type { ShopClient } from '../../client/shop-client.js';
+import type { QueryInput } from '../../contract/reads.js';
 import type { Drain } from '../http/drain.js';
 
 /** A wait cannot be called off, so it is made in parts. One part is the most that outlives its caller. */
@@ -8,7 +9,7 @@ const PART_MS = 2_000;
 /** Resolves when there is an event after `cursor`, the time is up, the caller has gone or is revoked, or a shutdown begins. */
 export function awaitEvent(
   client: ShopClient,
-  { cursor, waitMs }: { cursor: string; waitMs: number },
+  { waitMs, ...query }: QueryInput<'events'> & { waitMs: number },
   reply: FastifyReply,
   drain: Drain,
 ): Promise<void> {
@@ -18,7 +19,7 @@ export function awaitEvent(
     while (!reply.raw.destroyed && !drain.closing && !caller.revoked) {
       const left = Math.ceil(deadline - performance.now());
       if (left <= 0) return;
-      const { items } = await client.events({ cursor, limit: 1, waitMs: Math.min(left, PART_MS) });
+      const { items } = await client.events({ ...query, limit: 1, waitMs: Math.min(left, PART_MS) });
       if (items.length > 0) return;
     }
   }

@@ -37,8 +37,8 @@ export class ReadsService {
     const page = await this.inTurn(shop, reply, () => client.events(waitMs ? { ...query, waitMs: 0 } : query));
     if (!waitMs || page?.items.length !== 0) return page;
     const { cursor } = page;
-    await awaitEvent(client, { cursor, waitMs }, reply, this.drain);
-    return this.inTurn(shop, reply, () => client.events({ cursor, limit: query.limit }));
+    await awaitEvent(client, { cursor, waitMs, userId: query.userId }, reply, this.drain);
+    return this.inTurn(shop, reply, () => client.events({ ...query, cursor, waitMs: 0 }));
   }
 
   private inTurn<T>({ name }: Shop, reply: FastifyReply, read: () => Promise<T>) {

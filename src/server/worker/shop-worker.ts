@@ -19,6 +19,7 @@ import { withdrawWorker } from '../../store/workers.js';
 import { type Chore, Chores } from '../core/chores.js';
 import { DUE_TICK_MS, dueTasks } from './due-tasks.js';
 import { checkShop, prepareShop, type ShopSettings } from '../core/prepare-shop.js';
+import { Migration, MIGRATION_TICK_MS } from './migration.js';
 import { RejectionSweeper } from './rejections.js';
 import { Standby, STANDBY_TICK_MS } from './standby.js';
 import { WorkerHealth, HEALTH_TICK_MS } from './worker-health.js';
@@ -35,6 +36,7 @@ export class ShopWorker {
   private readonly link: Link;
   private readonly runner: JobRunner;
   private readonly chores: Chores;
+  private readonly migration: Migration;
   private readonly log: Logger;
   private readonly warnings: Warnings;
   private retired: string | undefined;
@@ -52,11 +54,13 @@ export class ShopWorker {
     this.engineLink = new Link(settings.redis, shop, async (session) => {
       await prepareShop(session, shop, settings);
       await Promise.all([raiseFormat(session.redis, keysOf(shop)), lossWatch?.check(session)]);
+      this.migration.check();
     });
     this.engine = new Engine(this.engineLink, settings.strategy, lossWatch);
     this.engine.on('commit', (steps) => activity.emit('commit', shop, steps));
     this.engine.on('conflict', () => activity.emit('conflict', shop));
     this.engine.on('outage', (error) => this.warnings.warn('Commands are waiting for Redis', error));
+    this.migration = new Migration(this.engine, (error) => this.warnings.warn('Could not index damaged data', error));
     this.link = new Link(settings.redis, shop);
     this.runner = new JobRunner(this.engine, this.link, activity, this.warnings);
     this.chores = new Chores(this.link, (chore, error) => this.warnings.warn(`Could not ${chore}`, error));
@@ -110,6 +114,7 @@ export class ShopWorker {
     const malformed = new JobTrimmer(shop, 'failed', MALFORMED);
 
     repeat('do what is due', DUE_TICK_MS, dueTasks(this.engine));
+    repeat('migrate the shop', MIGRATION_TICK_MS, (redis) => this.migration.step(redis));
     repeat('age out rejections', RETENTION_TICK_MS, (redis) => rejections.step(redis));
     repeat('trim completed jobs', RETENTION_TICK_MS, (redis) => completed.trim(redis));
     repeat('trim malformed jobs', RETENTION_TICK_MS, (redis) => malformed.trim(redis));

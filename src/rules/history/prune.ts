@@ -1,0 +1,53 @@
+import type { Redis } from 'ioredis';
+import type { Keys } from '../../contract/names.js';
+import { numberOf } from '../../store/cursors.js';
+import type { Task } from '../../store/migration.js';
+import { PRUNE_MARKS, totals } from '../../store/totals.js';
+import { pairsIn, scanPages } from '../../store/walk.js';
+import { asShopper, inlineEvents, isBlank, shoppers } from '../users/shoppers.js';
+import { historyPages, inPage, listOf, numbersIn, pageOf } from './pages.js';
+
+/** Takes the pruned events out of every history. Reads pass over them meanwhile. */
+export async function* pruneHistories(redis: Redis, keys: Keys): AsyncGenerator<Task[]> {
+  const mark = await redis.hget(totals.key(keys), PRUNE_MARKS.events);
+  if (!mark) return;
+  const prunedTo = numberOf(mark);
+  const kept = (numbers: number[]) => listOf(numbers.filter((number) => number > prunedTo));
+  const hasPruned = (read: () => number[]) => {
+    try {
+      return read().some((number) => number <= prunedTo);
+    } catch {
+      // Damage is for the audit to report.
+      return false;
+    }
+  };
+
+  const pruneShopper = (userId: string): Task => ({
+    peek: (draft) => shoppers(draft).peek(userId),
+    decide(draft) {
+      if (!shoppers(draft).get(userId)) return;
+      const shopper = shoppers(draft).edit(userId);
+      shopper.events = kept(numbersIn(shopper.events));
+      shopper.oldEvents = kept(numbersIn(shopper.oldEvents));
+      if (isBlank(shopper)) shoppers(draft).delete(userId);
+    },
+  });
+  for await (const [, flat] of scanPages((at, count) => redis.hscan(shoppers.key(keys), at, 'COUNT', count))) {
+    const stale = [...pairsIn(flat)].filter(([, stored]) => hasPruned(() => inlineEvents(asShopper.decode(stored))));
+    yield stale.map(([userId]) => pruneShopper(userId));
+  }
+
+  const prunePage = (page: string): Task => ({
+    peek: () => undefined,
+    decide(draft) {
+      const { userId, numbers } = inPage(page);
+      const rest = kept(numbers);
+      historyPages(draft).remove(page);
+      if (rest) historyPages(draft).add(pageOf(userId, rest));
+    },
+  });
+  for await (const [, flat] of scanPages((at, count) => redis.zscan(historyPages.key(keys), at, 'COUNT', count))) {
+    const pages = [...pairsIn(flat)].map(([page]) => page);
+    yield pages.filter((page) => hasPruned(() => inPage(page).numbers)).map(prunePage);
+  }
+}
