@@ -151,8 +151,9 @@ describe('the service', () => {
       response.end('{}');
     }).listen(0, '127.0.0.1');
     await once(server, 'listening');
-    afterwards(() => server.close().closeAllConnections());
-    return { spans, url: `http://127.0.0.1:${server.address().port}` };
+    const close = () => server.close().closeAllConnections();
+    afterwards(close);
+    return { spans, close, url: `http://127.0.0.1:${server.address().port}` };
   }
 
   async function orderAndStop(settings) {
@@ -188,6 +189,13 @@ describe('the service', () => {
   test('loads no SDK unless the variables ask for one', async () => {
     const { spans } = await orderAndStop({ OTEL_EXPORTER_OTLP_ENDPOINT: '', NODE_OPTIONS: preloading('no-sdk.js') });
     expect(spans).toEqual([]);
+  });
+
+  test('goes on, and says so, while its collector is away', async () => {
+    const gone = await startCollector();
+    gone.close();
+    const { output } = await orderAndStop({ OTEL_EXPORTER_OTLP_ENDPOINT: gone.url, OTEL_EXPORTER_OTLP_TIMEOUT: '200' });
+    expect(output).toMatch(/"level":"warn".*ECONNREFUSED/);
   });
 
   test('says so if it cannot speak the protocol that is asked for', async () => {

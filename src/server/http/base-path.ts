@@ -1,7 +1,7 @@
 import type { IncomingMessage } from 'node:http';
 import type { FastifyInstance, onSendHookHandler } from 'fastify';
 
-const OWN_PATH = /^\/(v1|admin|docs|openapi\.json|metrics|healthz|readyz)([/?]|$)/;
+const OWN_PATH = /^\/(v1|admin|docs|openapi\.json|metrics|healthz|readyz|)([/?]|$)/;
 
 /** Serves every route under `basePath` as well, for a proxy that passes its prefix on. */
 export function serveUnder(server: FastifyInstance, basePath: string): void {

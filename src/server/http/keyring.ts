@@ -68,10 +68,11 @@ export class Keyring {
     return this.link.use(async (session) => {
       const sentAt = performance.now();
       const stamp = await readKeysStamp(session.redis, this.shop);
-      if (stamp !== this.stamp) this.replace(await readKeys(session.redis, this.shop));
-      this.stamp = stamp;
+      const changed = stamp === this.stamp ? undefined : await readKeys(session.redis, this.shop);
       // A primary that has been replaced would go on showing a key that its successor has revoked.
       await session.fenced();
+      if (changed) this.replace(changed);
+      this.stamp = stamp;
       this.readAt = sentAt;
     }, isFinal);
   }
