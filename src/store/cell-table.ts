@@ -25,7 +25,7 @@ const UNCHANGED = Symbol('unchanged');
 export abstract class CellTable<T> implements Overlay {
   private readonly cells = new Map<string, Cell<T>>();
   private requested: Cell<T>[] = [];
-  private changed: Cell<T>[] = [];
+  protected changed: Cell<T>[] = [];
   /** A rule mostly asks for the same cell several times running. */
   private latest: Cell<T> | undefined;
   private hints: RecentValues<T> | undefined;
@@ -95,7 +95,7 @@ export abstract class CellTable<T> implements Overlay {
     this.change(this.cell(id, subId), undefined);
   }
 
-  load(redis: Redis): Promise<void> | undefined {
+  load(redis: Redis): Promise<unknown> | undefined {
     const cells = this.requested;
     if (cells.length === 0) return undefined;
     this.requested = [];

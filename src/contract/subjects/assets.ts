@@ -1,7 +1,9 @@
-import { command, event, lookUp, number, reason, text, view } from '../declare.js';
+import { command, event, list, lookUp, number, reason, text, view } from '../declare.js';
 import { id } from '../values.js';
 
 const assetExists = reason('asset_exists', 'The asset already exists.', { assetId: text });
+
+const asset = view('Asset', { assetId: text, supply: number.describe('How many units exist.') });
 
 export const assets = [
   command('create-asset', {
@@ -14,8 +16,11 @@ export const assets = [
 
   event('asset.created', '`create-asset`', { assetId: text }),
 
-  lookUp('asset', {
-    summary: 'Read one asset.',
-    view: view('Asset', { assetId: text, supply: number.describe('How many units exist.') }),
+  lookUp('asset', { summary: 'Read one asset.', view: asset }),
+  list('assets', { summary: 'List the assets, in no promised order.', view: asset }),
+  list('holdings', {
+    summary: 'List what a user can spend of each asset, in no promised order.',
+    fields: { userId: id },
+    view: view('Holding', { assetId: text, amount: number }),
   }),
 ];

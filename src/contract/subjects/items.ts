@@ -1,10 +1,19 @@
-import { command, event, list, number, reason, text } from '../declare.js';
-import { id, itemId, money } from '../values.js';
-import { insufficientFunds, listingView, overflow, unknownUser, wallets } from './users.js';
+import { z } from 'zod';
+import { bounded, command, event, list, number, reason, text } from '../declare.js';
+import { id, itemId, money, time } from '../values.js';
+import { insufficientFunds, listingView, overflow, toAnother, unknownUser, userFrozen, wallets } from './users.js';
 
 const ownership = { userId: text, itemId: text };
-const listing = { sellerId: text, itemId: text, price: number };
-const purchase = { buyerId: text, ...listing };
+const handover = { fromId: text, toId: text, itemId: text };
+const listing = listingView.shape;
+const purchase = {
+  buyerId: text,
+  sellerId: text,
+  itemId: text,
+  price: number,
+  fee: number.optional().describe('The part of the price that the collector got. Format 1 recorded none.'),
+};
+const fee = { basisPoints: number, userId: text };
 const maxPrice = money.describe('The most that the buyer will pay.');
 
 const alreadyOwned = reason('already_owned', 'The user has this item, in the inventory or listed.', ownership);
@@ -16,6 +25,8 @@ const priceAboveMax = reason('price_above_max', 'The listing costs more than `ma
   price: number,
   maxPrice: number,
 });
+
+export const alreadyExpired = reason('already_expired', '`expiresAt` has passed.', { expiresAt: text });
 
 export const items = [
   command('grant-item', {
@@ -32,12 +43,27 @@ export const items = [
     accepted: ownership,
     reasons: [unknownUser, alreadyListed, notOwned],
   }),
+  command('transfer-item', {
+    summary: "Move an item from one user's inventory to another's.",
+    scope: 'trade',
+    fields: { fromId: id, toId: id, itemId },
+    check: toAnother,
+    accepted: handover,
+    reasons: [unknownUser, userFrozen, alreadyListed, notOwned, alreadyOwned],
+  }),
+  command('set-market-fee', {
+    summary: 'Set the fee on the listings and offers that are placed from now on, and who collects all fees.',
+    scope: 'manage',
+    fields: { basisPoints: bounded(0, 10_000).describe('Hundredths of a percent.'), userId: id },
+    accepted: fee,
+    reasons: [unknownUser],
+  }),
   command('list-item', {
     summary: 'Move an item from the inventory to the market.',
     scope: 'trade',
-    fields: { sellerId: id, itemId, price: money },
+    fields: { sellerId: id, itemId, price: money, expiresAt: time.optional() },
     accepted: listing,
-    reasons: [unknownUser, alreadyListed, notOwned],
+    reasons: [unknownUser, userFrozen, alreadyListed, notOwned, alreadyExpired],
   }),
   command('cancel-listing', {
     summary: 'Move a listed item back to the inventory.',
@@ -52,7 +78,7 @@ export const items = [
     scope: 'trade',
     fields: { buyerId: id, sellerId: id, itemId, maxPrice },
     accepted: purchase,
-    reasons: [unknownUser, notListed, ownListing, priceAboveMax, alreadyOwned, insufficientFunds, overflow],
+    reasons: [unknownUser, userFrozen, notListed, ownListing, priceAboveMax, alreadyOwned, insufficientFunds, overflow],
     countsAsOrder: true,
   }),
   command('purchase-cheapest', {
@@ -60,14 +86,20 @@ export const items = [
     scope: 'trade',
     fields: { buyerId: id, itemId, maxPrice },
     accepted: purchase,
-    reasons: [unknownUser, alreadyOwned, notListed, priceAboveMax, insufficientFunds, overflow],
+    reasons: [unknownUser, userFrozen, alreadyOwned, notListed, priceAboveMax, insufficientFunds, overflow],
     countsAsOrder: true,
   }),
 
   event('item.granted', '`grant-item`', ownership),
   event('item.revoked', '`revoke-item`', ownership),
+  event('item.transferred', '`transfer-item`', handover),
+  event('fee.set', '`set-market-fee`', fee),
   event('item.listed', '`list-item`', listing),
-  event('listing.cancelled', '`cancel-listing`', listing),
+  event('listing.cancelled', '`cancel-listing`, or with a `reason` `update-user`', {
+    ...listing,
+    reason: z.literal('user_frozen').optional(),
+  }),
+  event('listing.expired', 'A listing that ran out', listing),
   event('item.purchased', '`purchase-item`, `purchase-cheapest`', { ...purchase, wallets }),
 
   list('items', {

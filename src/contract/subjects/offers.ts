@@ -1,1 +1,116 @@
-export const offers = [];
+import { z } from 'zod';
+import { command, event, list, lookUp, nextPage, number, reason, text, view } from '../declare.js';
+import { limits } from '../limits.js';
+import { flag, id, money, quantity, time } from '../values.js';
+import { alreadyExpired } from './items.js';
+import { insufficientFunds, overflow, unknownAsset, unknownUser, userFrozen, wallets } from './users.js';
+
+export const offerState = z.enum(['open', 'filled', 'cancelled', 'expired']);
+const side = z.enum(['buy', 'sell'], 'must be "buy" or "sell"');
+const currency = id.optional().describe("The asset that is paid. The shop's funds if absent.");
+
+const offerExists = reason('offer_exists', 'The `offerId` is taken.', { offerId: text });
+const ownOffer = reason('own_offer', "It would trade with this resting offer of the user's own.", { offerId: text });
+const unknownOffer = reason('unknown_offer', 'The shop has no such offer. With `pruned`, it was closed and pruned.', {
+  offerId: text,
+  pruned: z.literal(true).optional(),
+});
+const offerClosed = reason('offer_closed', 'The offer is filled, cancelled or expired.', { offerId: text, offerState });
+
+const remaining = number.describe('The units that wait in the book.');
+
+const offer = view('Offer', {
+  offerId: text,
+  userId: text,
+  side,
+  assetId: text,
+  currency: text.optional(),
+  price: number,
+  quantity: number,
+  state: offerState,
+  filled: number,
+  remaining,
+  feeBasisPoints: number.describe("The shop's rate when it was placed."),
+  sequence: number.describe("Its number among the shop's offers. At one price, the lowest trades first."),
+  createdAt: text,
+  updatedAt: text,
+  expiresAt: text.optional(),
+});
+export type OfferView = z.output<typeof offer>;
+
+const level = view('PriceLevel', { price: number, quantity: number });
+export type PriceLevel = z.output<typeof level>;
+
+const status = { offerId: text, offerState, filled: number, remaining };
+
+export const offers = [
+  command('place-offer', {
+    summary: 'Offer to buy or sell an asset. It trades at once as far as it can, and the rest waits in the book.',
+    scope: 'trade',
+    fields: {
+      userId: id,
+      side,
+      assetId: id,
+      quantity,
+      price: money.describe('For one unit: the most that a buyer pays, or the least that a seller takes.'),
+      currency,
+      expiresAt: time.optional(),
+      immediate: flag.optional().describe('Drop what does not trade at once.'),
+      offerId: id.optional().describe('The id of the command or its transaction if absent.'),
+    },
+    check({ assetId, currency, price, quantity }) {
+      if (currency === assetId) return ['currency', 'must differ from assetId'];
+      return price * quantity > limits.amount ? ['price', 'times quantity must be at most 2^53-1'] : undefined;
+    },
+    accepted: {
+      ...status,
+      total: number.describe('What its trades came to.'),
+      fee: number.describe('The part of the total that the sellers paid in fees.'),
+    },
+    // prettier-ignore
+    reasons: [
+      unknownUser, userFrozen, unknownAsset, offerExists, alreadyExpired, insufficientFunds, ownOffer, overflow,
+    ],
+  }),
+  command('cancel-offer', {
+    summary: 'Take an offer out of the book, giving back what it has set aside.',
+    scope: 'trade',
+    fields: { offerId: id },
+    accepted: status,
+    reasons: [unknownOffer, offerClosed],
+    settles: true,
+  }),
+
+  event('offer.placed', '`place-offer`', { offer, wallets }),
+  event('offer.traded', '`place-offer`, for each resting offer that it trades with', {
+    assetId: text,
+    currency: text.optional(),
+    price: number,
+    quantity: number,
+    fee: number,
+    buyerId: text,
+    sellerId: text,
+    takerOfferId: text,
+    offer,
+    wallets,
+  }),
+  event('offer.cancelled', '`cancel-offer`, or with a `reason` `place-offer` or `update-user`', {
+    offer,
+    reason: z.enum(['immediate', 'trade_limit', 'overflow', 'user_frozen']).optional(),
+    wallets,
+  }),
+  event('offer.expired', 'An offer that ran out', { offer, wallets }),
+
+  lookUp('offer', { summary: 'Read one offer.', view: offer }),
+  list('offers', { summary: "List a user's open offers, newest first.", fields: { userId: id }, view: offer }),
+  list('books', {
+    summary: 'List the books that have open offers.',
+    view: view('Book', { assetId: text, currency: text.optional() }),
+  }),
+  list('book', {
+    summary: 'List the units that wait at each price, best first. `limit` applies to each side.',
+    fields: { assetId: id, currency },
+    view: level,
+    page: z.object({ bids: z.array(level), asks: z.array(level), cursor: nextPage }),
+  }),
+];

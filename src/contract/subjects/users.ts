@@ -1,5 +1,6 @@
 import { z } from 'zod';
-import { command, event, lookUp, number, reason, text, view } from '../declare.js';
+import { type Blame, command, event, lookUp, number, reason, text, view } from '../declare.js';
+import { limits } from '../limits.js';
 import { flag, id, money, name } from '../values.js';
 
 const userExists = reason('user_exists', 'The user already exists.', { userId: text });
@@ -12,30 +13,48 @@ export const insufficientFunds = reason('insufficient_funds', 'The wallet holds 
 });
 export const userFrozen = reason('user_frozen', 'The user is frozen.', { userId: text });
 export const unknownAsset = reason('unknown_asset', 'There is no such asset.', { assetId: text });
-export const overflow = reason('overflow', "A wallet, or a sale's stock or takings, could pass 2^53-1.", {
-  saleId: text.optional(),
-  userId: text.optional(),
-});
+export const overflow = reason(
+  'overflow',
+  "A wallet, a sale's stock or takings, or a sum of an asset could pass 2^53-1.",
+  { saleId: text.optional(), userId: text.optional(), assetId: text.optional() },
+);
 
-export const listingView = view('Listing', { itemId: text, sellerId: text, price: number });
+export const listingView = view('Listing', {
+  itemId: text,
+  sellerId: text,
+  price: number,
+  feeBasisPoints: number.optional().describe("The shop's rate when it was listed, if above 0."),
+  expiresAt: text.optional(),
+});
 export type ListingView = z.output<typeof listingView>;
 
 const userView = view('User', {
   userId: text,
   name: text,
-  funds: number.describe('What the user can spend. Funds set aside for holds are not included.'),
+  funds: number.describe('What the user can spend. Funds set aside for holds and offers are not included.'),
   heldFunds: number,
+  frozen: z.boolean(),
+  assets: z
+    .record(text, number)
+    .optional()
+    .describe(`What the user can spend of each asset, unless they have more than ${limits.userListItems} kinds.`),
   items: z.array(text).optional().describe('Unless `lists` is false.'),
   listings: z.array(listingView).optional().describe('Unless `lists` is false.'),
 });
-export type UserView = Required<z.output<typeof userView>>;
-export type UserSummary = Omit<UserView, 'items' | 'listings'>;
+type User = z.output<typeof userView>;
+export type UserSummary = Omit<User, 'items' | 'listings'>;
+export type UserView = User & Required<Pick<User, 'items' | 'listings'>>;
 
 const walletChange = z.object({ userId: text, change: number, balance: number, assetId: text.optional() });
 export type WalletChange = z.output<typeof walletChange>;
 export const wallets = z.array(walletChange);
 
 const wallet = { userId: text, funds: number };
+const assetId = id.optional().describe("The shop's funds if absent.");
+const ofAsset = { assetId: text.optional() };
+
+export const toAnother = ({ fromId, toId }: { fromId: string; toId: string }): Blame =>
+  fromId === toId ? ['toId', 'must differ from fromId'] : undefined;
 
 export const users = [
   command('create-user', {
@@ -45,33 +64,43 @@ export const users = [
     accepted: wallet,
     reasons: [userExists],
   }),
+  command('update-user', {
+    summary: 'Rename, freeze or unfreeze a user. Freezing withdraws their listings and offers.',
+    scope: 'manage',
+    fields: { userId: id, name: name.optional(), frozen: flag.optional() },
+    check: ({ name, frozen }) => ((name ?? frozen) === undefined ? ['name', 'or frozen is required'] : undefined),
+    accepted: { userId: text, frozen: z.boolean() },
+    reasons: [unknownUser],
+  }),
   command('deposit', {
-    summary: 'Add funds to a wallet.',
+    summary: 'Add funds, or new units of an asset, to a wallet.',
     scope: 'mint',
-    fields: { userId: id, amount: money },
-    accepted: wallet,
-    reasons: [unknownUser, overflow],
+    fields: { userId: id, amount: money, assetId },
+    accepted: { ...wallet, ...ofAsset },
+    reasons: [unknownUser, unknownAsset, overflow],
   }),
   command('withdraw', {
-    summary: 'Take funds out of a wallet.',
+    summary: 'Take funds, or units of an asset, out of a wallet and the shop.',
     scope: 'mint',
-    fields: { userId: id, amount: money },
-    accepted: wallet,
-    reasons: [unknownUser, insufficientFunds],
+    fields: { userId: id, amount: money, assetId },
+    accepted: { ...wallet, ...ofAsset },
+    reasons: [unknownUser, unknownAsset, insufficientFunds],
   }),
   command('transfer', {
-    summary: "Move funds from one user's wallet to another's.",
+    summary: "Move funds, or units of an asset, from one user's wallet to another's.",
     scope: 'trade',
-    fields: { fromId: id, toId: id, amount: money },
-    check: ({ fromId, toId }) => (fromId === toId ? ['toId', 'must differ from fromId'] : undefined),
-    accepted: { fromId: text, toId: text, amount: number, funds: number.describe("The sender's balance.") },
+    fields: { fromId: id, toId: id, amount: money, assetId },
+    check: toAnother,
+    accepted: { fromId: text, toId: text, amount: number, funds: number.describe("The sender's balance."), ...ofAsset },
     reasons: [unknownUser, userFrozen, unknownAsset, insufficientFunds, overflow],
   }),
 
   event('user.created', '`create-user`', { userId: text, name: text, wallets }),
-  event('funds.deposited', '`deposit`', { userId: text, amount: number, wallets }),
-  event('funds.withdrawn', '`withdraw`', { userId: text, amount: number, wallets }),
-  event('funds.transferred', '`transfer`', { fromId: text, toId: text, amount: number, wallets }),
+  event('user.updated', '`update-user`', { userId: text, name: text.optional(), frozen: z.boolean().optional() }),
+  event('user.erased', '`stockade erase`', { userId: text }),
+  event('funds.deposited', '`deposit`', { userId: text, amount: number, ...ofAsset, wallets }),
+  event('funds.withdrawn', '`withdraw`', { userId: text, amount: number, ...ofAsset, wallets }),
+  event('funds.transferred', '`transfer`', { fromId: text, toId: text, amount: number, ...ofAsset, wallets }),
 
   lookUp('user', {
     summary: 'Read one user.',

@@ -1,6 +1,7 @@
 import { addToTotal, totals } from '../../store/totals.js';
+import { readUnordered } from '../../store/unordered-pages.js';
 import { reads, reject, rules } from '../rule.js';
-import { assets } from './tables.js';
+import { assets, holdings } from './tables.js';
 
 /** The total that counts the assets, so that the loss of one shows. */
 export const ASSET_COUNT = 'assets';
@@ -26,5 +27,20 @@ export const assetReads = reads({
   async asset(redis, keys, assetId) {
     const stored = await redis.hget(assets.key(keys), assetId);
     return stored === null ? null : { assetId, supply: assets.codec.decode(stored) };
+  },
+
+  async assets(redis, keys, query) {
+    const { items, cursor } = await readUnordered(redis, ['HSCAN', assets.key(keys)], 'assets', query);
+    return { items: items.map(([assetId, supply]) => ({ assetId, supply: assets.codec.decode(supply) })), cursor };
+  },
+
+  async holdings(redis, keys, query) {
+    const { items, cursor } = await readUnordered(
+      redis,
+      ['HSCAN', holdings.key(keys) + query.userId],
+      'holdings',
+      query,
+    );
+    return { items: items.map(([assetId, amount]) => ({ assetId, amount: Number(amount) })), cursor };
   },
 });

@@ -1,101 +1,147 @@
-import type { ListingView } from '../../contract/subjects/users.js';
 import type { Draft } from '../../store/draft.js';
-import { reject, rules } from '../rule.js';
-import { checkCredit, checkDebit, checkUser, funds, moveFunds, peekWallet } from '../users/wallets.js';
-import { checkInInventory, checkNotOwned, peekOwner } from './rules.js';
-import { addListing, inventory, listingOfEntry, listingsByItem, prices, removeListing } from './tables.js';
+import { TASK_PART } from '../due.js';
+import { reject, Rejection, rules } from '../rule.js';
+import { checkExpiry } from '../users/lapse.js';
+import { shoppers } from '../users/shoppers.js';
+import { checkDebit, checkNotFrozen, checkUser, funds, moveFunds, peekWallet } from '../users/wallets.js';
+import { assessFee, currentRate, payOut, peekCollector, peekRate } from './fee.js';
+import {
+  addListing,
+  checkNotLapsed,
+  closeListing,
+  getListing,
+  isLapsed,
+  peekListing,
+  removeListing,
+  waitForListings,
+  withTerms,
+} from './listings.js';
+import { checkInInventory, checkNotOwned, peekIfListed, peekOwner } from './rules.js';
+import {
+  inventory,
+  type Listing,
+  type ListingId,
+  listingOfEntry,
+  listingsByItem,
+  terms,
+  termsOf,
+  viewListing,
+} from './tables.js';
 
 const NEXT_IN_LINE = 128;
 
 const peekCheapest = (draft: Draft, itemId: string, count: number) =>
   listingsByItem(draft).peekStored(itemId, count).map(listingOfEntry);
 
+function peekBuyer(draft: Draft, buyerId: string, itemId: string): void {
+  peekOwner(draft, buyerId, itemId);
+  peekCollector(draft);
+}
+
+function peekSeller(draft: Draft, { sellerId, itemId }: ListingId): void {
+  peekWallet(draft, sellerId);
+  terms(draft).peek(sellerId, itemId);
+}
+
+const checkBuyer = (draft: Draft, buyerId: string) => checkUser(draft, buyerId) ?? checkNotFrozen(draft, buyerId);
+
 function checkPrice(price: number, maxPrice: number) {
   return price > maxPrice ? reject('price_above_max', { price, maxPrice }) : undefined;
 }
 
 /** The last checks and the writes of either way to buy. */
-function buy(draft: Draft, buyerId: string, listing: ListingView) {
-  const { sellerId, itemId, price } = listing;
-  const rejection = checkDebit(draft, buyerId, price) ?? checkCredit(draft, sellerId, price);
-  if (rejection) return rejection;
+function buy(draft: Draft, buyerId: string, listing: Listing) {
+  const { sellerId, itemId, price, terms } = listing;
+  const payment = { buyerId, sellerId, total: price, currency: undefined, feeBasisPoints: terms.feeBasisPoints };
+  const fee = checkDebit(draft, buyerId, price) ?? assessFee(draft, payment);
+  if (fee instanceof Rejection) return fee;
 
   removeListing(draft, listing);
   inventory(draft).set(true, buyerId, itemId);
-  const wallets = [moveFunds(draft, buyerId, -price), moveFunds(draft, sellerId, price)];
-  draft.emit('item.purchased', { buyerId, sellerId, itemId, price, wallets });
-  return { buyerId, sellerId, itemId, price };
+  const wallets = [moveFunds(draft, buyerId, -price)];
+  payOut(draft, payment, fee, wallets);
+  draft.emit('item.purchased', { buyerId, sellerId, itemId, price, fee, wallets });
+  return { buyerId, sellerId, itemId, price, fee };
 }
 
 export const marketRules = rules({
   'list-item': {
     peek(draft, { sellerId, itemId }) {
-      prices(draft).peek(sellerId, itemId);
+      peekIfListed(draft, sellerId, itemId);
+      shoppers(draft).peek(sellerId);
+      peekRate(draft);
       if (inventory(draft).peekAbsent(sellerId, itemId)) funds(draft).peek(sellerId);
     },
-    decide(draft, { sellerId, itemId, price }) {
+    decide(draft, { sellerId, itemId, price, expiresAt }) {
       // Whoever has the item exists, which saves a read.
-      const rejection = checkInInventory(draft, sellerId, itemId);
+      const rejection =
+        checkNotFrozen(draft, sellerId) ?? checkInInventory(draft, sellerId, itemId) ?? checkExpiry(draft, expiresAt);
       if (rejection) return checkUser(draft, sellerId) ?? rejection;
 
-      const listing = { sellerId, itemId, price };
+      const listing = { sellerId, itemId, price, terms: termsOf(currentRate(draft), expiresAt, draft.cause.id) };
       inventory(draft).delete(sellerId, itemId);
       addListing(draft, listing);
-      draft.emit('item.listed', listing);
-      return listing;
+      const view = viewListing(listing);
+      draft.emit('item.listed', view);
+      return view;
     },
   },
 
   'cancel-listing': {
-    peek: (draft, { sellerId, itemId }) => prices(draft).peek(sellerId, itemId),
-    decide(draft, { sellerId, itemId }) {
-      const price = prices(draft).get(sellerId, itemId);
-      if (price === undefined) return reject('not_listed', { itemId });
+    peek: peekListing,
+    decide(draft, command) {
+      const listing = getListing(draft, command);
+      if (!listing) return reject('not_listed', { itemId: command.itemId });
+      const lapsed = checkNotLapsed(draft, listing);
+      if (lapsed) return lapsed;
 
-      const listing = { sellerId, itemId, price };
-      removeListing(draft, listing);
-      inventory(draft).set(true, sellerId, itemId);
-      draft.emit('listing.cancelled', listing);
-      return listing;
+      closeListing(draft, listing);
+      return viewListing(listing);
     },
   },
 
   'purchase-item': {
-    peek(draft, { buyerId, sellerId, itemId }) {
-      peekOwner(draft, buyerId, itemId);
-      peekWallet(draft, sellerId);
-      prices(draft).peek(sellerId, itemId);
+    peek(draft, command) {
+      peekBuyer(draft, command.buyerId, command.itemId);
+      peekListing(draft, command);
+      funds(draft).peek(command.sellerId);
     },
-    decide(draft, { buyerId, sellerId, itemId, maxPrice }) {
-      const unknown = checkUser(draft, buyerId);
-      if (unknown) return unknown;
-      const price = prices(draft).get(sellerId, itemId);
-      if (price === undefined) return reject('not_listed', { itemId });
-      if (buyerId === sellerId) return reject('own_listing', { itemId });
+    decide(draft, command) {
+      const { buyerId, sellerId, itemId, maxPrice } = command;
+      const rejection = checkBuyer(draft, buyerId);
+      if (rejection) return rejection;
+      const listing = getListing(draft, command);
+      if (!listing) return reject('not_listed', { itemId });
       return (
-        checkPrice(price, maxPrice) ??
+        checkNotLapsed(draft, listing) ??
+        (buyerId === sellerId ? reject('own_listing', { itemId }) : undefined) ??
+        checkPrice(listing.price, maxPrice) ??
         checkNotOwned(draft, buyerId, itemId) ??
-        buy(draft, buyerId, { sellerId, itemId, price })
+        buy(draft, buyerId, listing)
       );
     },
   },
 
   'purchase-cheapest': {
     peek(draft, { buyerId, itemId }) {
-      peekOwner(draft, buyerId, itemId);
+      peekBuyer(draft, buyerId, itemId);
       const [cheapest] = peekCheapest(draft, itemId, 1);
-      if (cheapest) peekWallet(draft, cheapest.sellerId);
+      if (cheapest) peekSeller(draft, cheapest);
     },
     decide(draft, { buyerId, itemId, maxPrice }) {
-      const rejection = checkUser(draft, buyerId) ?? checkNotOwned(draft, buyerId, itemId);
+      const rejection = checkBuyer(draft, buyerId) ?? checkNotOwned(draft, buyerId, itemId);
       if (rejection) return rejection;
-      const cheapest = listingsByItem(draft).first(itemId);
-      if (cheapest === undefined) return reject('not_listed', { itemId });
-      const listing = listingOfEntry(cheapest);
+      const entry = listingsByItem(draft).first(itemId);
+      if (entry === undefined) return reject('not_listed', { itemId });
+      const cheapest = listingOfEntry(entry);
 
       // Buyers come in crowds: if this seller must be loaded, load the next ones on the same trip.
-      peekWallet(draft, listing.sellerId);
-      if (draft.loading) for (const next of peekCheapest(draft, itemId, NEXT_IN_LINE)) peekWallet(draft, next.sellerId);
+      peekSeller(draft, cheapest);
+      if (draft.loading) for (const next of peekCheapest(draft, itemId, NEXT_IN_LINE)) peekSeller(draft, next);
+      const listing = withTerms(draft, cheapest.sellerId, itemId, cheapest.price);
+      if (isLapsed(draft, listing)) {
+        return waitForListings(listingsByItem(draft).peek(itemId, TASK_PART.things).map(listingOfEntry));
+      }
       return checkPrice(listing.price, maxPrice) ?? buy(draft, buyerId, listing);
     },
   },

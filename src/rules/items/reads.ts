@@ -1,22 +1,56 @@
+import type { Redis } from 'ioredis';
+import type { Keys } from '../../contract/names.js';
 import type { ListingView } from '../../contract/subjects/users.js';
+import { redisNowMs } from '../../redis/clock.js';
 import { luaBeside } from '../../redis/lua.js';
+import { pair } from '../../store/codecs.js';
 import { badCursor, pageOf, readCursor, writeCursor } from '../../store/paging.js';
 import { lexRange } from '../../store/sorted-index.js';
 import { readUnordered } from '../../store/unordered-pages.js';
 import { reads } from '../rule.js';
+import { isDueAt, readWithdrawing } from '../users/lapse.js';
 import {
   entryOf,
   inventory,
+  type Listing,
   listingOfEntry,
   listingOfMember,
   listingsByItem,
   listingsBySeller,
   listingsOf,
   marketMember,
+  NO_TERMS,
   prices,
+  terms,
+  viewListing,
 } from './tables.js';
 
 const MARKET_PAGE = luaBeside(import.meta.url, 'market-page');
+
+export async function readTerms(redis: Redis, keys: Keys, listed: ListingView[]): Promise<Listing[]> {
+  const fields = listed.map(({ sellerId, itemId }) => pair(sellerId, itemId));
+  const stored = fields.length > 0 ? await redis.hmget(terms.key(keys), ...fields) : [];
+  return listed.map((listing, i) => ({ ...listing, terms: stored[i] ? terms.codec.decode(stored[i]) : NO_TERMS }));
+}
+
+/** Those of some listings that can be bought. */
+async function onSale(redis: Redis, keys: Keys, listed: ListingView[]): Promise<ListingView[]> {
+  if (listed.length === 0) return [];
+  // The prices come last: one that was closed meanwhile has lost what would have shown that it had lapsed.
+  const [nowMs, frozen, listings, still] = await Promise.all([
+    redisNowMs(redis),
+    readWithdrawing(
+      redis,
+      keys,
+      listed.map(({ sellerId }) => sellerId),
+    ),
+    readTerms(redis, keys, listed),
+    redis.zmscore(prices.key(keys), ...listed.map(({ itemId, sellerId }) => marketMember(itemId, sellerId))),
+  ]);
+  return listings
+    .filter(({ sellerId, terms }, i) => still[i] && !frozen.has(sellerId) && !isDueAt(nowMs, terms.expiresAtMs))
+    .map(viewListing);
+}
 
 export const itemReads = reads({
   async items(redis, keys, query) {
@@ -31,7 +65,7 @@ export const itemReads = reads({
       'listings',
       query,
     );
-    return { items: listingsOf(query.userId, items), cursor };
+    return { items: (await readTerms(redis, keys, listingsOf(query.userId, items))).map(viewListing), cursor };
   },
 
   async market(redis, keys, query) {
@@ -55,6 +89,7 @@ export const itemReads = reads({
       );
       found.push(...offers.map(listingOfEntry));
     }
-    return pageOf(found, limit, (last) => writeCursor('market', entryOf(last)));
+    const { items, cursor } = pageOf(found, limit, (last) => writeCursor('market', entryOf(last)));
+    return { items: await onSale(redis, keys, items), cursor };
   },
 });

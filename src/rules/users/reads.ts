@@ -3,7 +3,9 @@ import { limits } from '../../contract/limits.js';
 import { luaBeside } from '../../redis/lua.js';
 import { byId } from '../../store/unordered-pages.js';
 import { pairsIn } from '../../store/walk.js';
-import { inventory, listingsBySeller, listingsOf } from '../items/tables.js';
+import { holdings } from '../assets/tables.js';
+import { readTerms } from '../items/reads.js';
+import { inventory, listingsBySeller, listingsOf, viewListing } from '../items/tables.js';
 import { reads } from '../rule.js';
 import { asShopper, shoppers } from './shoppers.js';
 import { funds } from './wallets.js';
@@ -17,24 +19,30 @@ export const userReads = reads({
       shoppers.key(keys),
       inventory.key(keys) + userId,
       listingsBySeller.key(keys) + userId,
+      holdings.key(keys) + userId,
     ];
-    const reply = await redis.eval(READ_USER, names.length, ...names, userId, lists ? limits.userListItems : -1);
-    const [[name, balance], shopper, size, items, prices] = reply as [
+    const most = limits.userListItems;
+    const reply = await redis.eval(READ_USER, names.length, ...names, userId, most, lists ? most : -1);
+    const [[name, balance], shopper, held, size, items, prices] = reply as [
       (string | null)[],
       string | null,
+      string[] | null,
       number,
       string[]?,
       string[]?,
     ];
     if (!balance) return null;
-    const heldFunds = shopper ? asShopper.decode(shopper).heldFunds : 0;
-    const summary = { userId, name: name ?? '', funds: Number(balance), heldFunds };
+    const { heldFunds = 0, frozen = false } = shopper ? asShopper.decode(shopper) : {};
+    const assets =
+      held && Object.fromEntries([...pairsIn(held)].sort(byId).map(([id, amount]) => [id, Number(amount)]));
+    const summary = { userId, name: name ?? '', funds: Number(balance), heldFunds, frozen, ...(assets && { assets }) };
     if (!lists) return summary;
     if (!items || !prices) {
-      const excess = `has ${size} items and listings, and at most ${limits.userListItems} are read with a user`;
+      const excess = `has ${size} items and listings, and at most ${most} are read with a user`;
       const advice = 'set lists to false, and use the paged reads items and listings';
       throw new StockadeError('invalid', `User ${JSON.stringify(userId)} ${excess}: ${advice}`);
     }
-    return { ...summary, items: items.sort(), listings: listingsOf(userId, [...pairsIn(prices)].sort(byId)) };
+    const listings = await readTerms(redis, keys, listingsOf(userId, [...pairsIn(prices)].sort(byId)));
+    return { ...summary, items: items.sort(), listings: listings.map(viewListing) };
   },
 });

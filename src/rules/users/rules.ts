@@ -1,19 +1,46 @@
+import { limits } from '../../contract/limits.js';
 import type { WalletChange } from '../../contract/subjects/users.js';
 import type { Draft } from '../../store/draft.js';
 import { addToTotal, totals } from '../../store/totals.js';
+import { assets, checkAsset } from '../assets/tables.js';
 import { reject, rules } from '../rule.js';
-import { checkCredit, checkDebit, checkUser, funds, MONEY, moveFunds, peekWallet } from './wallets.js';
+import { freeze, waitForWithdrawal } from './freezing.js';
+import { withdrawals } from './lapse.js';
+import { editShopper } from './shoppers.js';
+import {
+  checkCredit,
+  checkDebit,
+  checkNotFrozen,
+  checkUser,
+  funds,
+  isFrozen,
+  MONEY,
+  moveFunds,
+  names,
+  peekWallet,
+} from './wallets.js';
 
-/** Moves money between a wallet and the world outside the shop. */
-function payIn(draft: Draft, userId: string, change: number): WalletChange {
-  addToTotal(draft, MONEY, change);
-  return moveFunds(draft, userId, change);
+/** Moves funds or an asset between a wallet and the world outside the shop. */
+function payIn(draft: Draft, userId: string, change: number, assetId?: string): WalletChange {
+  if (assetId === undefined) addToTotal(draft, MONEY, change);
+  else assets(draft).set(assets(draft).require(assetId) + change, assetId);
+  return moveFunds(draft, userId, change, assetId);
 }
 
-function peek(draft: Draft, { userId }: { userId: string }): void {
-  peekWallet(draft, userId);
-  totals(draft).peek(MONEY);
+function checkSupply(draft: Draft, amount: number, assetId: string | undefined) {
+  return assetId !== undefined && amount > limits.amount - assets(draft).require(assetId)
+    ? reject('overflow', { assetId })
+    : undefined;
 }
+
+function peek(draft: Draft, { userId, assetId }: { userId: string; assetId?: string | undefined }): void {
+  peekWallet(draft, userId, assetId);
+  if (assetId === undefined) totals(draft).peek(MONEY);
+  else assets(draft).peek(assetId);
+}
+
+const naming = <Facts extends object>(assetId: string | undefined, facts: Facts) =>
+  assetId === undefined ? facts : Object.assign(facts, { assetId });
 
 export const userRules = rules({
   'create-user': {
@@ -27,46 +54,74 @@ export const userRules = rules({
     },
   },
 
-  deposit: {
-    peek,
-    decide(draft, { userId, amount }) {
-      const rejection = checkUser(draft, userId) ?? checkCredit(draft, userId, amount);
+  'update-user': {
+    peek(draft, { userId }) {
+      peekWallet(draft, userId);
+      withdrawals(draft).peek(userId);
+    },
+    decide(draft, { userId, name, frozen }) {
+      const rejection = checkUser(draft, userId) ?? (frozen === false ? waitForWithdrawal(draft, userId) : undefined);
       if (rejection) return rejection;
 
-      const wallet = payIn(draft, userId, amount);
-      draft.emit('funds.deposited', { userId, amount, wallets: [wallet] });
-      return { userId, funds: wallet.balance };
+      const wasFrozen = isFrozen(draft, userId);
+      draft.emit('user.updated', { userId, name, frozen });
+      if (name !== undefined) names(draft).set(name, userId);
+      if (frozen && !wasFrozen) freeze(draft, userId);
+      if (frozen === false && wasFrozen) editShopper(draft, userId).frozen = false;
+      return { userId, frozen: frozen ?? wasFrozen };
+    },
+  },
+
+  deposit: {
+    peek,
+    decide(draft, { userId, amount, assetId }) {
+      const rejection =
+        checkUser(draft, userId) ??
+        checkAsset(draft, assetId) ??
+        checkSupply(draft, amount, assetId) ??
+        checkCredit(draft, userId, amount, assetId);
+      if (rejection) return rejection;
+
+      const wallet = payIn(draft, userId, amount, assetId);
+      draft.emit('funds.deposited', { userId, amount, assetId, wallets: [wallet] });
+      return naming(assetId, { userId, funds: wallet.balance });
     },
   },
 
   withdraw: {
     peek,
-    decide(draft, { userId, amount }) {
-      const rejection = checkUser(draft, userId) ?? checkDebit(draft, userId, amount);
-      if (rejection) return rejection;
+    decide(draft, { userId, amount, assetId }) {
+      const unknown = checkUser(draft, userId) ?? checkAsset(draft, assetId);
+      if (unknown) return unknown;
+      const short = checkDebit(draft, userId, amount, assetId);
+      if (short) return (isFrozen(draft, userId) && waitForWithdrawal(draft, userId)) || short;
 
-      const wallet = payIn(draft, userId, -amount);
-      draft.emit('funds.withdrawn', { userId, amount, wallets: [wallet] });
-      return { userId, funds: wallet.balance };
+      const wallet = payIn(draft, userId, -amount, assetId);
+      draft.emit('funds.withdrawn', { userId, amount, assetId, wallets: [wallet] });
+      return naming(assetId, { userId, funds: wallet.balance });
     },
   },
 
   transfer: {
-    peek(draft, { fromId, toId }) {
-      funds(draft).peek(fromId);
-      peekWallet(draft, toId);
+    peek(draft, { fromId, toId, assetId }) {
+      peekWallet(draft, fromId, assetId);
+      peekWallet(draft, toId, assetId);
+      if (assetId !== undefined) assets(draft).peek(assetId);
     },
-    decide(draft, { fromId, toId, amount }) {
+    decide(draft, { fromId, toId, amount, assetId }) {
       const rejection =
         checkUser(draft, fromId) ??
         checkUser(draft, toId) ??
-        checkDebit(draft, fromId, amount) ??
-        checkCredit(draft, toId, amount);
+        checkNotFrozen(draft, fromId) ??
+        checkAsset(draft, assetId) ??
+        checkDebit(draft, fromId, amount, assetId) ??
+        checkCredit(draft, toId, amount, assetId);
       if (rejection) return rejection;
 
-      const sent = moveFunds(draft, fromId, -amount);
-      draft.emit('funds.transferred', { fromId, toId, amount, wallets: [sent, moveFunds(draft, toId, amount)] });
-      return { fromId, toId, amount, funds: sent.balance };
+      const sent = moveFunds(draft, fromId, -amount, assetId);
+      const wallets = [sent, moveFunds(draft, toId, amount, assetId)];
+      draft.emit('funds.transferred', { fromId, toId, amount, assetId, wallets });
+      return naming(assetId, { fromId, toId, amount, funds: sent.balance });
     },
   },
 });

@@ -1,7 +1,7 @@
 import { limits } from '../../contract/limits.js';
 import type { WalletChange } from '../../contract/subjects/users.js';
 import type { Cell } from '../../store/cell-table.js';
-import { asNumber } from '../../store/codecs.js';
+import { asNumber, asText } from '../../store/codecs.js';
 import { table } from '../../store/declare.js';
 import type { Draft } from '../../store/draft.js';
 import { KeyTable } from '../../store/table.js';
@@ -43,6 +43,12 @@ class Wallets extends KeyTable<number> {
 
 export const funds = table<Wallets>('users:', 'hash', (...made) => new Wallets(...made));
 
+/** For changing a name. It is written after the wallets, and so after the name that a new user came with. */
+export const names = table<KeyTable<string>>('users:', 'hash', (draft, prefix, previous) => {
+  funds(draft);
+  return new KeyTable(draft, prefix, asText, 'hash', previous, 'name');
+});
+
 /** The total of everything paid into the shop's wallets, less everything withdrawn. */
 export const MONEY = 'money';
 
@@ -58,8 +64,10 @@ export function checkUser(draft: Draft, userId: string) {
   return funds(draft).get(userId) === undefined ? reject('unknown_user', { userId }) : undefined;
 }
 
+export const isFrozen = (draft: Draft, userId: string) => shoppers(draft).get(userId)?.frozen ?? false;
+
 export function checkNotFrozen(draft: Draft, userId: string) {
-  return shoppers(draft).get(userId)?.frozen ? reject('user_frozen', { userId }) : undefined;
+  return isFrozen(draft, userId) ? reject('user_frozen', { userId }) : undefined;
 }
 
 export const balanceOf = (draft: Draft, userId: string, assetId?: string) =>

@@ -1,0 +1,53 @@
+import type { Redis } from 'ioredis';
+import type { Keys } from '../../contract/names.js';
+import type { Draft } from '../../store/draft.js';
+import { asText } from '../../store/codecs.js';
+import { hashTable } from '../../store/declare.js';
+import { deadlines } from '../due.js';
+import { reject, Rejection } from '../rule.js';
+import { editShopper } from './shoppers.js';
+import { isFrozen } from './wallets.js';
+
+/* What listings and offers share: each lapses once it is due or its user is frozen, and is then closed by upkeep. */
+
+/** The frozen users who may have something left to withdraw, each with the id of the command that froze them. */
+export const withdrawals = hashTable('withdrawals', asText);
+
+export const isDueAt = (nowMs: number, expiresAtMs: number) => expiresAtMs !== 0 && expiresAtMs <= nowMs;
+
+export const hasLapsed = (draft: Draft, userId: string, expiresAtMs: number) =>
+  isDueAt(draft.nowMs, expiresAtMs) || isFrozen(draft, userId);
+
+export function checkExpiry(draft: Draft, expiresAt: string | undefined) {
+  return expiresAt !== undefined && Date.parse(expiresAt) <= draft.nowMs
+    ? reject('already_expired', { expiresAt })
+    : undefined;
+}
+
+/** Says why something has lapsed, and gives the events that follow to the command behind that. */
+export function attributeLapse(draft: Draft, userId: string, placedBy: string): 'user_frozen' | 'expired' {
+  const frozen = isFrozen(draft, userId);
+  draft.cause = { id: frozen ? withdrawals(draft).require(userId) : placedBy };
+  return frozen ? 'user_frozen' : 'expired';
+}
+
+/**
+ * Has the command undone, and run again after the upkeep. That finds nothing to do only if the command's own transaction
+ * froze a user who had more than it could withdraw. So no other command ever gives this reason.
+ */
+export const waitFor = (upkeep: (draft: Draft) => boolean) =>
+  new Rejection('transaction_too_large' as never, {}, [upkeep]);
+
+/** Adds or removes the entries of something of a user's that expires, if it does. */
+export function changeDeadlines(draft: Draft, userId: string, entries: string[], how: 'add' | 'remove'): void {
+  if (entries.length === 0) return;
+  for (const entry of entries) deadlines(draft)[how](entry);
+  editShopper(draft, userId).holdCount += how === 'add' ? 1 : -1;
+}
+
+/** Those of some users whose listings and offers are being withdrawn, read outside a transaction. */
+export async function readWithdrawing(redis: Redis, keys: Keys, userIds: string[]): Promise<Set<string>> {
+  const distinct = [...new Set(userIds)];
+  const found = distinct.length > 0 ? await redis.hmget(withdrawals.key(keys), ...distinct) : [];
+  return new Set(distinct.filter((_, i) => found[i]));
+}
