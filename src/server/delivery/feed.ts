@@ -18,6 +18,7 @@ const WAIT_MS = 5_000;
 export class Feed {
   /** The furthest cursor that anything may have been sent for. Redis's own note of it would go back with a restore. */
   private furthest: string | undefined;
+  private pauseMs = POLL_MS.busy;
   private wakeUp: (() => void) | undefined;
 
   constructor(
@@ -46,6 +47,7 @@ export class Feed {
       isAhead && this.check(),
     ]);
     this.saw(page.cursor);
+    this.pauseMs = POLL_MS.busy;
     return page;
   }
 
@@ -63,7 +65,7 @@ export class Feed {
   /** The page after a cursor. It is empty if the shop has been idle for some seconds. */
   async next(cursor: string, signal: AbortSignal): Promise<EventPage> {
     const deadline = performance.now() + WAIT_MS;
-    for (let pauseMs = POLL_MS.busy; performance.now() < deadline; pauseMs = Math.min(pauseMs * 2, POLL_MS.idle)) {
+    for (; performance.now() < deadline; this.pauseMs = Math.min(this.pauseMs * 2, POLL_MS.idle)) {
       const woken = new Promise<void>((resolve) => (this.wakeUp = resolve));
       const { redis } = await this.link.session();
       const { cursor: last } = parseHead(await redis.get(keysOf(this.link.shop).head));
@@ -71,7 +73,7 @@ export class Feed {
       const behind = numberOf(last) - numberOf(cursor);
       if (behind > 0 && behind < limits.pageItems) await sleep(POLL_MS.busy, undefined, { signal });
       if (last !== cursor) return this.read(cursor);
-      await Promise.race([woken, sleep(pauseMs, undefined, { signal })]);
+      await Promise.race([woken, sleep(this.pauseMs, undefined, { signal })]);
     }
     return { items: [], cursor };
   }

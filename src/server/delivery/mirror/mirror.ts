@@ -1,5 +1,6 @@
 import type { Redis } from 'ioredis';
 import pg from 'pg';
+import { StockadeError } from '../../../contract/errors.js';
 import { orderIn } from '../../../rules/orders/tables.js';
 import { viewOrder } from '../../../rules/orders/views.js';
 import { readAtOnce } from '../../../store/at-once.js';
@@ -19,8 +20,7 @@ export function mirrorInto(url: string): Mirror {
     target: `${host}:${port}/${database}`,
     longestPauseMs: 5_000,
     keepsCursor: true,
-    remedy:
-      'PostgreSQL has events that Redis does not. Check that it is the right database, and see "stockade mirror rewind"',
+    remedy: 'If it is the right database, save what you need of those events and run "stockade mirror rewind"',
     async follow(run) {
       const database = new Database(url, run.shop, run.signal);
       await database.open();
@@ -36,7 +36,12 @@ async function catchUp(run: Run, database: Database): Promise<void> {
   const rewinds = run.progress === REWIND;
   // The tables know best how far they had got.
   feed.forget();
-  if (rewinds) await database.rewind(await lastSharedCursor(run, database));
+  const shared = await lastSharedCursor(run, database);
+  if (rewinds) await database.rewind(shared);
+  if (shared !== database.position.cursor) {
+    const lost = `${numberOf(shared) + 1} to ${numberOf(database.position.cursor)}`;
+    throw new StockadeError('cursor_diverged', `PostgreSQL has events ${lost}, and the journal does not`);
+  }
   const { cursor, copiedAt } = database.position;
   feed.saw(cursor);
   if (copiedAt) feed.saw(copiedAt);

@@ -1,0 +1,187 @@
+import { readFileSync } from 'node:fs';
+import { Redis } from 'ioredis';
+import { pruneShop } from '../../src/operations/prune/prune.js';
+import { Database } from '../../src/server/delivery/mirror/database.js';
+import { rowsOfEvents } from '../../src/server/delivery/mirror/rows.js';
+import { afterwards, own } from '../faults/rig.js';
+import { allEvents, HOUR, line, MAX, order, sale, times, user } from '../support/commerce.js';
+import { startPostgres } from '../support/postgres.js';
+import { freshShopName, openShop, sharedRedisUrl, until } from '../support/shop.js';
+import { accept, audit, furnish, justNow, mixedTraffic, stockade } from '../upkeep/fixtures.js';
+import {
+  caughtUp,
+  expectMirrored,
+  follow,
+  mirroredEvents,
+  mirroredOrders,
+  reportOf,
+  restorableShop,
+  untilFollowers,
+  withPostgres,
+} from './support.js';
+
+const buy = (id, more?) => order(id, line('gpu'), { id, ...more });
+
+async function pruneAll(shop) {
+  await until(async () => (await shop.queue.getJobCountByTypes('wait', 'active')) === 0);
+  return pruneShop(shop.target, shop.name, { before: await justNow(shop) });
+}
+
+withPostgres(describe)('the mirror', () => {
+  let postgres;
+  beforeAll(async () => (postgres = await startPostgres()));
+  afterAll(() => postgres.stop());
+
+  function connect(shopName, url = postgres.url) {
+    const ending = new AbortController();
+    afterwards(() => ending.abort());
+    return new Database(url, shopName, ending.signal);
+  }
+
+  test('makes its tables once for several shops, and holds all their events and orders', async () => {
+    const [one, other] = await Promise.all([own(openShop()), own(openShop())]);
+    const traffic = mixedTraffic(3);
+    for (const shop of [one, other]) await furnish(shop);
+    const followers = [one, other].map((shop) => follow(shop, postgres.url));
+    for (let round = 0; round < 20; round++) await one.client.sendBatch(traffic(50));
+    await one.workers[0].close();
+    for (const shop of [one, other]) await expectMirrored(postgres, shop);
+    expect(followers.map(({ output }) => output())).toEqual(['', '']);
+  });
+
+  test('takes the largest amounts, and text that PostgreSQL would refuse', async () => {
+    const shop = await own(openShop());
+    const id = `'"{,}\\u0000 🙂`;
+    const metadata = { 'a\0': 'b\0\ud800', literal: '\\u0000\\\0🙂' };
+    await accept(shop, [
+      sale(id, { stock: 1, price: MAX, payment: 'external' }),
+      order(id, line(id), { id, metadata }),
+    ]);
+    follow(shop, postgres.url);
+    await caughtUp(shop);
+    const stored = { 'a\ufffd': 'b\ufffd\ufffd', literal: '\\u0000\\\ufffd🙂' };
+    expect((await mirroredOrders(postgres, shop)).get(id)).toEqual({
+      ...(await shop.client.order(id)),
+      metadata: stored,
+    });
+    const sql = 'select order_id, command_id, user_ids from stockade.events where shop = $1 and number = 2';
+    expect(await postgres.query(sql, [shop.name])).toEqual([{ order_id: id, command_id: id, user_ids: [id] }]);
+  });
+
+  test("follows an order's lines as they shrink and move, and takes a page from only one of two processes", async () => {
+    const name = freshShopName();
+    const at = new Date().toISOString();
+    const view = (orderId, ...lines) => ({
+      ...{ orderId, userId: 'ada', state: 'confirmed', total: 1, walletTotal: 0, createdAt: at, updatedAt: at },
+      lines: lines.map(([saleId, ...seats]) => ({ saleId, quantity: seats.length, price: 1, seats })),
+    });
+    const rows = (cursor, facts) => rowsOfEvents([{ cursor, type: 'order.changed', at, commandId: 'c', ...facts }]);
+    const [one, other] = [connect(name), connect(name)];
+    await Promise.all([one.open(), other.open()]);
+    await one.write(rows('1', { order: view('a', ['x', 'A1'], ['y', 'B1', 'B2'], ['z', 'C1']) }), { cursor: '1' });
+    const moved = { order: view('b', ['x', 'A1'], ['y', 'B1']), remainder: view('a', ['y', 'B2'], ['z', 'C1']) };
+    await one.write(rows('2', moved), { cursor: '2' });
+    await expect(other.write(rows('1', { order: view('a', ['x', 'A1']) }), { cursor: '1' })).rejects.toThrow(
+      'was moved',
+    );
+    expect(Object.fromEntries(await mirroredOrders(postgres, { name }))).toEqual({
+      a: moved.remainder,
+      b: moved.order,
+    });
+  });
+
+  test('catches up from a shop of format 1 whose early events were pruned', async () => {
+    const { dumps } = JSON.parse(readFileSync(new URL('../upgrade/format-1.json', import.meta.url), 'utf8'));
+    const name = freshShopName();
+    const redis = new Redis(sharedRedisUrl);
+    for (const [key, dump] of dumps.filter(([key]) => key.startsWith('stockade:')))
+      await redis.restore(key.replace('{main}', `{${name}}`), 0, Buffer.from(dump, 'base64'));
+    redis.disconnect();
+    const shop = await own(openShop({ name }));
+    const followers = follow(shop, postgres.url);
+    await accept(shop, [user('newcomer')]);
+    await expectMirrored(postgres, shop);
+    expect(followers.output()).toContain('Events 1 to 2 were pruned');
+  });
+
+  test('copies the orders that have outlived their events', async () => {
+    const shop = await own(openShop());
+    await accept(shop, [sale('gpu', { stock: 999 }), ...times(300, (i) => buy(`o${i}`, { holdMs: HOUR }))]);
+    await pruneAll(shop);
+    await accept(shop, [{ type: 'confirm-order', orderId: 'o7' }]);
+    follow(shop, postgres.url);
+    await caughtUp(shop);
+    const orders = await mirroredOrders(postgres, shop);
+    expect(orders.size).toBe((await audit(shop)).checked.orders);
+    for (const id of ['o0', 'o7']) expect(orders.get(id)).toEqual(await shop.client.order(id));
+    expect(await mirroredEvents(postgres, shop)).toEqual(await allEvents(shop.client));
+  });
+
+  test('goes back with a PostgreSQL that is restored to an earlier state', async () => {
+    const shop = await own(openShop());
+    await postgres.query('create database live');
+    await accept(shop, [sale('gpu', { stock: 9 }), buy('a', { holdMs: HOUR })]);
+    const first = follow(shop, postgres.urlOf('live'));
+    await caughtUp(shop);
+    await first.close();
+    await postgres.query('create database backup template live');
+    follow(shop, postgres.urlOf('live'));
+    await accept(shop, [{ type: 'confirm-order', orderId: 'a' }, buy('b')]);
+    await caughtUp(shop);
+
+    await postgres.query('drop database live with (force)');
+    await postgres.query('alter database backup rename to live');
+    await accept(shop, [buy('c')]);
+    await expectMirrored(postgres, shop, 'live');
+  });
+
+  test('stops when Redis is restored, and after a rewind drops only what was lost', async () => {
+    const { shop, backUp } = await restorableShop();
+    follow(shop, postgres.url);
+    await accept(shop, [sale('gpu', { stock: 9 }), buy('kept', { holdMs: HOUR })]);
+    await caughtUp(shop);
+    expect(await stockade(shop, 'mirror', 'rewind')).toMatchObject({
+      code: 2,
+      stderr: expect.stringContaining('has not stopped'),
+    });
+    const restore = await backUp();
+    await accept(shop, [{ type: 'confirm-order', orderId: 'kept' }, buy('lost')]);
+    await caughtUp(shop);
+    await restore();
+    await accept(shop, [buy('x'), buy('y'), buy('z')]);
+
+    await untilFollowers(
+      shop,
+      ({ state, lastError }) => state === 'stopped' && /events 3 to 4/.test(lastError.message),
+    );
+    expect([...(await mirroredOrders(postgres, shop)).keys()].sort()).toEqual(['kept', 'lost']);
+    await reportOf(shop, 'mirror', 'rewind');
+    await expectMirrored(postgres, shop);
+  });
+
+  test('holds back a prune while it cannot log in, until it is switched off and removed', async () => {
+    const shop = await own(openShop());
+    await accept(shop, [user('ada')]);
+    const followers = follow(shop, postgres.url.replace(postgres.password, 'HUSH'));
+    await untilFollowers(shop, ({ state }) => state === 'failing');
+    const shown = JSON.stringify(await reportOf(shop, 'mirror', 'status')) + followers.output();
+    expect(shown).toContain('password authentication failed');
+    expect(shown).not.toContain('HUSH');
+    expect((await stockade(shop, 'mirror', 'remove')).stderr).toContain('A worker still runs the mirror');
+
+    await followers.close();
+    expect(await pruneAll(shop)).toMatchObject({ events: 0, heldBackBy: ['mirror:postgres'] });
+    await reportOf(shop, 'mirror', 'remove');
+    expect(await pruneAll(shop)).toMatchObject({ events: 1 });
+  });
+
+  test('works as a user who owns only the schema, and refuses tables of a later version', async () => {
+    await postgres.query('create database granted');
+    await postgres.query("create user narrow password 'p'");
+    await postgres.query('create schema stockade authorization narrow', [], 'granted');
+    const url = postgres.urlOf('granted').replace(`stockade:${postgres.password}`, 'narrow:p');
+    await connect('main', url).open();
+    await postgres.query('insert into stockade.migrations values (99)', [], 'granted');
+    await expect(connect('main', url).open()).rejects.toThrow('newer than this Stockade');
+  });
+});
