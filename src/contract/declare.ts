@@ -24,14 +24,14 @@ export const KEY_SCOPES = ['read', 'order', 'trade', 'mint', 'manage'] as const;
 export type KeyScope = (typeof KEY_SCOPES)[number];
 
 /** What is wrong with a combination of fields, as the field to blame and its problem. */
-export type Blame = [field: string, problem: string] | undefined;
+export type Blame = [field: string | (string | number)[], problem: string] | undefined;
 type CrossCheck<Fields extends z.ZodRawShape> = (fields: z.output<z.ZodObject<Fields>>) => Blame;
 
 function crossChecked<Schema extends z.ZodObject>(schema: Schema, check?: (fields: never) => Blame): Schema {
   if (!check) return schema;
   return schema.superRefine((fields, context) => {
     const found = check(fields as never);
-    if (found) context.addIssue({ code: 'custom', path: [found[0]], message: found[1] });
+    if (found) context.addIssue({ code: 'custom', path: [found[0]].flat(), message: found[1] });
   });
 }
 

@@ -45,7 +45,7 @@ export function parseCommand(input: unknown): Command | Unrecorded {
   const parsed = parseShape(input);
   if (isInvalid(parsed)) return parsed;
   for (const [at, step] of stepsOf(parsed).entries()) {
-    if (step.type !== 'add-codes') continue;
+    if (step.type !== 'add-codes' && step.type !== 'add-vouchers') continue;
     for (const [i, code] of step.codes.entries()) {
       const problem = untypable(code);
       if (problem) return invalid(parsed, `${step === parsed ? '' : `commands[${at}].`}codes[${i}] ${problem}`);

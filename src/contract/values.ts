@@ -9,17 +9,16 @@ const expecting = (what: string) => ({
 const text = (min: number, max: number, alsoBarred = '') =>
   new RegExp(`^[^\\p{Cc}\\p{Cs}${alsoBarred}]{${min},${max}}$`, 'u');
 
-function identifier(pattern: RegExp, barred: string) {
-  const problem = expecting(
-    `a string of 1 to ${limits.idCharacters} characters without ${barred}, or an integer up to 2^53-1`,
-  );
+function identifier(barred: string, alsoBarred = '', min = 1, max: number = limits.idCharacters) {
+  const pattern = text(min, max, alsoBarred);
+  const problem = expecting(`a string of ${min} to ${max} characters without ${barred}, or an integer up to 2^53-1`);
   return z
     .custom<string | number>(
       (value) => (typeof value === 'string' ? pattern.test(value) : Number.isSafeInteger(value)),
       problem,
     )
     .transform(String)
-    .meta({ type: ['string', 'integer'], minLength: 1, maxLength: limits.idCharacters });
+    .meta({ type: ['string', 'integer'], minLength: min, maxLength: max });
 }
 
 function whole(min: number, max: number, what: string) {
@@ -27,8 +26,10 @@ function whole(min: number, max: number, what: string) {
   return z.int(problem).min(min, problem).max(max, problem);
 }
 
-export const id = identifier(text(1, limits.idCharacters), 'control characters');
-export const itemId = identifier(text(1, limits.idCharacters, '.'), 'dots or control characters');
+export const id = identifier('control characters');
+export const itemId = identifier('dots or control characters', '.');
+export const idPrefix = identifier('control characters', '', 0);
+export const seed = identifier('control characters', '', 1, limits.nameCharacters);
 
 const nameProblem = expecting(`text of up to ${limits.nameCharacters} characters without control characters`);
 const namePattern = text(0, limits.nameCharacters);
@@ -40,6 +41,9 @@ export const quantity = whole(1, limits.amount, 'a whole number from 1 to 2^53-1
 export const holdMs = whole(1, limits.holdMs, `a whole number of milliseconds from 1 to ${limits.holdMs}`);
 export const delta = whole(-limits.amount, limits.amount, 'a whole number within ±(2^53-1)');
 export const flag = z.boolean(expecting('true or false'));
+
+/** A flag that is off unless given. False becomes absent, so that spelling it out is the same content. */
+export const option = flag.transform((on) => on || undefined).optional();
 
 const ISO_TIME =
   /^(\d{4})-?(\d\d)-?(\d\d)[T ](\d\d)(?::?(\d\d)(?::?(\d\d)(?:[.,](\d+))?)?)?(?:Z|([+-]\d\d)(?::?(\d\d))?)$/i;
@@ -92,6 +96,9 @@ export function listOf<T extends z.ZodType>(entry: T, max: number, what: string,
     .pipe(z.array(entry) as z.ZodType<z.output<T>[], readonly z.input<T>[]>)
     .meta({ type: 'array', minItems: 1, maxItems: max, items });
 }
+
+export const idSet = (max: number, what: string) =>
+  listOf(id, max, what).refine((ids) => new Set(ids).size === ids.length, 'must not repeat');
 
 /** The JSON Schema of what a caller sends. */
 export function jsonSchemaOf(schema: z.ZodType): Record<string, unknown> {

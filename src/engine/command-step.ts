@@ -4,7 +4,7 @@ import { anyDue, Overdue, runStartedTasks, runUpkeep } from '../rules/due.js';
 import { ruleFor } from '../rules/index.js';
 import { acceptedIn } from '../rules/results.js';
 import { Rejection, type Rule } from '../rules/rule.js';
-import { conflictWith, idPruned, type ResultIn } from '../rules/used-ids.js';
+import { conflictWith, idPruned, isSameOnceErased, type ResultIn } from '../rules/used-ids.js';
 import { digestOf } from '../store/digest.js';
 import type { Draft } from '../store/draft.js';
 import type { Cause } from '../store/journal.js';
@@ -95,7 +95,8 @@ export class CommandStep implements Step<Result> {
   private replay(draft: Draft, record: string, resultIn: ResultIn): Result {
     const { command, digest } = this;
     const conflict = conflictWith(record, resultIn, command, digest);
-    if (!conflict) return { ...resultIn(command.id, record), replayed: true };
+    if (!conflict || isSameOnceErased(draft, command.id, record, digest))
+      return { ...resultIn(command.id, record), replayed: true };
     if (this.unheard) {
       const note = rejectionRecord(digest, command.type, stampOf(draft.nowMs), { reason: conflict.reason, facts: {} });
       rejections(draft).set(note, command.id, CONFLICT);

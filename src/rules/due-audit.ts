@@ -1,5 +1,6 @@
 import { account, type Audit, quote } from '../store/audit/declare.js';
 import { AT_ONCE, deadlines, HOLD, parseEntry } from './due.js';
+import { CLOSING } from './waiting/list.js';
 
 /** The index of deadlines. A subject expects the entries of whatever it has that will expire. */
 export const deadlineEntries = account('holds', (key, surplus) => {
@@ -20,11 +21,11 @@ export function setDeadlines({ snapshot }: Audit, entries: readonly string[], pr
   for (const entry of entries) snapshot.set(deadlineEntries, keyOf(entry), present ? entry : null);
 }
 
-/** A task that is due at once comes and goes without an event, and so is left out. */
+/** What is due at once, and the end of a waiting list, come and go without an event of their own, and are left out. */
 export function scanDeadlines({ source, snapshot, findings }: Audit): Promise<void> {
   return source.scan(deadlines, (entry, score) => {
     const { atMs, kind, id } = parseEntry(entry);
     if (score !== '0') findings.damaged(`The index entry of ${kind}`, id);
-    else if (atMs !== AT_ONCE) snapshot.saw(deadlineEntries, keyOf(entry), entry);
+    else if (atMs !== AT_ONCE && kind !== CLOSING) snapshot.saw(deadlineEntries, keyOf(entry), entry);
   });
 }

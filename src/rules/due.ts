@@ -101,7 +101,7 @@ export function runStartedTasks(draft: Draft): void {
 }
 
 /** How much one part of a task does. */
-export const TASK_PART = { things: 256, changes: 4_000 };
+export const TASK_PART = { things: 1_000, changes: 6_000 };
 
 /** Says, before each thing that a task does, whether there is room for it in this part. */
 export function partOfTask(draft: Draft): () => boolean {

@@ -15,21 +15,35 @@ import { offerRules } from './offers/rules.js';
 import { orderAudit } from './orders/audit.js';
 import { orderReads } from './orders/reads.js';
 import { orderRules } from './orders/rules.js';
+import { promotionAudit } from './promotions/audit.js';
+import { promotionReads } from './promotions/reads.js';
+import { promotionRules } from './promotions/rules.js';
+import { quotaAudit } from './quotas/audit.js';
+import { quotaReads } from './quotas/reads.js';
+import { quotaRules } from './quotas/rules.js';
 import { readResult } from './results.js';
 import type { Reads, Rule, Rules } from './rule.js';
 import { saleAudit } from './sales/audit.js';
+import { cancelSale } from './sales/cancel-sale.js';
 import { saleReads } from './sales/reads.js';
 import { saleRules } from './sales/rules.js';
+import { stockRules } from './sales/stock.js';
 import { transactionRule } from './transactions/rules.js';
 import { userAudit } from './users/audit.js';
 import { userReads } from './users/reads.js';
 import { userRules } from './users/rules.js';
+import { drawRaffle } from './waiting/raffle.js';
 
 const allRules: Rules<CommandType> = {
   ...userRules,
   ...itemRules,
   ...marketRules,
   ...saleRules,
+  ...stockRules,
+  'draw-raffle': drawRaffle,
+  'cancel-sale': cancelSale,
+  ...quotaRules,
+  ...promotionRules,
   ...orderRules,
   ...assetRules,
   ...offerRules,
@@ -44,6 +58,8 @@ export const allReads: Reads<ReadName> = {
   ...userReads,
   ...itemReads,
   ...saleReads,
+  ...quotaReads,
+  ...promotionReads,
   ...orderReads,
   ...assetReads,
   ...offerReads,
@@ -52,6 +68,8 @@ export const allReads: Reads<ReadName> = {
 export const audits = {
   users: userAudit,
   sales: saleAudit,
+  quotas: quotaAudit,
+  promotions: promotionAudit,
   orders: orderAudit,
   items: itemAudit,
   assets: assetAudit,

@@ -46,8 +46,7 @@ test('its id has no result, and cannot become that of a second order', async () 
   await create(0);
   await shop.given([{ type: 'adjust-stock', saleId: 's', delta: 1 }]);
   expect(await client.result('won')).toBeNull();
-  const [{ error }] = await shop.run([order('ada', line('s'), { id: 'won' })]);
-  expect(error.message).toBe('The order id "won" is taken');
+  expect(await shop.run([order('ada', line('s'), { id: 'won' })])).toMatchObject([{ reason: 'order_exists' }]);
   expect(await client.sale('s')).toMatchObject({ sold: 1 });
 });
 

@@ -138,7 +138,14 @@ describe('carts', () => {
     ).toEqual([
       ['order.held', 'o', placed, [{ userId: 'ada', change: -10, balance: 90 }], 'held', placed],
       ['order.confirmed', 'confirm', undefined, undefined, 'confirmed', placed],
-      ['order.refunded', 'refund', { agent: 'sam' }, [{ userId: 'ada', change: 10, balance: 100 }], 'refunded', placed],
+      [
+        'order.refunded',
+        'refund',
+        { agent: 'sam' },
+        [{ userId: 'ada', change: 10, balance: 100 }],
+        'refunded',
+        { ...placed, agent: 'sam' },
+      ],
     ]);
     expect(events[2].order).toEqual(await client.order('o'));
     expect(events[2].at).toBe(events[2].order.updatedAt);

@@ -2,14 +2,18 @@ import { assets } from './assets.js';
 import { items } from './items.js';
 import { offers } from './offers.js';
 import { orders } from './orders.js';
+import { promotions } from './promotions.js';
+import { quotas } from './quotas.js';
 import { sales } from './sales.js';
 import { users } from './users.js';
 
 export type { OrderState, OrderView } from './orders.js';
+export type { PromotionView } from './promotions.js';
+export type { QuotaView, SeatView } from './quotas.js';
 export type { SaleView } from './sales.js';
 export type { ListingView, UserSummary, UserView, WalletChange } from './users.js';
 
-const subjects = { users, items, sales, orders, assets, offers };
+const subjects = { users, items, sales, quotas, promotions, orders, assets, offers };
 
 export type Subject = keyof typeof subjects;
 type Declaration = (typeof subjects)[Subject][number];

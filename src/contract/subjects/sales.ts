@@ -1,33 +1,50 @@
 import { z } from 'zod';
-import { command, event, list, lookUp, number, reason, text, view } from '../declare.js';
+import { type Blame, command, event, list, lookUp, number, reason, text, view } from '../declare.js';
 import { limits } from '../limits.js';
-import { count, delta, flag, id, listOf, money, quantity, time } from '../values.js';
-import { overflow } from './users.js';
+import { count, delta, flag, id, idPrefix, idSet, listOf, money, option, quantity, seed, time } from '../values.js';
+import { stockInUse, unknownQuota } from './quotas.js';
+import { overflow, unknownAsset } from './users.js';
 
 const campaignExists = reason('campaign_exists', 'The campaign already exists.', { campaignId: text });
 const unknownCampaign = reason('unknown_campaign', 'There is no such campaign.', { campaignId: text });
 const saleExists = reason('sale_exists', 'The sale already exists.', { saleId: text });
 export const unknownSale = reason('unknown_sale', 'There is no such sale.', { saleId: text });
+export const saleCancelled = reason('sale_cancelled', 'The sale was cancelled.', { saleId: text });
+export const ended = reason('ended', 'The sale is over.', { saleId: text, endsAt: text });
+const twoSeatQuotas = reason('two_seat_quotas', 'This is the second quota of seats that the sale names.', {
+  quotaId: text,
+});
 const wrongSaleKind = reason('wrong_sale_kind', 'The command is for the other kind of sale.', {
   saleId: text,
   kind: text,
 });
-const invalidWindow = reason('invalid_window', 'The sale would end no later than it starts.', {
-  saleId: text,
+const noOwnStock = reason('no_own_stock', 'The sale has only its quotas: adjust those.', { saleId: text });
+const noPayment = reason('no_payment', 'The sale was created without a `payment`, so it stays free.', { saleId: text });
+export const invalidWindow = reason('invalid_window', 'The sale or promotion would end no later than it starts.', {
+  saleId: text.optional(),
+  promotionId: text.optional(),
   startsAt: text,
   endsAt: text,
 });
-const stockInUse = reason('stock_in_use', 'The units to remove are held or sold.', { saleId: text, available: number });
-const duplicateCode = reason('duplicate_code', 'The code at `index` was added before, or repeats.', {
-  saleId: text,
+export const duplicateCode = reason('duplicate_code', 'The code at `index` was added before, or repeats.', {
+  saleId: text.optional(),
+  promotionId: text.optional(),
   index: number,
+});
+const codeAt = { saleId: text, index: number };
+const unknownCode = reason('unknown_code', 'The sale does not have the code at `index`, or it repeats.', codeAt);
+const codeIssued = reason('code_issued', 'The code at `index` was issued.', codeAt);
+const notRaffle = reason('not_a_raffle', 'The sale was not created as a raffle.', { saleId: text });
+const alreadyDrawn = reason('already_drawn', 'The raffle was drawn.', { saleId: text });
+export const metadataFull = reason('metadata_full', 'The order or sale would gather more metadata than it can keep.', {
+  limit: number,
 });
 
 const saleView = view('Sale', {
   saleId: text,
   kind: z.enum(['counted', 'codes']),
-  stock: number,
-  available: number,
+  stock: number.describe('Without stock of its own: available, held and sold together.'),
+  available: number.describe('What its own stock and each of its quotas have left. 0 once it is cancelled.'),
   held: number,
   sold: number,
   revenue: number.describe('The takings of confirmed orders, less refunds.'),
@@ -39,14 +56,25 @@ const saleView = view('Sale', {
   endsAt: text.nullable(),
   paused: z.boolean(),
   createdAt: text,
+  currency: text.optional(),
+  quotaIds: z.array(text).optional(),
+  ownStock: z.boolean().optional().describe('With quotas: whether it also has stock or codes of its own.'),
+  needsVoucher: z.literal(true).optional(),
+  waiting: number.optional().describe('How many orders wait, if any do.'),
+  raffle: z.literal(true).optional(),
+  draw: z.object({ seed: text, at: text }).optional().describe('Once the raffle is drawn.'),
+  cancelledAt: text.optional(),
+  busy: z.literal(true).optional().describe('While a draw is ranking entries, or a cancellation is ending orders.'),
+  metadata: z.record(text, text).optional().describe('That of `create-sale`, and over it that of each `update-sale`.'),
 });
 export type SaleView = z.output<typeof saleView>;
 
 const stockLevel = { saleId: text, stock: number, available: number };
+const changed = { saleId: text, sale: saleView };
+const codes = listOf(id, limits.codesPerCommand, 'codes');
 
-function checkWindow({ startsAt, endsAt }: { startsAt?: string | null; endsAt?: string | null }) {
-  const empty = startsAt && endsAt && endsAt <= startsAt;
-  return empty ? (['endsAt', 'must be later than startsAt'] as [string, string]) : undefined;
+export function checkWindow({ startsAt, endsAt }: { startsAt?: string | null; endsAt?: string | null }): Blame {
+  return startsAt && endsAt && endsAt <= startsAt ? ['endsAt', 'must be later than startsAt'] : undefined;
 }
 
 export const sales = [
@@ -63,30 +91,40 @@ export const sales = [
     fields: {
       saleId: id,
       kind: z.enum(['counted', 'codes'], 'must be "counted" or "codes"').default('counted'),
-      stock: count.optional().describe('Required for a counted sale. A sale of codes uses add-codes.'),
-      price: money.optional().describe('Per unit, fixed for the life of the sale. Free if absent.'),
+      stock: count.optional().describe('Required for a counted sale without quotas. A sale of codes uses add-codes.'),
+      price: money.optional().describe('Per unit. Free if absent.'),
       payment: z
         .enum(['wallet', 'external'], 'must be "wallet" or "external"')
         .optional()
         .describe('Required with a price: wallet takes it from funds, external only records it.'),
-      perUserLimit: quantity.optional().describe('Units per user, over held and confirmed orders.'),
+      perUserLimit: quantity.optional().describe('Units per user, over waiting, held and confirmed orders.'),
       campaignId: id.optional(),
       startsAt: time.optional().describe('The first moment at which orders are taken.'),
-      endsAt: time.optional().describe('The first moment at which orders are refused.'),
+      endsAt: time.optional().describe('The first moment at which orders are refused, and waiting ones expire.'),
       paused: flag.default(false),
+      currency: id.optional().describe("The asset that a wallet pays in. The shop's funds if absent."),
+      quotaIds: idSet(limits.quotasPerSale, 'quotas')
+        .optional()
+        .describe('Each unit is also taken from each of these.'),
+      needsVoucher: option.describe('Only an order with a voucher for this sale is taken.'),
+      raffle: option.describe('Orders wait until draw-raffle ranks them.'),
     },
     check(sale) {
-      if (sale.kind === 'counted' && sale.stock === undefined) return ['stock', 'is required unless kind is "codes"'];
+      if (sale.kind === 'counted' && sale.stock === undefined && !sale.quotaIds) {
+        return ['stock', 'is required unless kind is "codes" or there are quotaIds'];
+      }
       if (sale.kind === 'codes' && sale.stock !== undefined) return ['stock', 'cannot be given when kind is "codes"'];
       if (sale.price !== undefined && !sale.payment) return ['payment', 'is required with a price'];
       if (sale.price === undefined && sale.payment) return ['price', 'is required with a payment'];
+      if (sale.currency !== undefined && sale.payment !== 'wallet')
+        return ['payment', 'must be "wallet" with a currency'];
       return checkWindow(sale);
     },
     accepted: stockLevel,
-    reasons: [saleExists, unknownCampaign],
+    reasons: [saleExists, unknownCampaign, unknownAsset, unknownQuota, twoSeatQuotas],
   }),
   command('update-sale', {
-    summary: 'Pause a sale, or change its limit or window. An absent field stays, and null clears.',
+    summary: 'Pause a sale, or change its price, limit or window. An absent field stays, and null clears.',
     scope: 'manage',
     fields: {
       saleId: id,
@@ -94,32 +132,71 @@ export const sales = [
       perUserLimit: quantity.nullish(),
       startsAt: time.nullish(),
       endsAt: time.nullish(),
+      price: money.optional().describe('For later orders.'),
     },
     check: checkWindow,
     accepted: { saleId: text },
-    reasons: [unknownSale, invalidWindow],
+    reasons: [unknownSale, saleCancelled, invalidWindow, noPayment, metadataFull],
   }),
   command('adjust-stock', {
     summary: 'Add units to a counted sale, or remove available ones.',
     scope: 'manage',
     fields: { saleId: id, delta: delta.describe('Units to add; negative to remove.') },
     accepted: stockLevel,
-    reasons: [unknownSale, wrongSaleKind, stockInUse, overflow],
+    reasons: [unknownSale, saleCancelled, wrongSaleKind, noOwnStock, stockInUse, overflow],
   }),
   command('add-codes', {
     summary: 'Add codes to a sale of codes, all of them or none.',
     scope: 'manage',
-    fields: { saleId: id, codes: listOf(id, limits.codesPerCommand, 'codes') },
+    fields: { saleId: id, codes },
     accepted: stockLevel,
-    reasons: [unknownSale, wrongSaleKind, duplicateCode],
+    reasons: [unknownSale, saleCancelled, wrongSaleKind, duplicateCode],
+  }),
+  command('remove-codes', {
+    summary: 'Remove codes that are not issued, all of them or none. Enough must stay for the held orders.',
+    scope: 'manage',
+    fields: { saleId: id, codes },
+    accepted: stockLevel,
+    reasons: [unknownSale, wrongSaleKind, unknownCode, codeIssued, stockInUse],
+  }),
+  command('draw-raffle', {
+    summary: "Rank a raffle's entries by the SHA-256 of `<seed>:<userId>`, and serve them in that order.",
+    scope: 'manage',
+    fields: { saleId: id, seed: seed.describe('Text that no entrant could know while entries were taken.') },
+    accepted: { saleId: text, entries: number },
+    reasons: [unknownSale, saleCancelled, notRaffle, alreadyDrawn, ended],
+  }),
+  command('cancel-sale', {
+    summary: 'Stop a sale for good, cancel its held and waiting orders, and refund its lines of confirmed ones.',
+    scope: 'manage',
+    fields: { saleId: id },
+    accepted: { saleId: text },
+    reasons: [unknownSale, saleCancelled],
   }),
 
   event('campaign.created', '`create-campaign`', { campaignId: text, perUserLimit: number }),
-  event('sale.created', '`create-sale`', { saleId: text, sale: saleView }),
-  event('sale.updated', '`update-sale`', { saleId: text, sale: saleView }),
+  event('sale.created', '`create-sale`', changed),
+  event('sale.updated', '`update-sale`', changed),
+  event('sale.cancelled', '`cancel-sale`', changed),
   event('stock.adjusted', '`adjust-stock`', { saleId: text, delta: number, stock: number }),
-  event('codes.added', '`add-codes`', { saleId: text, count: number, stock: number }),
+  event('codes.added', '`add-codes`', {
+    saleId: text,
+    count: number,
+    stock: number,
+    removed: number.optional().describe('How many codes the sale has had removed, if any.'),
+  }),
+  event('codes.removed', '`remove-codes`', {
+    saleId: text,
+    count: number,
+    stock: number,
+    positions: z.array(number).describe('Their places among all the codes that were added, from 0.'),
+  }),
+  event('raffle.drawn', '`draw-raffle`', { saleId: text, seed: text, entries: number }),
 
   lookUp('sale', { summary: 'Read one sale.', view: saleView }),
-  list('sales', { summary: 'List sales, in the order of their ids.', view: saleView }),
+  list('sales', {
+    summary: 'List sales, in the order of their ids.',
+    fields: { prefix: idPrefix.optional().describe('Only those whose ids begin with this.') },
+    view: saleView,
+  }),
 ];

@@ -1,5 +1,5 @@
 import type { Step } from '../../engine/step.js';
-import { forgetOrder, peekPrune } from '../../rules/orders/pruning.js';
+import { forgetOrder, isFinished, peekPrune } from '../../rules/orders/pruning.js';
 import { orderIn } from '../../rules/orders/tables.js';
 import type { Draft } from '../../store/draft.js';
 import { prunedIds } from '../../store/pruned-ids.js';
@@ -13,7 +13,7 @@ export type Prunable = 'orders' | 'results';
 export function prunableAs(table: RecordTable, id: string, record: string, beforeMs: number): Prunable | undefined {
   const order = table === 'records' ? orderIn(id, record) : undefined;
   if (!order) return decidedAtMs(record) < beforeMs ? 'results' : undefined;
-  return order.state !== 'held' && order.updatedAtMs < beforeMs ? 'orders' : undefined;
+  return isFinished(order) && order.updatedAtMs < beforeMs ? 'orders' : undefined;
 }
 
 /** A step of its own, since it moves pruned ids between the buckets that other steps have asked for. */

@@ -120,7 +120,12 @@ function applyEvent(audit: Audit, event: ShopEvent, order: Order, sales: Sales):
   const state = stateBefore(event, order);
   snapshot.set(recorded, placeOf(order), orderRecord(order));
   if (!state) snapshot.set(listed, placeOf(order));
-  if (state === 'held' || order.state === 'held') setDeadlines(audit, holdEntries(order), order.state === 'held');
+  if (state === 'held' || order.state === 'held')
+    setDeadlines(
+      audit,
+      holdEntries(order, (saleId) => sales.get(saleId)),
+      order.state === 'held',
+    );
 
   // Each counter moves once, by the difference, so that it passes through no value that it never had.
   const moves = new Map<string, [account: Account, key: string, change: number]>();
@@ -210,7 +215,8 @@ export const orderAudit = subjectAudit({
       if (contradiction) findings.add('orders', `Order ${quote(orderId)} ${contradiction}`);
       else if (order.codes?.length) withCodes.push(order);
       eachCount(order, sales, (account, key, amount) => ledger.expected(account, key, amount));
-      if (state === 'held') for (const entry of holdEntries(order)) ledger.expected(deadlineEntries, entry);
+      if (state === 'held')
+        for (const entry of holdEntries(order, (saleId) => sales.get(saleId))) ledger.expected(deadlineEntries, entry);
       if (walletTotal > 0 && (state === 'held' || state === 'confirmed'))
         ledger.add(money, 'orders', BigInt(walletTotal));
     }

@@ -1,22 +1,36 @@
+import type { OrderState } from '../../contract/subjects/orders.js';
 import type { Sale } from '../sales/tables.js';
 import { campaignScope, saleScope, type Scope } from '../scopes.js';
 import type { Line, Order } from './order.js';
 
-/** What one line of an order, in its present state, adds to its sale's counters and to its user's allowances. */
-export function footprintOf({ state, restocked }: Order, { quantity, price }: Line, sale: Readonly<Sale>) {
+/** What a line adds to the counters of its sale and of that sale's quotas, and to its user's allowances. */
+export function footprintOf(state: OrderState, restock: boolean, { quantity, price }: Line, sale: Readonly<Sale>) {
+  const inQuota = state === 'confirmed' || (state === 'refunded' && !restock);
   // An issued code cannot be taken back, so it stays sold and counts against the limit.
   const keepsCodes = state === 'refunded' && sale.kind === 'codes';
-  const sold = state === 'confirmed' || keepsCodes || (state === 'refunded' && !restocked);
   return {
     held: state === 'held' ? quantity : 0,
-    sold: sold ? quantity : 0,
+    sold: inQuota || keepsCodes ? quantity : 0,
+    soldInQuota: inQuota ? quantity : 0,
     revenue: state === 'confirmed' ? quantity * price : 0,
-    used: state === 'held' || state === 'confirmed' || keepsCodes ? quantity : 0,
+    used: state === 'held' || state === 'confirmed' || state === 'waiting' || keepsCodes ? quantity : 0,
   };
 }
 
-export const paidByWallet = ({ state, walletTotal }: Order) =>
-  state === 'held' || state === 'confirmed' ? walletTotal : 0;
+export type LineVisitor = (line: Line, state: OrderState, restock: boolean, userId: string) => void;
+
+/** Visits an order's lines, and those that partial refunds took out of it. */
+export function eachLine({ lines, state, restocked, userId, more }: Order, visit: LineVisitor): void {
+  for (const line of lines) visit(line, state, restocked, userId);
+  if (more?.refundedLines) for (const line of more.refundedLines) visit(line, 'refunded', line.restock, line.userId);
+}
+
+export const paidByWallet = (order: Order | undefined) =>
+  order?.state === 'held' || order?.state === 'confirmed' ? order.walletTotal : 0;
+
+/** The key of the voucher of which an order counts as a use. A refund does not give it back. */
+export const voucherUsedBy = ({ state, more }: Order) =>
+  state === 'cancelled' || state === 'expired' ? undefined : more?._voucher;
 
 /** The allowances that a sale's units count against. */
 export function scopesOf(saleId: string, { campaignId }: Readonly<Sale>): Scope[] {

@@ -2,27 +2,29 @@ import { isObject } from '../../contract/parse.js';
 import type { OrderState } from '../../contract/subjects/orders.js';
 import { objectIn, storedTime, wholeNumber } from '../../store/codecs.js';
 import { RESTOCKED, stateLetters } from '../../store/letters.js';
-import type { Line, Order } from './order.js';
+import { type Line, type Order, totalOf } from './order.js';
 
-type Extras = Partial<Pick<Order, 'codes' | 'metadata' | 'placing' | 'total'>>;
-
-const totalOf = (lines: readonly Line[]) => lines.reduce((sum, { quantity, price }) => sum + quantity * price, 0);
+interface Extras extends Partial<Pick<Order, 'codes' | 'metadata' | 'placing' | 'total'>> {
+  /** Those of each line. */
+  _seats?: (readonly string[] | null)[] | undefined;
+}
 
 /** Whatever has no place of its own, as JSON. */
 function packExtras({ codes, metadata, placing, more, total, lines }: Order): string {
   const ownTotal = total === totalOf(lines) ? undefined : total;
-  if (!codes && !metadata && !placing && !more && ownTotal === undefined) return '';
-  return JSON.stringify({ ...more, codes, metadata, placing, total: ownTotal } satisfies Extras);
+  const _seats = lines.some((line) => line.seats) ? lines.map((line) => line.seats ?? null) : undefined;
+  if (!codes && !metadata && !placing && !more && !_seats && ownTotal === undefined) return '';
+  return JSON.stringify({ ...more, codes, metadata, placing, total: ownTotal, _seats } satisfies Extras);
 }
 
 function unpackExtras(stored: string): Extras & Pick<Order, 'more'> {
-  const { codes, metadata, placing, total, ...more }: Extras = objectIn(stored);
+  const { codes, metadata, placing, total, _seats, ...more }: Extras & { refundedLines?: [] } = objectIn(stored);
   const sound =
-    (codes === undefined || Array.isArray(codes)) &&
+    [codes, _seats, more.refundedLines].every((list) => list === undefined || Array.isArray(list)) &&
     (placing === undefined || isObject(placing?.result)) &&
     (total === undefined || Number.isSafeInteger(total));
-  if (!sound) throw new Error("A stored order's codes, first result or total are damaged");
-  return { codes, metadata, placing, total, more: Object.keys(more).length > 0 ? more : undefined };
+  if (!sound) throw new Error("A stored order's codes, seats, refunds, first result or total are damaged");
+  return { codes, metadata, placing, total, _seats, more: Object.keys(more).length > 0 ? more : undefined };
 }
 
 function stateIn(stored = ''): OrderState {
@@ -51,7 +53,8 @@ export function unpackOrder(orderId: string, text: string): Order {
   const extras = parts[8] ? unpackExtras(parts[8]) : undefined;
   const lines: Line[] = [];
   for (let i = 9; i < parts.length; i += 3) {
-    lines.push({ saleId: parts[i]!, quantity: wholeNumber(parts[i + 1]), price: wholeNumber(parts[i + 2]) });
+    const seats = extras?._seats?.[lines.length] ?? undefined;
+    lines.push({ saleId: parts[i]!, quantity: wholeNumber(parts[i + 1]), price: wholeNumber(parts[i + 2]), seats });
   }
   return {
     orderId,

@@ -1,122 +1,139 @@
-import type { Command } from '../../contract/commands.js';
 import { limits } from '../../contract/limits.js';
+import type { AskedLine } from '../../contract/subjects/orders.js';
 import { isoTime } from '../../contract/values.js';
 import type { Draft } from '../../store/draft.js';
 import { anyDue, peekDue } from '../due.js';
+import { checkUses, priceWith, whyNotFor } from '../promotions/redeem.js';
+import { promotions, vouchers } from '../promotions/tables.js';
+import { keyOf, peekUse } from '../promotions/uses.js';
+import { freeSeats } from '../quotas/seats.js';
 import { reject, Rejection, type Rule } from '../rule.js';
-import { availableIn, campaigns, type Sale, sales } from '../sales/tables.js';
-import { campaignScope, saleScope, userScope } from '../scopes.js';
-import { usedAllowance } from '../users/shoppers.js';
-import { checkDebit, checkUser } from '../users/wallets.js';
-
-import type { Line } from './order.js';
-import { peekOrder } from './tables.js';
-import { createOrder, peekLines } from './transitions.js';
+import { sales } from '../sales/tables.js';
+import { saleScope, userScope } from '../scopes.js';
+import { checkDebit, checkNotFrozen, checkUser } from '../users/wallets.js';
+import { nextPlace } from '../waiting/entries.js';
+import { offerToWaiting } from '../waiting/list.js';
+import { spokenFor } from '../waiting/serve.js';
+import { hasEnded, isEarly } from '../window.js';
+import { type CartLine, checkLimits, checkSize, checkTakings } from './cart.js';
+import type { More } from './order.js';
+import { peekLines } from './peek.js';
+import { checkSeats, checkStock, fillSeats, giveWayToDue } from './supply.js';
+import { checkOrderId, peekOrderId } from './tables.js';
+import { createOrder } from './transitions.js';
+import { mergeLines } from './units.js';
 import { orderStatus } from './views.js';
 
-interface CartLine extends Line {
-  sale: Readonly<Sale>;
-}
-
-/** One priced line per sale. */
-function fillCart(draft: Draft, lines: Command<'place-order'>['lines']) {
+/** One line per sale, at the sale's price. */
+function fillCart(draft: Draft, lines: readonly AskedLine[]) {
   const cart: CartLine[] = [];
-  for (const { saleId, quantity } of lines) {
+  for (const { saleId, quantity, seats } of mergeLines(lines)) {
     const sale = sales(draft).get(saleId);
     if (!sale) return reject('unknown_sale', { saleId });
-    const earlier = cart.find((line) => line.saleId === saleId);
-    if (earlier) earlier.quantity += quantity;
-    else cart.push({ saleId, quantity, price: sale.price, sale });
+    cart.push({ saleId, quantity, price: sale.price, seats, sale });
   }
   return cart;
 }
 
-// Each check runs over the whole cart before the next, so the reason does not depend on the order of lines.
-function checkOpen({ nowMs }: Draft, cart: CartLine[]) {
+function checkOpen({ nowMs }: Draft, cart: CartLine[], wait: boolean | undefined) {
+  for (const { saleId, sale } of cart) if (sale.cancelled) return reject('sale_cancelled', { saleId });
   for (const { saleId, sale } of cart) {
-    if (sale.startsAtMs !== undefined && nowMs < sale.startsAtMs) {
-      return reject('not_started', { saleId, startsAt: isoTime(sale.startsAtMs) });
-    }
+    if (isEarly(sale, nowMs)) return reject('not_started', { saleId, startsAt: isoTime(sale.startsAtMs!) });
   }
   for (const { saleId, sale } of cart) {
-    if (sale.endsAtMs !== undefined && nowMs >= sale.endsAtMs) {
-      return reject('ended', { saleId, endsAt: isoTime(sale.endsAtMs) });
-    }
+    if (hasEnded(sale, nowMs)) return reject('ended', { saleId, endsAt: isoTime(sale.endsAtMs!) });
   }
   for (const { saleId, sale } of cart) if (sale.paused) return reject('paused', { saleId });
+  for (const { saleId, sale } of cart) if (sale.raffle && !wait) return reject('wait_required', { saleId });
   return undefined;
 }
 
-function checkLimits(draft: Draft, userId: string, cart: CartLine[]) {
-  for (const { saleId, quantity, sale } of cart) {
-    const { perUserLimit, campaignId } = sale;
-    const usedInSale = usedAllowance(draft, userId, saleScope(saleId));
-    if (perUserLimit !== undefined && usedInSale + quantity > perUserLimit) {
-      return reject('limit_reached', { saleId, limit: perUserLimit, used: usedInSale }, userScope(userId));
-    }
-    if (campaignId === undefined) continue;
+/** A sale without a `payment` is free, and goes with any currency. */
+function currencyOf(cart: CartLine[]) {
+  let first: CartLine | undefined;
+  for (const line of cart) {
+    if (!line.sale.payment) continue;
+    if (line.sale.currency !== (first ??= line).sale.currency) return reject('mixed_currency', { saleId: line.saleId });
+  }
+  return first?.sale.currency;
+}
 
-    const limit = campaigns(draft).require(campaignId);
-    const used = usedAllowance(draft, userId, campaignScope(campaignId));
-    const wanted = cart.reduce((sum, line) => sum + (line.sale.campaignId === campaignId ? line.quantity : 0), 0);
-    if (used + wanted > limit) return reject('limit_reached', { saleId, limit, used, campaignId }, userScope(userId));
+function checkOpened(cart: CartLine[], opened?: readonly string[]) {
+  for (const { saleId, sale } of cart) {
+    if (sale.needsVoucher && !opened?.includes(saleId)) return reject('voucher_required', { saleId });
   }
   return undefined;
 }
 
-function checkStock(cart: CartLine[]) {
-  for (const { saleId, quantity, sale } of cart) {
-    const available = availableIn(sale);
-    if (quantity > available) return reject('sold_out', { saleId, available }, saleScope(saleId));
-  }
-  return undefined;
+/** Lowers the cart's prices, and returns what the order keeps of its voucher. */
+function redeem(draft: Draft, code: string, userId: string, cart: CartLine[]) {
+  const key = keyOf(draft, code);
+  const promotionId = vouchers(draft).get(key)?.promotionId;
+  if (promotionId === undefined) return reject('unknown_voucher', {});
+  const promotion = promotions(draft).require(promotionId);
+  const because = whyNotFor(promotion, cart, draft.nowMs);
+  if (because) return reject('voucher_not_applicable', { promotionId, because });
+  const rejection = checkOpened(cart, promotion.saleIds) ?? checkUses(draft, key, userId);
+  if (rejection) return rejection;
+
+  for (const line of cart) if (promotion.saleIds.includes(line.saleId)) line.price = priceWith(promotion, line.price);
+  return { promotionId, _voucher: key };
 }
 
-function checkWallet(draft: Draft, userId: string, cart: CartLine[], walletTotal: number) {
+function checkWallet(draft: Draft, userId: string, cart: CartLine[], due: number, currency: string | undefined) {
   if (!cart.some((line) => line.sale.payment === 'wallet')) return undefined;
   // A total that cannot be stated exactly is left to the overflow check.
-  return checkUser(draft, userId) ?? (walletTotal > limits.amount ? undefined : checkDebit(draft, userId, walletTotal));
-}
-
-function checkSize(cart: CartLine[], total: number) {
-  let codes = 0;
-  for (const { quantity, sale } of cart) if (sale.kind === 'codes') codes += quantity;
-  if (codes > limits.codesPerCommand) return reject('too_many_codes', { limit: limits.codesPerCommand });
-
-  for (const { saleId, quantity, price, sale } of cart) {
-    // Held units count, so that confirming them can never overflow.
-    if ((sale.held + quantity) * price > limits.amount - sale.revenue) {
-      return reject('overflow', { saleId }, saleScope(saleId));
-    }
-  }
-  return total > limits.amount ? reject('overflow', {}) : undefined;
+  return checkUser(draft, userId) ?? (due > limits.amount ? undefined : checkDebit(draft, userId, due, currency));
 }
 
 export const placeOrder: Rule<'place-order'> = {
-  peek(draft, { userId, lines }, id) {
-    peekOrder(draft, id);
+  peek(draft, { orderId, userId, lines, voucher }, id) {
+    peekOrderId(draft, orderId ?? id, id);
     peekLines(draft, userId, lines);
+    for (const { saleId, seats } of lines) {
+      const quotaId = sales(draft).peek(saleId)?.seatQuotaId;
+      if (quotaId !== undefined && !seats) freeSeats(draft).peek(quotaId, 1);
+    }
+    if (voucher !== undefined) peekUse(draft, keyOf(draft, voucher), userId);
     if (anyDue(draft)) peekDue(draft, userScope(userId));
   },
 
-  decide(draft, { userId, lines, holdMs = 0 }) {
-    const { id: orderId, metadata } = draft.cause;
-    const cart = fillCart(draft, lines);
+  decide(draft, { orderId = draft.cause.id, userId, lines, holdMs = 0, maxTotal, voucher, wait }) {
+    const cart = checkOrderId(draft, orderId) ?? checkNotFrozen(draft, userId) ?? fillCart(draft, lines);
     if (cart instanceof Rejection) return cart;
-    let total = 0;
-    let walletTotal = 0;
+    const currency = checkOpen(draft, cart, wait) ?? currencyOf(cart);
+    if (currency instanceof Rejection) return currency;
+    const redeemed = voucher === undefined ? checkOpened(cart) : redeem(draft, voucher, userId, cart);
+    if (redeemed instanceof Rejection) return redeemed;
+
+    let [total, walletTotal] = [0, 0];
     for (const { quantity, price, sale } of cart) {
       total += quantity * price;
       if (sale.payment === 'wallet') walletTotal += quantity * price;
     }
+    if (maxTotal !== undefined && total > maxTotal && total <= limits.amount) {
+      return reject('total_above_max', { total, maxTotal });
+    }
+    const overLimit = checkLimits(draft, userId, cart);
+    if (overLimit) return overLimit;
+    giveWayToDue(draft, cart, wait);
+    const lacking = checkSeats(draft, cart) ?? checkStock(draft, cart);
+    if (lacking && !wait) return lacking;
+    const { saleId, sale } = cart[0]!;
+    const waits = lacking !== undefined || (sale.raffle && !sale.draw);
     const rejection =
-      checkOpen(draft, cart) ??
-      checkLimits(draft, userId, cart) ??
-      checkStock(cart) ??
-      checkWallet(draft, userId, cart, walletTotal) ??
-      checkSize(cart, total);
+      checkWallet(draft, userId, cart, waits ? 0 : walletTotal, currency) ??
+      checkSize(cart) ??
+      checkTakings(cart, total);
     if (rejection) return rejection;
 
-    return orderStatus(createOrder(draft, { orderId, userId, lines: cart, total, walletTotal, holdMs, metadata }));
+    let more: More | undefined = redeemed;
+    if (currency !== undefined) more = { ...more, currency };
+    if (waits) more = { ...more, _place: nextPlace(draft) };
+    else fillSeats(draft, cart);
+    const order = createOrder(draft, { orderId, userId, lines: cart, total, walletTotal, holdMs, more });
+    // It may wait only because units were set aside for others, who then leave some.
+    if (waits && spokenFor(draft, saleId) > 0) offerToWaiting(draft, saleScope(saleId));
+    return orderStatus(order);
   },
 };

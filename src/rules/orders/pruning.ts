@@ -1,27 +1,35 @@
 import type { Draft } from '../../store/draft.js';
 import { addToTotal, PRUNE_MARKS, totals } from '../../store/totals.js';
-import { sales } from '../sales/tables.js';
-import { addToAllowance, peekAllowance, peekListed, unlistOrder } from '../users/shoppers.js';
-import { footprintOf, scopesOf } from './footprint.js';
-import type { Order } from './order.js';
+import { addUses } from '../promotions/uses.js';
+import { setSeat } from '../quotas/seats.js';
+import { quotas } from '../quotas/tables.js';
+import { NO_QUOTAS, sales } from '../sales/tables.js';
+import { addToAllowance, peekListed, unlistOrder } from '../users/shoppers.js';
+import { eachSeat } from './accounting.js';
+import { eachLine, footprintOf, scopesOf, voucherUsedBy } from './footprint.js';
+import { type Order, payerOf } from './order.js';
+import { peekAccounts } from './peek.js';
 
-export function peekPrune(draft: Draft, { userId, ordinal, lines }: Order): void {
-  peekListed(draft, userId, ordinal);
+export const isFinished = ({ state }: Order) => state !== 'held' && state !== 'waiting';
+
+export function peekPrune(draft: Draft, order: Order): void {
+  peekListed(draft, order.userId, order.ordinal);
   totals(draft).peek(PRUNE_MARKS.orders);
-  for (const { saleId } of lines) {
-    const sale = sales(draft).peek(saleId);
-    if (sale) for (const scope of scopesOf(saleId, sale)) peekAllowance(draft, userId, scope);
-  }
+  peekAccounts(draft, order);
 }
 
 /** For an order that is being pruned. What it sold and used up stays counted, marked as having no order behind it. */
 export function forgetOrder(draft: Draft, order: Order): void {
-  for (const line of order.lines) {
+  eachLine(order, (line, state, restock, userId) => {
     const sale = sales(draft).edit(line.saleId);
-    const { sold, revenue, used } = footprintOf(order, line, sale);
+    const { sold, soldInQuota, revenue, used } = footprintOf(state, restock, line, sale);
     sale.pruned = { sold: (sale.pruned?.sold ?? 0) + sold, revenue: (sale.pruned?.revenue ?? 0) + revenue };
-    for (const scope of scopesOf(line.saleId, sale)) addToAllowance(draft, order.userId, scope, 0, used);
-  }
+    for (const scope of scopesOf(line.saleId, sale)) addToAllowance(draft, userId, scope, 0, used);
+    for (const quotaId of sale.quotaIds ?? NO_QUOTAS) quotas(draft).edit(quotaId).pruned += soldInQuota;
+  });
+  eachSeat(draft, order, (quotaId, seat, state) => setSeat(draft, quotaId, seat, state, ''));
+  const voucher = voucherUsedBy(order);
+  if (voucher !== undefined) addUses(draft, voucher, payerOf(order), 0, 1);
   addToTotal(draft, PRUNE_MARKS.orders, 1);
   unlistOrder(draft, order.userId, order.ordinal);
 }

@@ -1,19 +1,54 @@
+import type { Redis } from 'ioredis';
 import { limits } from '../../contract/limits.js';
+import type { Keys } from '../../contract/names.js';
+import type { Query } from '../../contract/reads.js';
 import type { OrderView } from '../../contract/subjects/orders.js';
 import { luaBeside } from '../../redis/lua.js';
-import { asList, pair } from '../../store/codecs.js';
-import { numberIn, readCursor, writeCursor } from '../../store/paging.js';
+import { writeCursor } from '../../store/paging.js';
 import { records } from '../../store/records.js';
 import { reads } from '../rule.js';
-import { asShopper, orderPages, ORDERS_PER_PAGE, pageOfOrdinal, shoppers } from '../users/shoppers.js';
+import { type Stretch, stretchOfSale, stretchOfUser, stretchOfWaiting } from './stretches.js';
 import { fieldsOfOrder, orderIn } from './tables.js';
 import { viewOrder } from './views.js';
 
 const READ_RECORDS = luaBeside(import.meta.url, 'read-records');
+/** How many orders a read looks at to find those in one state. */
+const SEARCHED = 4_000;
+const RECORDS_PER_CALL = 1_000;
 
 function viewRecord(field: string, record: string | null): OrderView | null {
   const order = record && orderIn(field, record);
   return order ? viewOrder(order) : null;
+}
+
+function matches(order: OrderView, { userId, saleId, state }: Query<'orders'>): boolean {
+  const ofSale = (line: { saleId: string }) => line.saleId === saleId;
+  return (
+    (userId ?? order.userId) === order.userId &&
+    (state ?? order.state) === order.state &&
+    (saleId === undefined || order.lines.some(ofSale) || Boolean(order.refundedLines?.some(ofSale)))
+  );
+}
+
+/** Reads a stretch until the page is full, or has grown large. */
+async function pageFrom(redis: Redis, keys: Keys, { kind, listed, next }: Stretch, query: Query<'orders'>) {
+  const items: OrderView[] = [];
+  let room: number = limits.pageBytes;
+  for (let at = 0; at < listed.length;) {
+    const count = at === 0 ? query.limit : RECORDS_PER_CALL;
+    const fields = listed.slice(at, at + count).map(({ field }) => field);
+    const found = (await redis.eval(READ_RECORDS, 1, records.key(keys), room, ...fields)) as (string | null)[];
+    for (const record of found) {
+      const { field, position } = listed[at++]!;
+      const order = viewRecord(field, record);
+      room -= record?.length ?? 0;
+      if (order && matches(order, query)) items.push(order);
+      if ((items.length === query.limit || room <= 0) && at < listed.length) {
+        return { items, cursor: writeCursor(kind, position) };
+      }
+    }
+  }
+  return { items, cursor: next === undefined ? null : writeCursor(kind, next) };
 }
 
 export const orderReads = reads({
@@ -22,38 +57,12 @@ export const orderReads = reads({
     return viewRecord(orderId, own) ?? viewRecord(orderId, alone);
   },
 
-  /** It looks at a bounded stretch, so a page of pruned or large orders comes back short. */
+  /** It looks at a bounded stretch, so a page of pruned, large or other orders comes back short. */
   async orders(redis, keys, query) {
-    const { userId, limit } = query;
-    const before = readCursor('orders', query.cursor);
-    const stored = await redis.hget(shoppers.key(keys), userId);
-    if (!stored) return { items: [], cursor: null };
-    const shopper = asShopper.decode(stored);
-    let next = Math.min(before === undefined ? Infinity : numberIn(before), shopper.orderCount);
-
-    const lastPage = pageOfOrdinal(shopper.orderCount - 1);
-    const firstPage = pageOfOrdinal(Math.max(next - Math.max(limit, 256), 0));
-    const names = Array.from({ length: pageOfOrdinal(next) - firstPage + 1 }, (_, i) => pair(userId, firstPage + i));
-    const pages = (await redis.hmget(orderPages.key(keys), ...names)).map((page, i) =>
-      firstPage + i === lastPage ? shopper.recentOrders : asList.decode(page ?? ''),
-    );
-
-    const listed: { field: string; ordinal: number }[] = [];
-    while (listed.length < limit && next > firstPage * ORDERS_PER_PAGE) {
-      next--;
-      const field = pages[pageOfOrdinal(next) - firstPage]?.[next % ORDERS_PER_PAGE];
-      if (field) listed.push({ field, ordinal: next });
-    }
-    const fields = listed.map(({ field }) => field);
-    const found = (await redis.eval(READ_RECORDS, 1, records.key(keys), limits.pageBytes, ...fields)) as (
-      string | null
-    )[];
-    if (found.length < listed.length) next = listed[found.length - 1]!.ordinal;
-    const orders = found.flatMap((record, i) => viewRecord(fields[i]!, record) ?? []);
-    return {
-      // In format 1, an id can be pruned and used by someone else between the two reads.
-      items: orders.filter((order) => order.userId === userId),
-      cursor: next > 0 ? writeCursor('orders', String(next)) : null,
-    };
+    const { userId, saleId, state, cursor, limit } = query;
+    const isList = userId === undefined && state === 'waiting';
+    const count = !isList && (state ?? (userId && saleId)) ? SEARCHED : limit;
+    const stretchOf = userId !== undefined ? stretchOfUser : isList ? stretchOfWaiting : stretchOfSale;
+    return pageFrom(redis, keys, await stretchOf(redis, keys, userId ?? saleId!, cursor, count), query);
   },
 });

@@ -1,45 +1,26 @@
-import type { Draft } from '../../store/draft.js';
-import { prunedIds } from '../../store/pruned-ids.js';
-import { records } from '../../store/records.js';
-import { reject, rules } from '../rule.js';
-import { checkCredit } from '../users/wallets.js';
-import { currentOrder } from './expiry.js';
+import { checkMetadata } from '../metadata.js';
+import { Rejection, rules } from '../rule.js';
+import { confirmOrder } from './confirm-order.js';
+import { checkSalesLive, currentOrder, peekCurrent } from './current.js';
 import { placeOrder } from './place-order.js';
-import { fieldsOfOrder } from './tables.js';
-import { changeOrder, checkChange, peekChange } from './transitions.js';
+import { refundOrder } from './refund-order.js';
+import { transferOrder } from './transfer-order.js';
+import { changeOrder, checkChange } from './transitions.js';
 import { orderStatus } from './views.js';
-
-function unknownOrder(draft: Draft, orderId: string) {
-  const pruned = fieldsOfOrder(orderId).some((field) => prunedIds(draft).has(field));
-  return reject('unknown_order', pruned ? { orderId, pruned } : { orderId });
-}
-
-function peek(draft: Draft, { orderId }: { orderId: string }): void {
-  peekChange(draft, orderId);
-  if (records(draft).peekAbsent(orderId)) for (const field of fieldsOfOrder(orderId)) prunedIds(draft).peek(field);
-}
 
 export const orderRules = rules({
   'place-order': placeOrder,
-
-  'confirm-order': {
-    peek,
-    decide(draft, { orderId }) {
-      const order = currentOrder(draft, orderId);
-      if (!order) return unknownOrder(draft, orderId);
-      if (order.state === 'confirmed') return orderStatus(order);
-      if (order.state !== 'held') return reject(`order_${order.state}`, { orderId });
-
-      return orderStatus(changeOrder(draft, order, 'confirm'));
-    },
-  },
+  'confirm-order': confirmOrder,
+  'refund-order': refundOrder,
+  'transfer-order': transferOrder,
 
   'extend-hold': {
-    peek,
+    peek: peekCurrent,
     decide(draft, { orderId, holdMs }) {
       const order = currentOrder(draft, orderId);
-      if (!order) return unknownOrder(draft, orderId);
-      const rejection = checkChange(order, 'extend');
+      if (order instanceof Rejection) return order;
+      const rejection =
+        checkSalesLive(draft, order) ?? checkChange(order, 'extend') ?? checkMetadata(draft, order.metadata);
       if (rejection) return rejection;
 
       const expiresAtMs = draft.nowMs + holdMs;
@@ -50,24 +31,12 @@ export const orderRules = rules({
   },
 
   'cancel-order': {
-    peek,
+    peek: peekCurrent,
     decide(draft, { orderId }) {
       const order = currentOrder(draft, orderId);
-      if (!order) return unknownOrder(draft, orderId);
-      return checkChange(order, 'cancel') ?? orderStatus(changeOrder(draft, order, 'cancel'));
-    },
-  },
-
-  'refund-order': {
-    peek,
-    decide(draft, { orderId, restock }) {
-      const order = currentOrder(draft, orderId);
-      if (!order) return unknownOrder(draft, orderId);
-      const { userId, walletTotal } = order;
-      const rejection = checkChange(order, 'refund') ?? (walletTotal > 0 && checkCredit(draft, userId, walletTotal));
-      if (rejection) return rejection;
-
-      return orderStatus(changeOrder(draft, order, 'refund', { restocked: restock }));
+      if (order instanceof Rejection) return order;
+      const rejection = checkChange(order, 'cancel') ?? checkMetadata(draft, order.metadata);
+      return rejection ?? orderStatus(changeOrder(draft, order, 'cancel'));
     },
   },
 });

@@ -2,9 +2,12 @@ import { digestIn, digestLengthIn } from '../../store/digest.js';
 import { Draft, perDraft } from '../../store/draft.js';
 import { FORMAT_1_DIGEST_LENGTH } from '../../store/format-1-digest.js';
 import { commandLetters } from '../../store/letters.js';
+import { prunedIds } from '../../store/pruned-ids.js';
 import { records } from '../../store/records.js';
 import { addToTotal, totals } from '../../store/totals.js';
-import { listOrder } from '../users/shoppers.js';
+import { reject } from '../rule.js';
+import { listOrder, unlistOrder } from '../users/shoppers.js';
+import { ordersBySale } from './by-sale.js';
 import type { Order } from './order.js';
 import { packOrder, unpackOrder } from './packed-order.js';
 import { keepingPlacing } from './placing.js';
@@ -32,6 +35,11 @@ export function orderIn(field: string, record: string): Order | undefined {
   return record[at] === ORDER ? unpackOrder(orderIdAt(field), record.slice(at + 1)) : undefined;
 }
 
+export const isFormat1Order = (field: string, record: string) =>
+  !field.startsWith(ALONE) &&
+  digestLengthIn(record) === FORMAT_1_DIGEST_LENGTH &&
+  record[FORMAT_1_DIGEST_LENGTH] === ORDER;
+
 interface Unpacked {
   field: string;
   record: string;
@@ -57,20 +65,53 @@ function find(draft: Draft, how: 'get' | 'peek', orderId: string): Unpacked | un
 export const getOrder = (draft: Draft, orderId: string) => find(draft, 'get', orderId)?.order;
 export const peekOrder = (draft: Draft, orderId: string) => find(draft, 'peek', orderId)?.order;
 
-/** Only `transitions.ts` calls this. Returns the packed order. */
-export function saveOrder(draft: Draft, changed: Order, isNew: boolean): string {
-  const { orderId, userId } = changed;
-  const stored = find(draft, 'get', orderId);
-  if (isNew && stored) throw new Error(`The order id ${JSON.stringify(orderId)} is taken`);
-  const isRecord = isNew && draft.cause.id === orderId && draft.cause.type === 'place-order';
-  const field = stored?.field ?? (isRecord ? orderId : ALONE + orderId);
-  if (isNew) listOrder(draft, userId, field);
-  if (isNew && !isRecord) addToTotal(draft, STANDING_ALONE, 1);
+export function peekOrderId(draft: Draft, orderId: string, commandId: string): void {
+  peekOrder(draft, orderId);
+  if (orderId !== commandId) prunedIds(draft).peek(orderId);
+  if (totals(draft).peek(STANDING_ALONE)) prunedIds(draft).peek(ALONE + orderId);
+}
 
-  const order = field === orderId ? keepingPlacing(changed, stored?.order) : changed;
+/** An id stays taken when its order is pruned. That of the present command is known not to have been. */
+export function checkOrderId(draft: Draft, orderId: string) {
+  const taken =
+    getOrder(draft, orderId) ??
+    ((orderId !== draft.cause.id && prunedIds(draft).has(orderId)) ||
+      (totals(draft).get(STANDING_ALONE) && prunedIds(draft).has(ALONE + orderId)));
+  return taken ? reject('order_exists', { orderId }) : undefined;
+}
+
+const fieldOfNew = ({ cause }: Draft, orderId: string) =>
+  cause.id === orderId && cause.type === 'place-order' ? orderId : ALONE + orderId;
+
+/** Where an order lies, or will once the present command has made it. */
+export const fieldFor = (draft: Draft, orderId: string) =>
+  find(draft, 'get', orderId)?.field ?? fieldOfNew(draft, orderId);
+
+/* Only `transitions.ts` calls these two. They return the packed order. */
+
+export function insertOrder(draft: Draft, order: Order): string {
+  const { orderId } = order;
+  const field = fieldOfNew(draft, orderId);
+  listOrder(draft, order.userId, field);
+  for (const { saleId } of order.lines) ordersBySale(draft).list(saleId, field);
+  if (field !== orderId) addToTotal(draft, STANDING_ALONE, 1);
+
   const packed = packOrder(order);
-  const record = orderRecord(order, isRecord ? draft.digest : stored && digestIn(stored.record), packed);
+  records(draft).set(orderRecord(order, field === orderId ? draft.digest : NO_DIGEST, packed), field);
+  return packed;
+}
+
+export function updateOrder(draft: Draft, changed: Order): string {
+  const { field, record: stored, order: before } = find(draft, 'get', changed.orderId)!;
+  if (changed.userId !== before.userId) {
+    unlistOrder(draft, before.userId, before.ordinal);
+    listOrder(draft, changed.userId, field);
+  }
+
+  const order = field === changed.orderId ? keepingPlacing(changed, before, isFormat1Order(field, stored)) : changed;
+  const packed = packOrder(order);
+  const record = orderRecord(order, digestIn(stored), packed);
   records(draft).set(record, field);
-  if (stored) unpacked(draft).set(field, { field, record, order });
+  unpacked(draft).set(field, { field, record, order });
   return packed;
 }

@@ -1,134 +1,119 @@
 import type { OrderEventType } from '../../contract/events.js';
 import type { OrderState } from '../../contract/subjects/orders.js';
 import type { Draft } from '../../store/draft.js';
-
-import { deadlines } from '../due.js';
-import { reject, Rejection } from '../rule.js';
+import { gathered } from '../metadata.js';
+import { reject, type Rejection } from '../rule.js';
 import { issueCodes } from '../sales/codes.js';
-import { campaigns, sales } from '../sales/tables.js';
-import { campaignScope, saleScope } from '../scopes.js';
-import { addToAllowance, editShopper, noteEvent, peekAllowance, shoppers } from '../users/shoppers.js';
-import { funds, moveFunds } from '../users/wallets.js';
-import { footprintOf, paidByWallet, scopesOf } from './footprint.js';
-import { holdEntries } from './holds.js';
-import type { Line, Order } from './order.js';
-import { peekOrder, saveOrder } from './tables.js';
+import { sales } from '../sales/tables.js';
+import { noteEvent, shoppers } from '../users/shoppers.js';
+import { moveFunds } from '../users/wallets.js';
+import { account } from './accounting.js';
+import { paidByWallet } from './footprint.js';
+import { packUnusual, type Unusual } from './order-events.js';
+import { type Line, type Order, payerOf } from './order.js';
+import { insertOrder, updateOrder } from './tables.js';
 
-/** Every way in which an order comes to be, or changes. */
+/** The event of an order that begins in each state. */
+const beginnings = { waiting: 'order.waitlisted', held: 'order.held', confirmed: 'order.confirmed' } as const;
+
+/** Every way in which an order changes. */
 const transitions = {
-  place: { from: undefined, to: 'confirmed', event: 'order.confirmed' },
-  hold: { from: undefined, to: 'held', event: 'order.held' },
-  extend: { from: 'held', to: 'held', event: 'order.extended' },
-  confirm: { from: 'held', to: 'confirmed', event: 'order.confirmed' },
-  cancel: { from: 'held', to: 'cancelled', event: 'order.cancelled' },
-  expire: { from: 'held', to: 'expired', event: 'order.expired' },
-  refund: { from: 'confirmed', to: 'refunded', event: 'order.refunded' },
-} as const satisfies Record<string, { from: OrderState | undefined; to: OrderState; event: OrderEventType }>;
+  serve: { from: ['waiting'], to: 'held', event: 'order.held' },
+  extend: { from: ['held'], to: 'held', event: 'order.extended' },
+  confirm: { from: ['held'], to: 'confirmed', event: 'order.confirmed' },
+  cancel: { from: ['waiting', 'held'], to: 'cancelled', event: 'order.cancelled' },
+  expire: { from: ['waiting', 'held'], to: 'expired', event: 'order.expired' },
+  revive: { from: ['expired'], to: 'confirmed', event: 'order.confirmed' },
+  reduce: { from: ['confirmed'], to: 'confirmed', event: 'order.reduced' },
+  transfer: { from: ['confirmed'], to: 'confirmed', event: 'order.transferred' },
+  refund: { from: ['confirmed'], to: 'refunded', event: 'order.refunded' },
+} as const satisfies Record<string, { from: readonly OrderState[]; to: OrderState; event: OrderEventType }>;
 
-type Transitions = typeof transitions;
-type Change = { [T in keyof Transitions]: Transitions[T]['from'] extends OrderState ? T : never }[keyof Transitions];
+type Change = keyof typeof transitions;
 
 /** Rejects a change that cannot start from the order's state. */
 export function checkChange<C extends Change>({ orderId, state }: Order, change: C) {
-  if (state === transitions[change].from) return undefined;
-  return reject(`order_${state}`, { orderId }) as Rejection<`order_${Exclude<OrderState, Transitions[C]['from']>}`>;
+  if ((transitions[change].from as readonly OrderState[]).includes(state)) return undefined;
+  type From = (typeof transitions)[C]['from'][number];
+  return reject(`order_${state}`, { orderId }) as Rejection<`order_${Exclude<OrderState, From>}`>;
 }
 
-/** Announces everything that an order of these lines reads when it is made or changed. */
-export function peekLines(draft: Draft, userId: string, lines: readonly { saleId: string }[]): void {
-  shoppers(draft).peek(userId);
-  for (const { saleId } of lines) {
-    const sale = sales(draft).peek(saleId);
-    if (!sale) continue;
-    peekAllowance(draft, userId, saleScope(saleId));
-    if (sale.payment === 'wallet') funds(draft).peek(userId);
-    if (sale.campaignId !== undefined) {
-      campaigns(draft).peek(sale.campaignId);
-      peekAllowance(draft, userId, campaignScope(sale.campaignId));
-    }
-  }
-}
+type NewOrder = Pick<Order, 'orderId' | 'userId' | 'lines' | 'total' | 'walletTotal' | 'holdMs' | 'more'>;
 
-export function peekChange(draft: Draft, orderId: string): void {
-  const order = peekOrder(draft, orderId);
-  if (order) peekLines(draft, order.userId, order.lines);
-}
-
-type NewOrder = Pick<Order, 'orderId' | 'userId' | 'lines' | 'total' | 'walletTotal' | 'holdMs' | 'metadata'>;
-
-/** Makes an order that its rule has checked, under an id that no order has. It is held if it has a `holdMs`. */
-export function createOrder(draft: Draft, { orderId, userId, lines, total, walletTotal, holdMs, metadata }: NewOrder) {
+function newOrder(draft: Draft, fields: NewOrder, state: OrderState, codes: Order['codes']): Order {
   const { nowMs } = draft;
-  const { to, event } = holdMs > 0 ? transitions.hold : transitions.place;
-  return apply(draft, event, undefined, {
+  const { orderId, userId, lines, total, walletTotal, holdMs, more } = fields;
+  return {
     orderId,
     userId,
-    state: to,
+    state,
     lines,
     total,
     walletTotal,
-    ordinal: shoppers(draft).get(userId)?.orderCount ?? 0,
+    ordinal: nextOrdinal(draft, userId),
     createdAtMs: nowMs,
     updatedAtMs: nowMs,
     holdMs,
     expiresAtMs: nowMs + holdMs,
     restocked: false,
-    codes: to === 'confirmed' ? codesFor(draft, lines) : undefined,
-    metadata,
-  });
+    codes,
+    metadata: draft.cause.metadata,
+    more,
+  };
 }
 
-export function changeOrder(
-  draft: Draft,
-  before: Order,
-  change: Change,
-  fields?: Partial<Omit<Order, 'orderId' | 'userId' | 'state' | 'ordinal' | 'createdAtMs' | 'updatedAtMs'>>,
-): Order {
-  const { from, to, event } = transitions[change];
-  if (before.state !== from) throw new Error(`An order that is ${before.state} cannot ${change}`);
-  const codes = change === 'confirm' ? codesFor(draft, fields?.lines ?? before.lines) : before.codes;
-  return apply(draft, event, before, { ...before, codes, ...fields, state: to, updatedAtMs: draft.nowMs });
+export const nextOrdinal = (draft: Draft, userId: string) => shoppers(draft).get(userId)?.orderCount ?? 0;
+
+/** Makes an order that its rule has checked, under an id that no order has. It waits if it has a place. */
+export function createOrder(draft: Draft, fields: NewOrder): Order {
+  const state = fields.more?._place !== undefined ? 'waiting' : fields.holdMs > 0 ? 'held' : 'confirmed';
+  const codes = state === 'confirmed' ? codesFor(draft, fields.lines) : undefined;
+  return apply(draft, beginnings[state], undefined, newOrder(draft, fields, state, codes));
+}
+
+export type Changed = Partial<Omit<Order, 'orderId' | 'state' | 'createdAtMs' | 'updatedAtMs' | 'metadata'>>;
+
+function changed(draft: Draft, before: Order, change: Change, fields?: Changed): Order {
+  if (checkChange(before, change)) throw new Error(`An order that is ${before.state} cannot ${change}`);
+  const state = transitions[change].to;
+  const codes = state === 'confirmed' && before.state !== state ? codesFor(draft, before.lines) : before.codes;
+  return { ...before, codes, ...fields, state, updatedAtMs: draft.nowMs, metadata: gathered(draft, before.metadata) };
+}
+
+export function changeOrder(draft: Draft, before: Order, change: Change, fields?: Changed, facts?: object): Order {
+  return apply(draft, transitions[change].event, before, changed(draft, before, change, fields), { facts });
+}
+
+/** Moves some units of an order into a new one, which is returned. */
+export function splitOrder(draft: Draft, before: Order, kept: Changed, moved: NewOrder & Pick<Order, 'codes'>): Order {
+  const remainder = changed(draft, before, 'transfer', kept);
+  const order = newOrder(draft, moved, 'confirmed', moved.codes);
+  return apply(draft, transitions.transfer.event, before, order, { facts: { fromId: before.userId }, remainder });
 }
 
 function codesFor(draft: Draft, lines: readonly Line[]): string[] | undefined {
   let codes: string[] | undefined;
   for (const { saleId, quantity } of lines) {
-    const sale = sales(draft).require(saleId);
-    if (sale.kind === 'codes') (codes ??= []).push(...issueCodes(draft, saleId, sale.sold, quantity));
+    if (sales(draft).require(saleId).kind === 'codes') (codes ??= []).push(...issueCodes(draft, saleId, quantity));
   }
   return codes;
 }
 
-/**
- * The only place where orders take or give back stock, allowances and funds: what the order accounted for is
- * taken out, and what it now accounts for is put in. It is then stored and journalled.
- */
-function apply(draft: Draft, event: OrderEventType, before: Order | undefined, order: Order): Order {
+/** Accounts for a change, moves the funds that go with it, and stores and journals it. */
+function apply(draft: Draft, event: OrderEventType, before: Order | undefined, order: Order, unusual?: Unusual): Order {
   const { orderId, userId } = order;
-  if (before) count(draft, before, -1);
-  count(draft, order, 1);
-  const change = (before ? paidByWallet(before) : 0) - paidByWallet(order);
-  const moved = change === 0 ? '\v' : `${change}\v${moveFunds(draft, userId, change).balance}`;
+  const remainder = unusual?.remainder;
+  const payerId = payerOf(order);
+  account(draft, before, order, remainder);
+  const change = paidByWallet(before) - paidByWallet(order) - paidByWallet(remainder);
+  const moved = change === 0 ? '\v' : `${change}\v${moveFunds(draft, payerId, change, order.more?.currency).balance}`;
 
-  const packed = saveOrder(draft, order, !before);
-  draft.journal.add(event, draft.cause, `${orderId}\v${moved}\v${packed}`, !before && draft.cause.id === orderId);
+  if (remainder) updateOrder(draft, remainder);
+  const packed = before && !remainder ? updateOrder(draft, order) : insertOrder(draft, order);
+  const facts = `${orderId}\v${moved}\v${packed}${before ? packUnusual(event, before, unusual!) : ''}`;
+  draft.journal.add(event, draft.cause, facts, !before && draft.cause.id === orderId);
   noteEvent(draft, userId);
+  if (payerId !== userId) noteEvent(draft, payerId);
+  if (before && before.userId !== userId) noteEvent(draft, before.userId);
   return order;
-}
-
-function count(draft: Draft, order: Order, sign: 1 | -1): void {
-  const { userId } = order;
-  for (const line of order.lines) {
-    const sale = sales(draft).edit(line.saleId);
-    const { held, sold, revenue, used } = footprintOf(order, line, sale);
-    sale.held += sign * held;
-    sale.sold += sign * sold;
-    sale.revenue += sign * revenue;
-    if (used > 0) for (const scope of scopesOf(line.saleId, sale)) addToAllowance(draft, userId, scope, sign * used);
-  }
-  if (order.state !== 'held') return;
-  for (const entry of holdEntries(order)) deadlines(draft)[sign > 0 ? 'add' : 'remove'](entry);
-  const shopper = editShopper(draft, userId);
-  shopper.holdCount += sign;
-  shopper.heldFunds += sign * order.walletTotal;
 }

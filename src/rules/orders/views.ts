@@ -13,7 +13,12 @@ export function viewOrder(order: Order): OrderView {
     orderId,
     userId,
     state,
-    lines: order.lines.map(({ saleId, quantity, price }) => ({ saleId, quantity, price })),
+    lines: order.lines.map(({ saleId, quantity, price, seats }) => ({
+      saleId,
+      quantity,
+      price,
+      ...(seats && { seats: [...seats] }),
+    })),
     total,
     walletTotal,
     createdAt: isoTime(order.createdAtMs),
@@ -27,10 +32,15 @@ export function viewOrder(order: Order): OrderView {
   return { ...view, ...Object.fromEntries(Object.entries(order.more).filter(([name]) => !name.startsWith('_'))) };
 }
 
+export const seatsIn = ({ lines }: Order) =>
+  lines.some((line) => line.seats) ? lines.flatMap((line) => line.seats ?? []) : undefined;
+
 /** What a result says of an order. */
 export function orderStatus(order: Order): AcceptedFacts<'place-order'> {
   const status: AcceptedFacts<'place-order'> = { orderId: order.orderId, orderState: order.state, total: order.total };
   if (order.state === 'held') status.expiresAt = isoTime(order.expiresAtMs);
   if (order.codes) status.codes = [...order.codes];
+  const seats = seatsIn(order);
+  if (seats) status.seats = seats;
   return status;
 }

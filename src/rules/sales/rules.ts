@@ -1,36 +1,21 @@
-import type { CommandOrStep } from '../../contract/commands.js';
 import { limits } from '../../contract/limits.js';
-import { isoTime } from '../../contract/values.js';
 import type { Draft } from '../../store/draft.js';
-import { reject, rules } from '../rule.js';
-import { saleScope } from '../scopes.js';
-import { appendCodes, codePositions, peekNewCodes } from './codes.js';
-import { availableIn, campaigns, type Sale, saleIds, sales, viewSale } from './tables.js';
+import { assets, checkAsset } from '../assets/tables.js';
+import { checkMetadata, gathered } from '../metadata.js';
+import { quotas } from '../quotas/tables.js';
+import { reject, Rejection, rules } from '../rule.js';
+import { awaitClosing, moveWindow } from '../waiting/closing.js';
+import { checkWindow, windowAfter } from '../window.js';
+import { checkLive } from './checks.js';
+import { stockLevel } from './stock.js';
+import { campaigns, currentView, NO_QUOTAS, peekSale, type Sale, saleIds, sales } from './tables.js';
 
-const msOf = (time: string | null | undefined) => (time ? Date.parse(time) : undefined);
-
-const stockLevel = (saleId: string, sale: Readonly<Sale>) => ({
-  saleId,
-  stock: sale.stock,
-  available: availableIn(sale),
-});
-
-function checkKind(draft: Draft, saleId: string, kind: Sale['kind']) {
-  const sale = sales(draft).get(saleId);
-  if (!sale) return reject('unknown_sale', { saleId });
-  return sale.kind === kind ? undefined : reject('wrong_sale_kind', { saleId, kind: sale.kind });
+function seatQuotaAmong(draft: Draft, quotaIds = NO_QUOTAS) {
+  const unknown = quotaIds.find((quotaId) => !quotas(draft).get(quotaId));
+  if (unknown !== undefined) return reject('unknown_quota', { quotaId: unknown });
+  const [first, second] = quotaIds.filter((quotaId) => quotas(draft).require(quotaId).kind === 'seats');
+  return second === undefined ? first : reject('two_seat_quotas', { quotaId: second });
 }
-
-/** A window that the command leaves alone is not judged, so a sale that has an empty one can still be paused. */
-function checkWindow(sale: Readonly<Sale>, { saleId, startsAt, endsAt }: CommandOrStep<'update-sale'>) {
-  if (startsAt === undefined && endsAt === undefined) return undefined;
-  const from = startsAt === undefined ? sale.startsAtMs : msOf(startsAt);
-  const to = endsAt === undefined ? sale.endsAtMs : msOf(endsAt);
-  if (from === undefined || to === undefined || from < to) return undefined;
-  return reject('invalid_window', { saleId, startsAt: isoTime(from), endsAt: isoTime(to) });
-}
-
-const peekSale = (draft: Draft, { saleId }: { saleId: string }) => sales(draft).peek(saleId);
 
 export const saleRules = rules({
   'create-campaign': {
@@ -45,20 +30,25 @@ export const saleRules = rules({
   },
 
   'create-sale': {
-    peek(draft, command) {
-      peekSale(draft, command);
-      if (command.campaignId !== undefined) campaigns(draft).peek(command.campaignId);
+    peek(draft, { saleId, campaignId, currency, quotaIds = NO_QUOTAS }) {
+      sales(draft).peek(saleId);
+      if (campaignId !== undefined) campaigns(draft).peek(campaignId);
+      if (currency !== undefined) assets(draft).peek(currency);
+      for (const quotaId of quotaIds) quotas(draft).peek(quotaId);
     },
     decide(draft, command) {
-      const { saleId, campaignId } = command;
+      const { saleId, kind, stock, campaignId, currency, quotaIds } = command;
       if (sales(draft).get(saleId)) return reject('sale_exists', { saleId });
       if (campaignId !== undefined && campaigns(draft).get(campaignId) === undefined) {
         return reject('unknown_campaign', { campaignId });
       }
+      const seatQuotaId = checkAsset(draft, currency) ?? seatQuotaAmong(draft, quotaIds);
+      if (seatQuotaId instanceof Rejection) return seatQuotaId;
 
+      const onlyQuotas = (kind === 'counted' && stock === undefined) || undefined;
       const sale: Sale = {
-        kind: command.kind,
-        stock: command.stock ?? 0,
+        kind,
+        stock: onlyQuotas ? limits.amount : (stock ?? 0),
         held: 0,
         sold: 0,
         revenue: 0,
@@ -66,74 +56,52 @@ export const saleRules = rules({
         payment: command.payment,
         perUserLimit: command.perUserLimit,
         campaignId,
-        startsAtMs: msOf(command.startsAt),
-        endsAtMs: msOf(command.endsAt),
+        ...windowAfter(command),
         paused: command.paused,
         createdAtMs: draft.nowMs,
+        currency,
+        quotaIds,
+        seatQuotaId,
+        onlyQuotas,
+        needsVoucher: command.needsVoucher,
+        raffle: command.raffle,
+        metadata: draft.cause.metadata,
       };
       sales(draft).set(sale, saleId);
       saleIds(draft).add(saleId);
-      draft.emit('sale.created', { saleId, sale: viewSale(saleId, sale) });
-      return stockLevel(saleId, sale);
+      draft.emit('sale.created', { saleId, sale: currentView(draft, saleId) });
+      return stockLevel(draft, saleId);
     },
   },
 
   'update-sale': {
-    peek: peekSale,
+    peek: (draft, { saleId }) => peekSale(draft, saleId),
     decide(draft, command) {
-      const { saleId, paused, perUserLimit, startsAt, endsAt } = command;
-      const before = sales(draft).get(saleId);
-      const rejection = before ? checkWindow(before, command) : reject('unknown_sale', { saleId });
+      const { saleId, paused, perUserLimit, price } = command;
+      const gone = checkLive(draft, saleId);
+      if (gone) return gone;
+      const before = sales(draft).require(saleId);
+      const rejection =
+        checkWindow(command, before, { saleId }) ??
+        (price && !before.payment ? reject('no_payment', { saleId }) : undefined) ??
+        checkMetadata(draft, before.metadata);
       if (rejection) return rejection;
+      if (command.endsAt !== undefined) awaitClosing(draft, saleId);
 
+      moveWindow(draft, saleId, windowAfter(command, before));
       const sale = sales(draft).edit(saleId);
       if (paused !== undefined) sale.paused = paused ?? false;
       if (perUserLimit !== undefined) {
         sale.formerLimit = Math.max(sale.formerLimit ?? 0, sale.perUserLimit ?? limits.amount);
         sale.perUserLimit = perUserLimit ?? undefined;
       }
-      if (startsAt !== undefined) sale.startsAtMs = msOf(startsAt);
-      if (endsAt !== undefined) sale.endsAtMs = msOf(endsAt);
-      draft.emit('sale.updated', { saleId, sale: viewSale(saleId, sale) });
-      return { saleId };
-    },
-  },
-
-  'adjust-stock': {
-    peek: peekSale,
-    decide(draft, { saleId, delta }) {
-      const rejection = checkKind(draft, saleId, 'counted');
-      if (rejection) return rejection;
-      const before = sales(draft).require(saleId);
-      const available = availableIn(before);
-      if (available + delta < 0) return reject('stock_in_use', { saleId, available }, saleScope(saleId));
-      if (delta > limits.amount - before.stock) return reject('overflow', { saleId });
-
-      const sale = sales(draft).edit(saleId);
-      sale.stock += delta;
-      draft.emit('stock.adjusted', { saleId, delta, stock: sale.stock });
-      return stockLevel(saleId, sale);
-    },
-  },
-
-  'add-codes': {
-    peek: (draft, { saleId, codes }) => peekNewCodes(draft, saleId, sales(draft).peek(saleId)?.stock ?? 0, codes),
-    decide(draft, { saleId, codes }) {
-      const rejection = checkKind(draft, saleId, 'codes');
-      if (rejection) return rejection;
-      const seen = new Set<string>();
-      for (const [index, code] of codes.entries()) {
-        // The rejection gives the position, because the code itself may still be unissued.
-        if (seen.has(code) || codePositions(draft).get(saleId, code) !== undefined)
-          return reject('duplicate_code', { saleId, index });
-        seen.add(code);
+      if (price !== undefined) {
+        sale.topPrice = Math.max(sale.topPrice ?? sale.price, price);
+        sale.price = price;
       }
-
-      appendCodes(draft, saleId, sales(draft).require(saleId).stock, codes);
-      const sale = sales(draft).edit(saleId);
-      sale.stock += codes.length;
-      draft.emit('codes.added', { saleId, count: codes.length, stock: sale.stock });
-      return stockLevel(saleId, sale);
+      sale.metadata = gathered(draft, sale.metadata);
+      draft.emit('sale.updated', { saleId, sale: currentView(draft, saleId) });
+      return { saleId };
     },
   },
 });

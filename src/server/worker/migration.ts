@@ -2,12 +2,13 @@ import type { Engine } from '../../engine/engine.js';
 import { StepFailure } from '../../engine/step.js';
 import type { Connection } from '../../redis/connection.js';
 import { backfillHistories } from '../../rules/history/backfill.js';
+import { listFormat1Orders } from '../../rules/orders/by-sale-upkeep.js';
 import { type Backfill, isMigrating, type Task } from '../../store/migration.js';
 import { MIGRATING, totals } from '../../store/totals.js';
 
 export const MIGRATION_TICK_MS = 100;
 
-const BACKFILLS: Backfill[] = [backfillHistories];
+const BACKFILLS: Backfill[] = [backfillHistories, listFormat1Orders];
 
 const nothing = () => undefined;
 

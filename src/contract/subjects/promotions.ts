@@ -1,0 +1,97 @@
+import { z } from 'zod';
+import { bounded, command, event, list, lookUp, number, reason, text, view } from '../declare.js';
+import { limits } from '../limits.js';
+import { flag, id, idSet, listOf, money, quantity, time } from '../values.js';
+import { checkWindow, duplicateCode, invalidWindow, unknownSale } from './sales.js';
+
+const promotionExists = reason('promotion_exists', 'The promotion already exists.', { promotionId: text });
+const unknownPromotion = reason('unknown_promotion', 'There is no such promotion.', { promotionId: text });
+
+export const unknownVoucher = reason('unknown_voucher', 'The shop has no such voucher.', {});
+export const voucherNotApplicable = reason(
+  'voucher_not_applicable',
+  'Its promotion is not open now, or is for none of the sales in the order.',
+  { promotionId: text, because: z.enum(['not_started', 'ended', 'paused', 'other_sales']) },
+);
+export const voucherRequired = reason('voucher_required', 'The sale needs a voucher that is for it.', { saleId: text });
+export const voucherUsedUp = reason('voucher_used_up', "One more use would pass the promotion's `cap`.", {
+  promotionId: text,
+  cap: z.enum(['usesPerCode', 'maxUses', 'perUserLimit']),
+  limit: number,
+});
+
+const promotionView = view('Promotion', {
+  promotionId: text,
+  saleIds: z.array(text),
+  percentOff: number.nullable(),
+  amountOff: number.nullable(),
+  maxUses: number.nullable(),
+  usesPerCode: number.nullable(),
+  perUserLimit: number.nullable(),
+  startsAt: text.nullable(),
+  endsAt: text.nullable(),
+  paused: z.boolean(),
+  vouchers: number.describe('How many it has.'),
+  uses: number.describe('Its orders, but for those that were cancelled or expired.'),
+});
+export type PromotionView = z.output<typeof promotionView>;
+
+const changed = { promotionId: text, promotion: promotionView };
+
+export const promotions = [
+  command('create-promotion', {
+    summary: 'Create a discount, or a way into sales that need a voucher.',
+    scope: 'manage',
+    fields: {
+      promotionId: id,
+      saleIds: idSet(limits.salesPerPromotion, 'sales'),
+      percentOff: bounded(0, 100).optional().describe("Off each unit's price. The discount is rounded down."),
+      amountOff: money.optional().describe("Off each unit's price, which stays at least 0."),
+      maxUses: quantity.optional().describe('Orders in all. No cap if absent.'),
+      usesPerCode: quantity.optional().describe('Orders for each voucher. No cap if absent.'),
+      perUserLimit: quantity.optional().describe('Orders for each user. No cap if absent.'),
+      startsAt: time.optional(),
+      endsAt: time.optional(),
+    },
+    check: (promotion) =>
+      promotion.percentOff !== undefined && promotion.amountOff !== undefined
+        ? ['amountOff', 'cannot be given with percentOff']
+        : checkWindow(promotion),
+    accepted: { promotionId: text },
+    reasons: [promotionExists, unknownSale],
+  }),
+  command('update-promotion', {
+    summary: 'Pause a promotion, or change its caps or window. An absent field stays, and null clears.',
+    scope: 'manage',
+    fields: {
+      promotionId: id,
+      paused: flag.nullish(),
+      maxUses: quantity.nullish(),
+      usesPerCode: quantity.nullish(),
+      perUserLimit: quantity.nullish(),
+      startsAt: time.nullish(),
+      endsAt: time.nullish(),
+    },
+    check: checkWindow,
+    accepted: { promotionId: text },
+    reasons: [unknownPromotion, invalidWindow],
+  }),
+  command('add-vouchers', {
+    summary: 'Add vouchers to a promotion, all of them or none. Each is unique in the shop, whatever its case.',
+    scope: 'manage',
+    fields: { promotionId: id, codes: listOf(id, limits.codesPerCommand, 'codes') },
+    accepted: { promotionId: text, vouchers: number },
+    reasons: [unknownPromotion, duplicateCode],
+  }),
+
+  event('promotion.created', '`create-promotion`', changed),
+  event('promotion.updated', '`update-promotion`', changed),
+  event('vouchers.added', '`add-vouchers`', { promotionId: text, count: number, vouchers: number }),
+
+  lookUp('promotion', { summary: 'Read one promotion.', view: promotionView }),
+  list('promotions', {
+    summary: "List a sale's promotions, in the order of their ids.",
+    fields: { saleId: id },
+    view: promotionView,
+  }),
+];

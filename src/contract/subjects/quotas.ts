@@ -1,0 +1,94 @@
+import { z } from 'zod';
+import { command, event, list, lookUp, number, reason, text, view } from '../declare.js';
+import { limits } from '../limits.js';
+import { count, delta, id, listOf } from '../values.js';
+import { overflow } from './users.js';
+
+const quotaExists = reason('quota_exists', 'The quota already exists.', { quotaId: text });
+export const unknownQuota = reason('unknown_quota', 'There is no such quota.', { quotaId: text });
+const wrongQuotaKind = reason('wrong_quota_kind', 'The command is for the other kind of quota.', {
+  quotaId: text,
+  kind: text,
+});
+export const stockInUse = reason('stock_in_use', 'The units to remove are held or sold.', {
+  saleId: text.optional(),
+  quotaId: text.optional(),
+  available: number,
+});
+const duplicateSeat = reason('duplicate_seat', 'The seat was added before, or repeats.', { quotaId: text, seat: text });
+export const unknownSeat = reason('unknown_seat', 'The quota has no such seat, or the sale has no seats.', {
+  quotaId: text.optional(),
+  saleId: text.optional(),
+  seat: text,
+});
+export const seatTaken = reason('seat_taken', 'The seat is held or sold, or an earlier line names it.', {
+  quotaId: text,
+  seat: text,
+});
+
+const kind = z.enum(['counted', 'seats'], 'must be "counted" or "seats"');
+export const seatList = listOf(id, limits.seatsPerCommand, 'seats');
+
+const quotaView = view('Quota', { quotaId: text, kind, stock: number, available: number, held: number, sold: number });
+export type QuotaView = z.output<typeof quotaView>;
+
+const seatView = view('Seat', {
+  seat: text,
+  state: z.enum(['free', 'held', 'sold']),
+  orderId: text.optional().describe('The order that took it, unless that was pruned.'),
+});
+export type SeatView = z.output<typeof seatView>;
+
+const stockLevel = { quotaId: text, stock: number, available: number };
+const seatsChanged = { quotaId: text, seats: z.array(text), stock: number };
+
+export const quotas = [
+  command('create-quota', {
+    summary: 'Create capacity that sales share: counted units, or named seats.',
+    scope: 'manage',
+    fields: {
+      quotaId: id,
+      kind: kind.default('counted'),
+      stock: count.optional().describe('Required for a counted quota. One of seats uses add-seats.'),
+    },
+    check({ kind, stock }) {
+      if (kind === 'counted' && stock === undefined) return ['stock', 'is required unless kind is "seats"'];
+      return kind === 'seats' && stock !== undefined ? ['stock', 'cannot be given when kind is "seats"'] : undefined;
+    },
+    accepted: stockLevel,
+    reasons: [quotaExists],
+  }),
+  command('adjust-quota', {
+    summary: 'Add units to a counted quota, or remove available ones.',
+    scope: 'manage',
+    fields: { quotaId: id, delta: delta.describe('Units to add; negative to remove.') },
+    accepted: stockLevel,
+    reasons: [unknownQuota, wrongQuotaKind, stockInUse, overflow],
+  }),
+  command('add-seats', {
+    summary: 'Add seats to a quota, all of them or none. They are given out in this order.',
+    scope: 'manage',
+    fields: { quotaId: id, seats: seatList },
+    accepted: stockLevel,
+    reasons: [unknownQuota, wrongQuotaKind, duplicateSeat],
+  }),
+  command('remove-seats', {
+    summary: 'Remove free seats from a quota, all of them or none.',
+    scope: 'manage',
+    fields: { quotaId: id, seats: seatList },
+    accepted: stockLevel,
+    reasons: [unknownQuota, wrongQuotaKind, unknownSeat, seatTaken],
+  }),
+
+  event('quota.created', '`create-quota`', { quotaId: text, kind, stock: number }),
+  event('quota.adjusted', '`adjust-quota`', { quotaId: text, delta: number, stock: number }),
+  event('seats.added', '`add-seats`', seatsChanged),
+  event('seats.removed', '`remove-seats`', seatsChanged),
+
+  lookUp('quota', { summary: 'Read one quota.', view: quotaView }),
+  list('seats', {
+    summary: "List a quota's seats, in the order in which they were added.",
+    fields: { quotaId: id },
+    view: seatView,
+  }),
+];

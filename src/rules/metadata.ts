@@ -1,0 +1,16 @@
+import { limits } from '../contract/limits.js';
+import type { Metadata } from '../contract/values.js';
+import type { Draft } from '../store/draft.js';
+import { reject } from './rule.js';
+
+/** What an order or a sale has, with the present command's metadata over it. */
+export const gathered = ({ cause }: Draft, kept: Metadata | undefined) =>
+  cause.metadata && kept ? { ...kept, ...cause.metadata } : (cause.metadata ?? kept);
+
+export function checkMetadata(draft: Draft, kept: Metadata | undefined) {
+  if (!draft.cause.metadata || !kept) return undefined;
+  const limit = limits.keptMetadataBytes;
+  return Buffer.byteLength(JSON.stringify(gathered(draft, kept))) > limit
+    ? reject('metadata_full', { limit })
+    : undefined;
+}

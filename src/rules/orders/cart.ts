@@ -1,0 +1,71 @@
+import { limits } from '../../contract/limits.js';
+import type { Draft } from '../../store/draft.js';
+import { reject } from '../rule.js';
+import { campaigns, type Sale, sales } from '../sales/tables.js';
+import { campaignScope, saleScope, userScope } from '../scopes.js';
+import { usedAllowance } from '../users/shoppers.js';
+import { closeIfShortIn } from '../waiting/closing.js';
+import type { Line } from './order.js';
+
+/*
+ * The checks on whoever takes units, by ordering, reviving or receiving them. Each runs over the whole cart before the
+ * next, so the reason does not depend on the order of lines.
+ */
+
+export interface CartLine {
+  saleId: string;
+  quantity: number;
+  price: number;
+  seats: readonly string[] | undefined;
+  sale: Readonly<Sale>;
+}
+
+export const cartOf = (draft: Draft, lines: readonly Line[]): CartLine[] =>
+  lines.map(({ saleId, quantity, price, seats }) => ({
+    saleId,
+    quantity,
+    price,
+    seats,
+    sale: sales(draft).require(saleId),
+  }));
+
+export function checkLimits(draft: Draft, userId: string, cart: CartLine[]) {
+  for (const { saleId, quantity, sale } of cart) {
+    const { perUserLimit, campaignId } = sale;
+    const usedInSale = usedAllowance(draft, userId, saleScope(saleId));
+    if (perUserLimit !== undefined && usedInSale + quantity > perUserLimit) {
+      return reject('limit_reached', { saleId, limit: perUserLimit, used: usedInSale }, userScope(userId));
+    }
+    if (campaignId === undefined) continue;
+
+    const scope = campaignScope(campaignId);
+    const limit = campaigns(draft).require(campaignId);
+    const used = usedAllowance(draft, userId, scope);
+    const wanted = cart.reduce((sum, line) => sum + (line.sale.campaignId === campaignId ? line.quantity : 0), 0);
+    if (used + wanted <= limit) continue;
+    const facts = { saleId, limit, used, campaignId };
+    return reject('limit_reached', facts, userScope(userId), () => closeIfShortIn(draft, scope));
+  }
+  return undefined;
+}
+
+export function checkSize(cart: CartLine[]) {
+  let [codes, seats] = [0, 0];
+  for (const { quantity, sale } of cart) {
+    if (sale.kind === 'codes') codes += quantity;
+    if (sale.seatQuotaId !== undefined) seats += quantity;
+  }
+  if (codes > limits.codesPerCommand) return reject('too_many_codes', { limit: limits.codesPerCommand });
+  return seats > limits.seatsPerCommand ? reject('too_many_seats', { limit: limits.seatsPerCommand }) : undefined;
+}
+
+export function checkTakings(cart: CartLine[], total: number) {
+  for (const { saleId, quantity, sale } of cart) {
+    // Held and waiting units count, so that serving and confirming them can never overflow.
+    const units = sale.held + (sale.waiting?.units ?? 0) + quantity;
+    if (units * (sale.topPrice ?? sale.price) > limits.amount - sale.revenue) {
+      return reject('overflow', { saleId }, saleScope(saleId));
+    }
+  }
+  return total > limits.amount ? reject('overflow', {}) : undefined;
+}

@@ -1,0 +1,82 @@
+import { pair } from '../../store/codecs.js';
+import type { Draft } from '../../store/draft.js';
+import { giveWay } from '../due.js';
+import { checkSeatFree, pickSeats } from '../quotas/seats.js';
+import { freeIn, quotas } from '../quotas/tables.js';
+import { reject } from '../rule.js';
+import { NO_QUOTAS, quotasOf } from '../sales/tables.js';
+import { quotaScope, saleScope } from '../scopes.js';
+import { serveSome, spokenFor } from '../waiting/serve.js';
+import type { CartLine } from './cart.js';
+
+/* Whether the units and seats that a cart asks for are there to be had. */
+
+const scopesOf = ({ saleId, sale }: CartLine) => [saleScope(saleId), ...(sale.quotaIds ?? NO_QUOTAS).map(quotaScope)];
+
+/**
+ * Mostly a due hold matters only to an order that would be rejected. But it comes first if it decides which seats
+ * are the first free ones, or what a waiting order could use, or whether this order `mayWait` itself.
+ */
+export function giveWayToDue(draft: Draft, cart: CartLine[], mayWait = false): void {
+  for (const line of cart) {
+    const { sale } = line;
+    const isAwaited = sale.quotaIds
+      ? quotasOf(draft, sale).some((quota) => quota.waitingSales.length > 0)
+      : sale.waiting;
+    if (mayWait || isAwaited) for (const scope of scopesOf(line)) giveWay(draft, scope);
+    else if (sale.seatQuotaId !== undefined) giveWay(draft, quotaScope(sale.seatQuotaId));
+  }
+}
+
+export function checkSeats(draft: Draft, cart: CartLine[]) {
+  let named: Set<string> | undefined;
+  for (const { saleId, seats, sale } of cart) {
+    if (!seats) continue;
+    const quotaId = sale.seatQuotaId;
+    if (quotaId === undefined) return reject('unknown_seat', { saleId, seat: seats[0]! });
+    for (const seat of seats) {
+      const rejection = checkSeatFree(draft, quotaId, seat);
+      if (rejection) return rejection;
+      if (named?.has(pair(quotaId, seat))) return reject('seat_taken', { quotaId, seat });
+      (named ??= new Set()).add(pair(quotaId, seat));
+    }
+  }
+  return undefined;
+}
+
+/** What a line can have, once the waiting orders that are about to be served and the lines before it have theirs. */
+function availableTo(draft: Draft, line: CartLine, cart: CartLine[]): number {
+  const { saleId, sale } = line;
+  let available = freeIn(sale) - (sale.waiting ? spokenFor(draft, saleId) : 0);
+  if (!sale.quotaIds) return available;
+  for (const quotaId of sale.quotaIds) {
+    const quota = quotas(draft).require(quotaId);
+    let left = freeIn(quota);
+    if (left > 0) for (const waitingSale of quota.waitingSales) left -= spokenFor(draft, waitingSale);
+    for (let i = 0; cart[i] !== line; i++) if (cart[i]!.sale.quotaIds?.includes(quotaId)) left -= cart[i]!.quantity;
+    available = Math.min(available, left);
+  }
+  return Math.max(available, 0);
+}
+
+export function checkStock(draft: Draft, cart: CartLine[]) {
+  for (const line of cart) {
+    const { saleId, quantity } = line;
+    const available = availableTo(draft, line, cart);
+    if (quantity <= available) continue;
+    const serveWaiting = () => serveSome(draft, saleScope(saleId)).served > 0;
+    return reject('sold_out', { saleId, available }, ...scopesOf(line), serveWaiting);
+  }
+  return undefined;
+}
+
+/** Gives each unit that has no seat yet, and needs one, the first that is free and that no line names. */
+export function fillSeats(draft: Draft, cart: CartLine[]): void {
+  for (const line of cart) {
+    const quotaId = line.sale.seatQuotaId;
+    const lacking = line.quantity - (line.seats?.length ?? 0);
+    if (quotaId === undefined || lacking === 0) continue;
+    const taken = cart.flatMap(({ sale, seats }) => (sale.seatQuotaId === quotaId && seats) || []);
+    line.seats = [...(line.seats ?? []), ...pickSeats(draft, quotaId, lacking, taken)];
+  }
+}

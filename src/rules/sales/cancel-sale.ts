@@ -1,0 +1,84 @@
+import type { Draft } from '../../store/draft.js';
+import { MIGRATING, totals } from '../../store/totals.js';
+import { defineTask, partOfTask, startTask, TASK_PART } from '../due.js';
+import { ORDERS_PER_ENTRY, ordersBySale, parseListed, pastPosition } from '../orders/by-sale.js';
+import type { Order } from '../orders/order.js';
+import { peekChange } from '../orders/peek.js';
+import { checkRefund, refund } from '../orders/refund-order.js';
+import { getOrder, orderIdAt } from '../orders/tables.js';
+import { changeOrder } from '../orders/transitions.js';
+import { splitUnits } from '../orders/units.js';
+import type { Rule } from '../rule.js';
+import { checkLive } from './checks.js';
+import { currentView, peekSale, sales } from './tables.js';
+
+const SWEEP = 'cancellation';
+
+/** How to end an order's part in a cancelled sale, unless it has none left. */
+function endingOf(draft: Draft, order: Order | undefined, saleId: string): (() => void) | undefined {
+  const line = order?.lines.find((candidate) => candidate.saleId === saleId);
+  if (!order || !line) return undefined;
+  const reason = 'sale_cancelled';
+  if (order.state === 'held' || order.state === 'waiting') {
+    return () => changeOrder(draft, order, 'cancel', { more: { ...order.more, reason } });
+  }
+  if (order.state !== 'confirmed') return undefined;
+  const split = splitUnits(draft, order, [line]);
+  // A wallet that is too full for its refund leaves the order confirmed, for `refund-order` later.
+  return checkRefund(draft, order, split) ? undefined : () => refund(draft, order, split, true, reason);
+}
+
+/** The next entries of the sale's list that make about one part. Lone orders have an entry each. */
+function nextListed(draft: Draft, saleId: string, sweptTo: string) {
+  const after = sweptTo ? pastPosition(saleId, sweptTo) : undefined;
+  for (let count = Math.ceil(TASK_PART.things / ORDERS_PER_ENTRY); ; count *= 8) {
+    const entries = ordersBySale(draft).front(saleId, count, after).map(parseListed);
+    const isLast = entries.length < count;
+    let orders = 0;
+    const enough = entries.findIndex(({ fields }) => (orders += fields.length) >= TASK_PART.things);
+    if (enough >= 0) return { entries: entries.slice(0, enough + 1), isLast: false };
+    if (isLast) return { entries, isLast };
+  }
+}
+
+defineTask(SWEEP, {
+  peek(draft, saleId) {
+    peekSale(draft, saleId);
+    totals(draft).peek(MIGRATING);
+  },
+  run(draft, saleId) {
+    const { atMs, sweptTo } = sales(draft).require(saleId).cancelled!;
+    if (sweptTo === undefined) return false;
+    // The orders of format 1 are not all in the list yet.
+    if (totals(draft).get(MIGRATING)) return true;
+    ordersBySale(draft).flush();
+    const { entries, isLast } = nextListed(draft, saleId, sweptTo);
+    for (const { fields } of entries) for (const field of fields) peekChange(draft, orderIdAt(field));
+    draft.awaitPeeked();
+
+    const hasRoom = partOfTask(draft);
+    for (const { position, fields } of entries) {
+      for (const field of fields) {
+        const end = endingOf(draft, getOrder(draft, orderIdAt(field)), saleId);
+        if (end && !hasRoom()) return true;
+        end?.();
+      }
+      sales(draft).edit(saleId).cancelled = { atMs, sweptTo: position };
+    }
+    if (isLast) sales(draft).edit(saleId).cancelled = { atMs };
+    return !isLast;
+  },
+});
+
+export const cancelSale: Rule<'cancel-sale'> = {
+  peek: (draft, { saleId }) => peekSale(draft, saleId),
+  decide(draft, { saleId }) {
+    const rejection = checkLive(draft, saleId);
+    if (rejection) return rejection;
+
+    sales(draft).edit(saleId).cancelled = { atMs: draft.nowMs, sweptTo: '' };
+    draft.emit('sale.cancelled', { saleId, sale: currentView(draft, saleId) });
+    startTask(draft, SWEEP, saleId);
+    return { saleId };
+  },
+};

@@ -1,0 +1,66 @@
+import type { Draft } from '../../store/draft.js';
+import { anyDue, defineTask, firstDue, Overdue, parseEntry, partOfTask, startTask, TASK_PART } from '../due.js';
+import { changeOrder } from '../orders/transitions.js';
+import { peekSale, type Sale, sales } from '../sales/tables.js';
+import type { Scope } from '../scopes.js';
+import { hasEnded, type Window } from '../window.js';
+import { frontOrder } from './crowd.js';
+import { queuesOf } from './entries.js';
+import { changeClosing, CLOSING } from './list.js';
+
+/** The most waiting orders that are expired ahead of a command, only in case one of them has what it needs. */
+const SHORT_LIST = 10_000;
+
+const isClosing = (draft: Draft, sale: Readonly<Sale>) => sale.waiting !== undefined && hasEnded(sale, draft.nowMs);
+
+/** Expires one part's worth of the orders that wait for a sale which has ended, and says whether there were any. */
+function closeSome(draft: Draft, saleId: string): boolean {
+  const sale = sales(draft).require(saleId);
+  if (!isClosing(draft, sale)) return false;
+  const hasRoom = partOfTask(draft);
+  const from = sale.waiting;
+  for (const queue of queuesOf(saleId, sale)) {
+    for (let order; (order = frontOrder(draft, queue, TASK_PART.things));) {
+      if (!hasRoom()) return true;
+      changeOrder(draft, order, 'expire', { expiresAtMs: sale.endsAtMs });
+    }
+  }
+  if (sales(draft).require(saleId).waiting !== from) return true;
+  throw new Error(`Sale ${JSON.stringify(saleId)} counts waiting orders that its list lacks`);
+}
+
+defineTask(CLOSING, {
+  peek: peekSale,
+  run: (draft, saleId) => closeSome(draft, saleId) && isClosing(draft, sales(draft).require(saleId)),
+});
+
+/** Whether a sale's waiting orders are due, other than by an earlier step of the present transaction. */
+export function endedBefore(draft: Draft, sale: Readonly<Sale>): boolean {
+  return isClosing(draft, sale) && sale.endedBy !== draft.cause.id;
+}
+
+/** Has a command wait until the list of a sale that has ended is empty. */
+export function awaitClosing(draft: Draft, saleId: string): void {
+  if (endedBefore(draft, sales(draft).require(saleId))) throw new Overdue(() => closeSome(draft, saleId));
+}
+
+export function moveWindow(draft: Draft, saleId: string, window: Window): void {
+  if (window.endsAtMs === sales(draft).require(saleId).endsAtMs)
+    return void Object.assign(sales(draft).edit(saleId), window);
+  const ends = hasEnded(window, draft.nowMs);
+  changeClosing(draft, saleId, { ...window, endedBy: ends ? draft.cause.id : undefined });
+  if (ends && sales(draft).require(saleId).waiting) startTask(draft, CLOSING, saleId);
+}
+
+/** Goes on with the first of these sales whose list is due and short, and says whether there was one. */
+export function closeIfShort(draft: Draft, saleIds: readonly string[]): boolean {
+  if (!anyDue(draft)) return false;
+  for (const saleId of saleIds) sales(draft).peek(saleId);
+  return saleIds.some((id) => (sales(draft).require(id).waiting?.orders ?? 0) <= SHORT_LIST && closeSome(draft, id));
+}
+
+/** The same for the sales of a campaign. */
+export function closeIfShortIn(draft: Draft, campaign: Scope): boolean {
+  const entry = firstDue(draft, campaign);
+  return entry !== undefined && closeIfShort(draft, [parseEntry(entry).id]);
+}

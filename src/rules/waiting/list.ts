@@ -1,0 +1,59 @@
+import type { Draft } from '../../store/draft.js';
+import { deadlines, entriesOf, startTask } from '../due.js';
+import type { Order } from '../orders/order.js';
+import { fieldFor } from '../orders/tables.js';
+import { quotas } from '../quotas/tables.js';
+import { NO_QUOTAS, quotasOf, type Sale, sales } from '../sales/tables.js';
+import { campaignScope, saleOfScope, type Scope } from '../scopes.js';
+import { entriesOfWaiting, waitingOrders } from './entries.js';
+
+/* The tasks of serve.ts and closing.ts. */
+export const SERVING = 'serving';
+export const CLOSING = 'closing';
+
+/** While orders wait, the sale's end is a deadline. They count against its campaign, whose buyers may have to wait. */
+export function closingEntries(saleId: string, { waiting, endsAtMs, campaignId }: Readonly<Sale>): string[] {
+  if (!waiting || endsAtMs === undefined) return [];
+  return entriesOf(CLOSING, saleId, Math.max(endsAtMs, 1), campaignId === undefined ? [] : [campaignScope(campaignId)]);
+}
+
+/** Changes a sale, and keeps its deadline in step. */
+export function changeClosing(draft: Draft, saleId: string, fields: Partial<Sale>): void {
+  const sale = sales(draft).edit(saleId);
+  for (const entry of closingEntries(saleId, sale)) deadlines(draft).remove(entry);
+  for (const entry of closingEntries(saleId, Object.assign(sale, fields))) deadlines(draft).add(entry);
+}
+
+/** Puts an order on its sale's list, or takes it off. */
+export function countWaiting(draft: Draft, order: Order, sign: 1 | -1): void {
+  const { saleId, quantity } = order.lines[0]!;
+  const sale = sales(draft).edit(saleId);
+  const entries = entriesOfWaiting(order, fieldFor(draft, order.orderId), sale);
+  for (const entry of entries) waitingOrders(draft)[sign > 0 ? 'add' : 'remove'](entry);
+
+  const { orders = 0, units = 0, bySize: before = {} } = sale.waiting ?? {};
+  const bySize = { ...before, [quantity]: (before[quantity] ?? 0) + sign };
+  if (bySize[quantity] === 0) delete bySize[quantity];
+  const waiting = orders + sign > 0 ? { orders: orders + sign, units: units + sign * quantity, bySize } : undefined;
+  if (waiting && sale.waiting) return void (sale.waiting = waiting);
+
+  changeClosing(draft, saleId, { waiting });
+  for (const quotaId of sale.quotaIds ?? NO_QUOTAS) {
+    const quota = quotas(draft).edit(quotaId);
+    quota.waitingSales = waiting ? [...quota.waitingSales, saleId] : quota.waitingSales.filter((id) => id !== saleId);
+  }
+}
+
+/** The sales whose waiting orders could use a unit of a sale or a quota. */
+export function waitingSalesOf(draft: Draft, scope: Scope): readonly string[] {
+  const saleId = saleOfScope(scope);
+  if (saleId === undefined) return quotas(draft).require(scope.slice(1)).waitingSales;
+  const sale = sales(draft).require(saleId);
+  if (!sale.quotaIds) return sale.waiting ? [saleId] : [];
+  return [...new Set(quotasOf(draft, sale).flatMap((quota) => quota.waitingSales))];
+}
+
+/** Units of a sale or a quota have come free. Whoever waits is served right after the present command. */
+export function offerToWaiting(draft: Draft, scope: Scope): void {
+  if (waitingSalesOf(draft, scope).length > 0) startTask(draft, SERVING, scope);
+}

@@ -1,0 +1,104 @@
+import type { Draft } from '../../store/draft.js';
+import { defineTask, partOfTask, runNextDue } from '../due.js';
+import type { Order } from '../orders/order.js';
+import { changeOrder } from '../orders/transitions.js';
+import { pickSeats } from '../quotas/seats.js';
+import { quotas } from '../quotas/tables.js';
+import { availableIn, peekSale, quotasOf, sales } from '../sales/tables.js';
+import { saleOfScope, saleScope, type Scope, userScope } from '../scopes.js';
+import { checkDebit, checkNotFrozen } from '../users/wallets.js';
+import { hasEnded } from '../window.js';
+import { frontOrder } from './crowd.js';
+import { positionOf, queueOf, waitingOrders } from './entries.js';
+import { SERVING, waitingSalesOf } from './list.js';
+
+/** A sale, with the units that it could give its waiting orders now and the quantities among them that fit. */
+function roomIn(draft: Draft, saleId: string) {
+  const sale = sales(draft).require(saleId);
+  const serves = !hasEnded(sale, draft.nowMs) && (!sale.raffle || sale.draw);
+  const room = serves ? availableIn(sale, quotasOf(draft, sale)) : 0;
+  const sizes = room > 0 ? Object.keys(sale.waiting?.bySize ?? {}).map(Number) : [];
+  return { sale, room, sizes: sizes.filter((size) => size <= room) };
+}
+
+/** The most units that a sale's waiting orders could take now. It is 0 unless they are about to be served. */
+export function spokenFor(draft: Draft, saleId: string): number {
+  const { sale, room, sizes } = roomIn(draft, saleId);
+  const wanted = sizes.reduce((units, size) => units + size * sale.waiting!.bySize[size]!, 0);
+  return Math.min(room, wanted);
+}
+
+const RANKING = Symbol('ranking');
+
+interface Front {
+  saleId: string;
+  queue: string;
+  position: string;
+  /** How many such orders there is room for. */
+  fitting: number;
+}
+
+function oldestAmong(draft: Draft, saleIds: readonly string[]): Front | typeof RANKING | undefined {
+  for (const saleId of saleIds) peekSale(draft, saleId);
+  const queues: Omit<Front, 'position'>[] = [];
+  for (const saleId of saleIds) {
+    const { sale, room, sizes } = roomIn(draft, saleId);
+    if (sizes.length > 0 && sale.draw?.ranking) return RANKING;
+    for (const size of sizes) queues.push({ saleId, queue: queueOf(saleId, size), fitting: Math.floor(room / size) });
+  }
+  if (queues.length > 1) for (const { queue } of queues) waitingOrders(draft).peek(queue, 1);
+  let oldest: Front | undefined;
+  for (const { saleId, queue, fitting } of queues) {
+    const entry = waitingOrders(draft).first(queue);
+    if (entry === undefined)
+      throw new Error(`Sale ${JSON.stringify(saleId)} counts waiting orders that its list lacks`);
+    const position = positionOf(entry);
+    if (!oldest || position < oldest.position) oldest = { saleId, queue, position, fitting };
+  }
+  return oldest;
+}
+
+/** The oldest order that fits may share another quota with a still older one, which then goes first. */
+function nextInLine(draft: Draft, scope: Scope): Front | typeof RANKING | undefined {
+  const front = oldestAmong(draft, waitingSalesOf(draft, scope));
+  if (typeof front !== 'object' || saleScope(front.saleId) === scope) return front;
+  const { quotaIds } = sales(draft).require(front.saleId);
+  return quotaIds!.length === 1 ? front : nextInLine(draft, saleScope(front.saleId));
+}
+
+function serve(draft: Draft, order: Order): void {
+  const { userId, walletTotal, more } = order;
+  const refusal =
+    checkNotFrozen(draft, userId) ??
+    (walletTotal > 0 ? checkDebit(draft, userId, walletTotal, more?.currency) : undefined);
+  // Their own overdue holds and offers may have the funds.
+  if (refusal?.reason === 'insufficient_funds' && runNextDue(draft, userScope(userId))) return;
+  if (refusal) return void changeOrder(draft, order, 'cancel', { more: { ...more, reason: refusal.reason } });
+
+  const line = order.lines[0]!;
+  const { seatQuotaId } = sales(draft).require(line.saleId);
+  changeOrder(draft, order, 'serve', {
+    lines: [seatQuotaId === undefined ? line : { ...line, seats: pickSeats(draft, seatQuotaId, line.quantity) }],
+    expiresAtMs: draft.nowMs + order.holdMs,
+    more: { ...more, _served: true },
+  });
+}
+
+/** Serves one part's worth of those who wait for a sale or quota. Nobody is served ahead of a draw that is ranking. */
+export function serveSome(draft: Draft, scope: Scope): { served: number; unfinished: boolean } {
+  const hasRoom = partOfTask(draft);
+  for (let served = 0; ; served++) {
+    const front = nextInLine(draft, scope);
+    if (typeof front !== 'object' || !hasRoom()) return { served, unfinished: front !== undefined };
+    serve(draft, frontOrder(draft, front.queue, front.fitting)!);
+  }
+}
+
+defineTask(SERVING, {
+  peek(draft, scope) {
+    const saleId = saleOfScope(scope);
+    if (saleId === undefined) quotas(draft).peek(scope.slice(1));
+    else peekSale(draft, saleId);
+  },
+  run: (draft, scope) => serveSome(draft, scope).unfinished,
+});
