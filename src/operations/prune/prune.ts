@@ -9,6 +9,7 @@ import type { Connection } from '../../redis/connection.js';
 import { Link } from '../../redis/link.js';
 import { luaBeside } from '../../redis/lua.js';
 import type { RedisTarget } from '../../redis/target.js';
+import { pruneHistories } from '../../rules/history/prune.js';
 import { orderIdAt } from '../../rules/orders/tables.js';
 import { numberOf } from '../../store/cursors.js';
 import { earliestCursor, followerCursors, type FollowerId, followersKey } from '../../store/followers.js';
@@ -99,6 +100,8 @@ class Prune {
     if (!this.report.dryRun) await this.engine.run([{ peek: () => undefined, decide: () => undefined }]);
     const awaited = await findAwaitedIds(this.redis, this.report.shop);
     await this.pruneEvents();
+    if (!this.report.dryRun)
+      for await (const steps of pruneHistories(this.redis, this.keys)) await this.engine.run(steps);
     await this.pruneRecords('rejections', awaited);
     await this.pruneRecords('records', awaited);
     return this.report;
