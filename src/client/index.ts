@@ -3,7 +3,7 @@ export { type ErrorCode, StockadeError } from '../contract/errors.js';
 export type { EventPage, EventType, OrderEvent, ShopEvent } from '../contract/events.js';
 export { limits } from '../contract/limits.js';
 export { queueName } from '../contract/names.js';
-export type { Page, QueryInput, ReadName, View } from '../contract/reads.js';
+export type { Page, PageOf, QueryInput, ReadName, View } from '../contract/reads.js';
 export type * from '../contract/results.js';
 export type * from '../contract/subjects/index.js';
 export { connect, type ConnectOptions, createClient } from './connect.js';

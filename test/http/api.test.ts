@@ -4,7 +4,7 @@ import { Redis } from 'ioredis';
 import { z } from 'zod';
 import { keysOf } from '../support/keys.js';
 import { needing } from '../support/programs.js';
-import { commandTypes } from '../../src/contract/commands.js';
+import { commands, commandTypes } from '../../src/contract/commands.js';
 import { limits } from '../../src/contract/limits.js';
 import { startTestService } from '../../src/local/test-service.js';
 import { until } from '../support/shop.js';
@@ -139,7 +139,14 @@ describe('reads', () => {
     for (const itemId of ['hat', 'cape']) await send('grant-item', { userId: 'owner', itemId });
     await send('list-item', { sellerId: 'owner', itemId: 'cape', price: 3 });
     expect((await call('users/owner?lists=true')).body.items).toEqual(['hat']);
-    expect((await call('users/owner?lists=false')).body).toEqual({ userId: 'owner', name: '', funds: 0, heldFunds: 0 });
+    expect((await call('users/owner?lists=false')).body).toEqual({
+      userId: 'owner',
+      name: '',
+      funds: 0,
+      heldFunds: 0,
+      assets: {},
+      frozen: false,
+    });
     expect((await call('items?userId=owner')).body).toEqual({ items: ['hat'], cursor: null });
     expect((await call('listings?userId=owner')).body.items).toMatchObject([{ itemId: 'cape', price: 3 }]);
     expectProblem(await call('users/owner?lists=no'), 400, 'invalid', /^lists must/);
@@ -251,34 +258,60 @@ describe('refusals', () => {
   });
 });
 
-test('OpenAPI has a route for each command, whose examples and real answers fit its schemas', async () => {
-  const { text } = await call('/openapi.json', { key: null });
-  const { openapi, paths, components } = JSON.parse(text.replaceAll('#/components/schemas/', '#/$defs/'));
-  expect(openapi).toBe('3.1.0');
+describe('OpenAPI', () => {
+  let text, paths, components;
+  beforeAll(async () => {
+    ({ text } = await call('/openapi.json', { key: null }));
+    ({ paths, components } = JSON.parse(text.replaceAll('#/components/schemas/', '#/$defs/')));
+  });
   const fits = ({ content }) => z.fromJSONSchema({ ...Object.values(content)[0].schema, $defs: components.schemas });
-  const described = callerOf(service, 'described');
-
-  const statuses = new Set();
-  for (const path of [...commandTypes.map((type) => `commands/${type}`), 'commands']) {
-    const { requestBody, responses } = paths[`/v1/shops/{shop}/${path}`].post;
-    const { example } = requestBody.content['application/json'];
-    fits(requestBody).parse(example);
-    expect(fits(requestBody).safeParse({ ...example, other: 1 }).success).toBe(false);
-    const { status, body } = await described.post(path, example);
-    fits(responses[status]).parse(body);
-    statuses.add(status);
-  }
-  expect([...statuses].sort()).toEqual([200, 409]);
-
-  const ids = { results: 'deposit-1', users: 'ada', sales: 'gpu', orders: 'place-order-1', assets: 'asset' };
-  for (const [path, { get }] of Object.entries(paths).filter(([, { get }]) => get)) {
-    const [things, id] = path.split('/').slice(4);
-    const { body } = await described.call(
-      id ? `${things}/${ids[things]}` : things.replace(/orders|items|listings/, '$&?userId=ada'),
+  const operations = (method) =>
+    Object.entries(paths).flatMap(([path, item]) =>
+      item[method] ? [[path.replace('/v1/shops/{shop}/', ''), item[method]]] : [],
     );
-    fits(get.responses[200]).parse(body);
-  }
-  fits(components.responses[404]).parse((await described.call('users/none')).body);
+
+  test('is small, resolves every reference, and names the scope of each operation', () => {
+    const document = JSON.parse(text);
+    expect(document.openapi).toBe('3.1.0');
+    expect(text.length / Object.keys(paths).length).toBeLessThan(6_000);
+    const lookUp = (pointer) => pointer.split('/').reduce((part, name) => part?.[name], document);
+    expect([...text.matchAll(/"\$ref":"#\/([^"]+)"/g)].filter(([, pointer]) => !lookUp(pointer))).toEqual([]);
+
+    const scopes = (method) => operations(method).map(([path, { security }]) => [path, ...security[0].key]);
+    const declared = commandTypes.map((type) => [`commands/${type}`, ...[commands[type].scope ?? []].flat()]);
+    expect(scopes('post')).toEqual([['commands'], ...declared]);
+    expect(new Set(scopes('get').map(([, scope]) => scope))).toEqual(new Set(['read']));
+  });
+
+  test('has examples that succeed from top to bottom, and real answers fit its schemas', async () => {
+    const described = callerOf(service, 'described');
+    const exampleIn = ({ requestBody }) => requestBody.content['application/json'].example;
+    for (const path of ['commands/place-order', 'commands/transaction']) {
+      const operation = paths[`/v1/shops/{shop}/${path}`].post;
+      const { body } = await described.post(path, { ...exampleIn(operation), id: `early ${path}` });
+      fits(operation.responses[409]).parse(body);
+      expect(fits(operation.responses[409]).safeParse({ ...body, reason: 'other' }).success).toBe(false);
+    }
+
+    for (const [path, operation] of operations('post')) {
+      const example = exampleIn(operation);
+      const request = fits(operation.requestBody);
+      request.parse(example);
+      expect(request.safeParse({ ...example, other: 1 }).success).toBe(false);
+      const { body } = await described.post(path, example);
+      expect([body, ...(body.results ?? [])].filter(({ status }) => status && status !== 'accepted')).toEqual([]);
+      fits(operation.responses[200]).parse(body);
+    }
+
+    for (const [path, { parameters, responses }] of operations('get')) {
+      const given = parameters.filter(({ example }) => example).map(({ name, example }) => [name, example]);
+      const { id, ...query } = Object.fromEntries(given);
+      const { status, body } = await described.call(`${path.replace('{id}', id)}?${new URLSearchParams(query)}`);
+      expect([path, status]).toEqual([path, 200]);
+      fits(responses[200]).parse(body);
+    }
+    fits(components.responses[404]).parse((await described.call('users/none')).body);
+  });
 });
 
 needing(test, 'python3')('the Python example buys one ticket, however often it runs', async () => {

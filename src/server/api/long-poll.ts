@@ -6,7 +6,7 @@ import type { Drain } from '../http/drain.js';
 /** A wait cannot be called off, so it is made in parts. One part is the most that outlives its caller. */
 const PART_MS = 2_000;
 
-/** Resolves when there is an event after `cursor`, the time is up, the caller has gone or is revoked, or a shutdown begins. */
+/** Resolves on an event after `cursor`, or when the time is up, the caller is gone or revoked, or a shutdown begins. */
 export function awaitEvent(
   client: ShopClient,
   { waitMs, ...query }: QueryInput<'events'> & { waitMs: number },

@@ -7,6 +7,7 @@ import { editingPages, relativeLinks } from '../../http/base-path.js';
 import { HttpServer } from '../../http/http-server.js';
 import { pageHeaders } from '../../http/page-headers.js';
 import { openApiDocument } from './document.js';
+import { retryingExamples } from './examples.js';
 
 /** Swagger UI's top bar holds only its own logo. */
 const theme = { title: 'Stockade API', css: [{ filename: 'theme.css', content: '.swagger-ui .topbar{display:none}' }] };
@@ -35,7 +36,7 @@ export class DocsController implements OnModuleInit {
       await scope.register(swaggerUi, {
         routePrefix: '/docs',
         staticCSP: pageHeaders({ inlineStyles: true })['content-security-policy'],
-        uiConfig: { defaultModelsExpandDepth: 0, deepLinking: true },
+        uiConfig: { defaultModelsExpandDepth: 0, deepLinking: true, ...(retryingExamples as object) },
         theme,
       });
     });

@@ -2,10 +2,12 @@ import { createRequire } from 'node:module';
 import type { ZodType } from 'zod';
 import { methodNameOf } from '../../../client/shop-client.js';
 import { commands, type CommandType, commandTypes } from '../../../contract/commands.js';
+import type { KeyScope } from '../../../contract/declare.js';
 import { limits } from '../../../contract/limits.js';
 import { DEFAULT_SHOP } from '../../../contract/names.js';
 import { type Lists, lists, type LookUps, lookUps } from '../../../contract/reads.js';
 import { jsonSchemaOf } from '../../../contract/values.js';
+import { batchExample, exampleIds, exampleOf, exampleQueries } from './examples.js';
 import { componentSchemas, type ObjectSchema, pascalCase, ref, type Schema, schemaOfView } from './schemas.js';
 
 const { version } = createRequire(import.meta.url)('../../../../package.json') as { version: string };
@@ -14,8 +16,8 @@ const SHOP = '/v1/shops/{shop}';
 
 const problems = {
   400: 'The request is malformed. `detail` names the field.',
-  401: 'The key is missing or wrong.',
-  403: 'The key can only read.',
+  401: 'The key is missing, wrong or revoked.',
+  403: 'The key is for another shop, or lacks the `missingScopes`.',
   404: 'There is no such shop (`unknown_shop`), or no such thing in it (`not_found`).',
   410: "The `id`'s result was pruned (`id_pruned`), or the cursor no longer holds (`cursor_expired`, `cursor_diverged`).",
   413: `The body is over ${limits.jobBytes} bytes.`,
@@ -25,49 +27,31 @@ const problems = {
   504: 'The outcome is not known. Send the same request again.',
 };
 
-/** Values that make the examples of "Try it out" fit together. Any other field gets one by its type. */
-const samples: Record<string, unknown> = {
-  userId: 'ada',
-  buyerId: 'bob',
-  sellerId: 'ada',
-  itemId: 'sword',
-  saleId: 'gpu',
-  campaignId: 'launch',
-  orderId: 'place-order-1',
-  lines: [{ saleId: 'gpu', quantity: 1 }],
-  codes: ['SPRING-1', 'SPRING-2'],
-  holdMs: 60_000,
-};
-
-function sampleOf(field: string, { type, enum: choices }: Schema): unknown {
-  if (field in samples) return samples[field];
-  if (Array.isArray(choices)) return choices[0];
-  return type === 'integer' ? 100 : type === 'boolean' ? true : field.replace(/Id$/, '');
-}
-
-function exampleOf(type: CommandType, { required = [], properties }: ObjectSchema) {
-  const fields = [...required, ...('stock' in properties ? ['stock'] : [])];
-  return {
-    id: `${type}-1`,
-    ...Object.fromEntries(fields.map((field) => [field, sampleOf(field, properties[field]!)])),
-  };
-}
-
 const json = (description: string, schema: string | Schema, example?: object) => ({
   description,
   content: { 'application/json': { schema: typeof schema === 'string' ? ref(schema) : schema, example } },
 });
 const shared = (name: string) => ({ $ref: `#/components/parameters/${name}` });
 const refusals = (...statuses: (keyof typeof problems)[]) =>
-  Object.fromEntries([400, 401, 404, 503, ...statuses].map((at) => [at, { $ref: `#/components/responses/${at}` }]));
+  Object.fromEntries(
+    [400, 401, 403, 404, 503, ...statuses].map((at) => [at, { $ref: `#/components/responses/${at}` }]),
+  );
 
-function commandOperation(type: CommandType, schemas: Record<string, Schema>) {
+/** A transaction or a batch has no scope of its own. */
+const needing = (scope: KeyScope | undefined) => ({
+  description: scope ? `Needs the scope \`${scope}\`.` : 'Needs the scopes of all its `commands`.',
+  security: [{ key: scope ? [scope] : [] }],
+});
+
+function commandOperation(type: CommandType) {
   const name = pascalCase(type);
-  const example = exampleOf(type, schemas[name] as ObjectSchema);
+  const example = exampleOf(type);
+  const reasons = commands[type].reasons.map(({ name }) => `\`${name}\``).join(', ');
   return {
     tags: ['Commands'],
     operationId: methodNameOf(type),
     summary: commands[type].summary,
+    ...needing(commands[type].scope),
     parameters: [shared('shop'), shared('idempotencyKey'), shared('prefer')],
     requestBody: { required: true, ...json('The command. Give its `id` here or as `Idempotency-Key`.', name, example) },
     responses: {
@@ -81,8 +65,8 @@ function commandOperation(type: CommandType, schemas: Record<string, Schema>) {
           },
         },
       },
-      409: json(`Rejected: ${commands[type].reasons.map(({ name }) => `\`${name}\``).join(', ')}.`, `${name}Rejected`),
-      ...refusals(403, 410, 413, 415, 422, 504),
+      409: json(`Rejected: ${reasons}. The \`id\` keeps this result, so try again under a new one.`, `${name}Rejected`),
+      ...refusals(410, 413, 415, 422, 504),
     },
   };
 }
@@ -91,17 +75,16 @@ const batchOperation = {
   tags: ['Commands'],
   operationId: 'sendBatch',
   summary: 'Send several commands, which are decided in order and succeed or fail one by one.',
+  ...needing(undefined),
   parameters: [shared('shop')],
   requestBody: {
     required: true,
-    ...json('Each with its `type` and `id`.', 'Batch', {
-      commands: [{ type: 'create-user', id: 'u-1', userId: 'ada' }],
-    }),
+    ...json('Each with its `type` and `id`.', 'Batch', batchExample),
   },
-  responses: { 200: json('A result for each command.', 'BatchResults'), ...refusals(403, 413, 415, 504) },
+  responses: { 200: json('A result for each command.', 'BatchResults'), ...refusals(413, 415, 504) },
 };
 
-function queryParameters(query: ZodType) {
+function queryParameters(query: ZodType, examples: Record<string, string> = {}) {
   const { properties, required = [] } = jsonSchemaOf(query) as ObjectSchema;
   // Whatever else the client takes for an id or a cursor, in a URL it is text.
   return Object.entries(properties).map(([name, { description, ...schema }]) => ({
@@ -109,6 +92,7 @@ function queryParameters(query: ZodType) {
     in: 'query',
     required: required.includes(name),
     description,
+    example: examples[name],
     schema: schema.type === 'integer' || schema.type === 'boolean' ? schema : { type: 'string' },
   }));
 }
@@ -117,7 +101,12 @@ const lookUpOperation = ({ name, summary, query, view }: LookUps[keyof LookUps])
   tags: ['Reads'],
   operationId: `get${pascalCase(name)}`,
   summary,
-  parameters: [shared('shop'), shared('id'), ...queryParameters(query)],
+  ...needing('read'),
+  parameters: [
+    shared('shop'),
+    { ...parameter('id', 'path', 'The id, percent-encoded.'), example: exampleIds[name] },
+    ...queryParameters(query),
+  ],
   responses: { 200: json(`The ${name}.`, schemaOfView(view)), ...refusals() },
 });
 
@@ -125,7 +114,8 @@ const listOperation = ({ name, summary, query }: Lists[keyof Lists]) => ({
   tags: ['Reads'],
   operationId: `list${pascalCase(name)}`,
   summary,
-  parameters: [shared('shop'), ...queryParameters(query)],
+  ...needing('read'),
+  parameters: [shared('shop'), ...queryParameters(query, exampleQueries[name])],
   responses: { 200: json('A page.', `${pascalCase(name)}Page`), ...refusals(410) },
 });
 
@@ -135,10 +125,9 @@ function parameter(name: string, place: 'path' | 'header', description: string, 
 
 /** The API as OpenAPI 3.1, made from the contract's declarations. */
 export function openApiDocument() {
-  const schemas = componentSchemas();
-  const paths: Record<string, object> = {};
-  for (const type of commandTypes) paths[`${SHOP}/commands/${type}`] = { post: commandOperation(type, schemas) };
-  paths[`${SHOP}/commands`] = { post: batchOperation };
+  const paths: Record<string, object> = { [`${SHOP}/commands`]: { post: batchOperation } };
+  for (const type of commandTypes) paths[`${SHOP}/commands/${type}`] = { post: commandOperation(type) };
+
   for (const read of Object.values(lookUps)) paths[`${SHOP}/${read.path}/{id}`] = { get: lookUpOperation(read) };
   for (const read of Object.values(lists)) paths[`${SHOP}/${read.path}`] = { get: listOperation(read) };
 
@@ -153,8 +142,11 @@ export function openApiDocument() {
         'after a 503, a 504 or a lost connection, send the same request again.',
     },
     tags: [
-      { name: 'Commands', description: 'These need the full key.' },
-      { name: 'Reads', description: 'These take either key.' },
+      {
+        name: 'Commands',
+        description: 'The examples fit together: send the first, which stocks the shop, and go on from the top.',
+      },
+      { name: 'Reads' },
     ],
     security: [{ key: [] }],
     paths,
@@ -162,7 +154,7 @@ export function openApiDocument() {
       securitySchemes: { key: { type: 'http', scheme: 'bearer' } },
       parameters: {
         shop: parameter('shop', 'path', 'The shop.', { default: DEFAULT_SHOP }),
-        id: parameter('id', 'path', 'The id, percent-encoded.'),
+
         idempotencyKey: parameter(
           'Idempotency-Key',
           'header',
@@ -173,7 +165,7 @@ export function openApiDocument() {
       responses: Object.fromEntries(
         Object.entries(problems).map(([at, description]) => [at, { description, content }]),
       ),
-      schemas,
+      schemas: componentSchemas(),
     },
   };
 }

@@ -1,6 +1,6 @@
 import { z } from 'zod';
-import { commands, type CommandType, commandTypes } from '../../../contract/commands.js';
-import { nextPage } from '../../../contract/declare.js';
+import { commands, type CommandType, commandTypes, reasons } from '../../../contract/commands.js';
+import { KEY_SCOPES, nextPage } from '../../../contract/declare.js';
 import { limits } from '../../../contract/limits.js';
 import { lists, lookUps } from '../../../contract/reads.js';
 import { UNRECORDED } from '../../../contract/unrecorded.js';
@@ -26,33 +26,54 @@ function answer(schema: z.ZodType): Schema {
 const text = z.string();
 const replayed = z.literal(true).optional().describe('Set when this `id` was decided before: this is that result.');
 
+/** The schema without some of its fields. */
+function without({ properties, required, ...rest }: ObjectSchema, omitted: string[], optional = omitted): ObjectSchema {
+  const kept = Object.entries(properties).filter(([field]) => !omitted.includes(field));
+  return {
+    ...rest,
+    properties: Object.fromEntries(kept),
+    required: required?.filter((field) => !optional.includes(field)),
+  };
+}
+
+const rejectionName = (reason: string) => `${pascalCase(reason)}Rejection`;
+
+/** Every command that gives the reason refers to this. */
+function rejectionFor({ name, meaning, facts }: (typeof reasons)[keyof typeof reasons]): [string, Schema] {
+  const fields = {
+    id: text,
+    type: text,
+    status: z.literal('rejected'),
+    reason: z.literal(name),
+    ...facts.shape,
+    replayed,
+  };
+  return [rejectionName(name), answer(z.object(fields).meta({ title: name, description: meaning }))];
+}
+
 function schemasOf(type: CommandType): [string, Schema][] {
   const command = commands[type];
   const name = pascalCase(type);
-  const decided = { id: text, type: z.literal(type) };
 
   const inBatch = jsonSchemaOf(command.schema) as ObjectSchema;
-  const fields = Object.entries(inBatch.properties).filter(([field]) => field !== 'type');
-  const required = inBatch.required?.filter((field) => field !== 'type' && field !== 'id');
-  const accepted = z.object({ ...decided, status: z.literal('accepted'), ...command.accepted.shape, replayed });
-  const rejections = command.reasons.map(({ name: reason, meaning, facts }) => {
-    const rejected = {
-      ...decided,
-      status: z.literal('rejected'),
-      reason: z.literal(reason),
-      ...facts.shape,
-      ...command.rejected.shape,
-      replayed,
-    };
-    return answer(z.object(rejected).meta({ title: reason, description: meaning }));
-  });
+  if (type === 'transaction') inBatch.properties.commands = { ...inBatch.properties.commands, items: ref('Step') };
+  const accepted = {
+    id: text,
+    type: z.literal(type),
+    status: z.literal('accepted'),
+    ...command.accepted.shape,
+    replayed,
+  };
+  const rejected = answer(z.object({ type: z.literal(type), ...command.rejected.shape }));
+  const oneOf = command.reasons.map((reason) => ref(rejectionName(reason.name)));
 
-  return [
-    [name, { ...inBatch, properties: Object.fromEntries(fields), required }],
+  const schemas: [string, Schema][] = [
+    [name, without(inBatch, ['type'], ['type', 'id'])],
     [`${name}Command`, inBatch],
-    [`${name}Accepted`, answer(accepted)],
-    [`${name}Rejected`, { oneOf: rejections }],
+    [`${name}Accepted`, answer(z.object(accepted))],
+    [`${name}Rejected`, { allOf: [rejected, { oneOf }] }],
   ];
+  return type === 'transaction' ? schemas : [...schemas, [`${name}Step`, without(inBatch, ['id'])]];
 }
 
 const eachCommand = (suffix: string) => commandTypes.map((type) => ref(pascalCase(type) + suffix));
@@ -76,6 +97,7 @@ const event = z.looseObject({
   type: text.describe('Such as `order.confirmed` or `item.listed`. The other fields depend on it.'),
   at: text,
   commandId: text,
+  caller: text.optional().describe('The name of the key that sent the command, if it has one.'),
   metadata: z.record(text, text).optional(),
   order: lookUps.order.view.optional().describe('In the events of orders.'),
   wallets: z
@@ -92,6 +114,7 @@ const problem = z.object({
   detail: text,
   id: text.optional().describe('The command concerned, or the first of a batch.'),
   ids: z.array(text).optional().describe('Every command of a batch.'),
+  missingScopes: z.array(z.enum(KEY_SCOPES)).optional().describe('What the key would also need.'),
   reason: z.enum(UNRECORDED).optional().describe('As in the result of such a command.'),
   message: text.optional(),
 });
@@ -121,6 +144,10 @@ export function componentSchemas(): Record<string, Schema> {
       ]),
     ),
     ...Object.fromEntries(commandTypes.flatMap(schemasOf)),
+    ...Object.fromEntries(Object.values(reasons).map(rejectionFor)),
+    Step: {
+      oneOf: commandTypes.filter((type) => type !== 'transaction').map((type) => ref(`${pascalCase(type)}Step`)),
+    },
     Batch: {
       ...listOf('commands', { oneOf: eachCommand('Command') }, { maxItems: limits.commandsPerJob }),
       additionalProperties: false,
