@@ -1,30 +1,11 @@
 import { createOrder } from '../../src/rules/orders/transitions.js';
 import { openBareShop } from '../support/bare-shop.js';
 import { HOUR, line, order, sale, times, user, wallet } from '../support/commerce.js';
-import { audit } from './fixtures.js';
+import { audit, expectNoAlarmDuring } from './fixtures.js';
 
 let shop;
 beforeEach(async () => (shop = await openBareShop()));
 afterEach(() => shop.close());
-
-/** Repeats `work` until it has overtaken three audits, none of which may raise an alarm. */
-async function expectNoAlarmDuring(work) {
-  let busy = true;
-  const working = (async () => {
-    for (let round = 0; busy; round++) await work(round);
-  })();
-  try {
-    for (let overtaken = 0; overtaken < 3;) {
-      const before = parseInt(await shop.redis.get(shop.keys.head));
-      const { problems, cursor } = await audit(shop, { rowsInMemory: 200 });
-      expect(problems).toEqual([]);
-      if (parseInt(cursor) > before + 10) overtaken++;
-    }
-  } finally {
-    busy = false;
-    await working;
-  }
-}
 
 test('transfers raise no alarm while they go on', async () => {
   await shop.given(times(200, (i) => user(`u${i}`, 1_000_000)));
@@ -34,7 +15,9 @@ test('transfers raise no alarm while they go on', async () => {
     toId: `u${to % 200}`,
     amount: 1 + (from % 7),
   });
-  await expectNoAlarmDuring((round) => shop.given(times(20, (i) => transfer(round + 9 * i, round + 9 * i + 101))));
+  await expectNoAlarmDuring(shop, (round) =>
+    shop.given(times(20, (i) => transfer(round + 9 * i, round + 9 * i + 101))),
+  );
 });
 
 describe('orders that no command placed', () => {
@@ -64,7 +47,7 @@ describe('orders that no command placed', () => {
   });
 
   test('raise no alarm while they are made and changed', () =>
-    expectNoAlarmDuring(async (round) => {
+    expectNoAlarmDuring(shop, async (round) => {
       await Promise.all([create(`won-${round}`, 0), create(`offered-${round}`, HOUR)]);
       await shop.given([
         { type: round % 2 ? 'confirm-order' : 'cancel-order', orderId: `offered-${round}` },
@@ -89,5 +72,5 @@ describe('assets', () => {
   });
 
   test('raise no alarm while they are created', () =>
-    expectNoAlarmDuring((round) => shop.given(times(10, (i) => asset(`a${round}-${i}`)))));
+    expectNoAlarmDuring(shop, (round) => shop.given(times(10, (i) => asset(`a${round}-${i}`)))));
 });

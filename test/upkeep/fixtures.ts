@@ -88,3 +88,22 @@ export async function whileBusy(shop, nextBatch, work) {
     await Promise.all(traffic);
   }
 }
+
+/** Repeats `work` until it has overtaken some audits, none of which may raise an alarm. */
+export async function expectNoAlarmDuring(shop, work, audits = 3) {
+  let busy = true;
+  const working = (async () => {
+    for (let round = 0; busy; round++) await work(round);
+  })();
+  try {
+    for (let overtaken = 0; overtaken < audits;) {
+      const before = parseInt(await shop.redis.get(shop.keys.head));
+      const { problems, cursor } = await audit(shop, { rowsInMemory: 200 });
+      expect(problems).toEqual([]);
+      if (parseInt(cursor) > before + 10) overtaken++;
+    }
+  } finally {
+    busy = false;
+    await working;
+  }
+}

@@ -100,7 +100,11 @@ export const items = [
     reason: z.literal('user_frozen').optional(),
   }),
   event('listing.expired', 'A listing that ran out', listing),
-  event('item.purchased', '`purchase-item`, `purchase-cheapest`', { ...purchase, wallets }),
+  event('item.purchased', '`purchase-item`, `purchase-cheapest`', {
+    ...purchase,
+    expiresAt: listing.expiresAt,
+    wallets,
+  }),
 
   list('items', {
     summary: "List the ids of the items in a user's inventory, in no promised order.",

@@ -1,17 +1,24 @@
+import type { ShopEvent } from '../../contract/events.js';
 import type { ListingView } from '../../contract/subjects/users.js';
 import { account, type Audit, fact, firstOf, quote, subjectAudit } from '../../store/audit/declare.js';
 import { pair, wholeNumber } from '../../store/codecs.js';
 import { pairsIn } from '../../store/walk.js';
-import { wallet } from '../users/audit.js';
+import { deadlineEntries, setDeadlines } from '../due-audit.js';
+import { holdCount, wallet } from '../users/audit.js';
+import { fees } from './fee.js';
 import {
+  deadlinesOf,
   entryOf,
   inventory,
   listingOfEntry,
   listingOfMember,
   listingsByItem,
   listingsBySeller,
+  NO_TERMS,
   prices,
   supply,
+  terms,
+  termsOf,
 } from './tables.js';
 
 /** Each user who has an inventory or listings. */
@@ -19,6 +26,7 @@ const owner = fact();
 /* By item and user, as are the two indexes in the snapshot. */
 const inInventory = fact();
 const listedAt = fact();
+const listedOn = fact();
 
 const copies = account('items', ([itemId], surplus) => {
   const found = `${Math.abs(surplus)} ${surplus > 0 ? 'lost' : 'too many'}`;
@@ -75,12 +83,24 @@ export const itemAudit = subjectAudit({
       const listing = listingOfMember(member, price);
       snapshot.saw(market, keyOf(listing), entryOf(listing));
     });
+    await source.scan(terms, (field, stored) => {
+      const [sellerId = '', itemId = ''] = field.split('\t');
+      if (findings.decode('A listing of user', sellerId, () => terms.codec.decode(stored))) {
+        snapshot.saw(listedOn, pair(itemId, sellerId), stored);
+      }
+    });
+    await source.scan(fees, (name, stored) => findings.decode('The fee', name, () => fees.codec.decode(stored)));
   },
 
-  rollForward({ snapshot }, events) {
+  rollForward(audit, events) {
+    const { snapshot } = audit;
     const own = (userId: string, itemId: string, owned: boolean) =>
       snapshot.set(inInventory, pair(itemId, userId), owned ? '' : null);
-    const list = (listing: ListingView, listed: boolean) => {
+    const list = (listing: ListingView & ShopEvent, listed: boolean) => {
+      const given = termsOf(listing.feeBasisPoints ?? 0, listing.expiresAt, '');
+      snapshot.set(listedOn, keyOf(listing), listed && given !== NO_TERMS ? terms.codec.encode(given) : null);
+      setDeadlines(audit, deadlinesOf({ ...listing, terms: given }), listed);
+      if (listing.expiresAt) snapshot.moved(holdCount, listing.sellerId, listed ? 1 : -1, listing);
       snapshot.set(listedAt, keyOf(listing), listed ? String(listing.price) : null);
       for (const index of [offers, market]) snapshot.set(index, keyOf(listing), listed ? entryOf(listing) : null);
     };
@@ -88,7 +108,14 @@ export const itemAudit = subjectAudit({
       if (event.type === 'item.granted' || event.type === 'item.revoked') {
         own(event.userId, event.itemId, event.type === 'item.granted');
         snapshot.moved(copies, event.itemId, event.type === 'item.granted' ? 1 : -1, event);
-      } else if (event.type === 'item.listed' || event.type === 'listing.cancelled') {
+      } else if (event.type === 'item.transferred') {
+        own(event.fromId, event.itemId, false);
+        own(event.toId, event.itemId, true);
+      } else if (
+        event.type === 'item.listed' ||
+        event.type === 'listing.cancelled' ||
+        event.type === 'listing.expired'
+      ) {
         own(event.sellerId, event.itemId, event.type !== 'item.listed');
         list(event, event.type === 'item.listed');
       } else if (event.type === 'item.purchased') {
@@ -104,6 +131,17 @@ export const itemAudit = subjectAudit({
         findings.add('items', `User ${quote(userId)} owns items and does not exist`);
     });
     partition.each(inInventory, (key) => ledger.expected(copies, firstOf(key)));
+    partition.each(listedOn, (key, stored) => {
+      const [itemId = '', sellerId = ''] = key.split('\t');
+      const entries = deadlinesOf({ sellerId, itemId, terms: terms.codec.decode(stored) });
+      for (const entry of entries) ledger.expected(deadlineEntries, entry);
+      if (entries.length > 0) ledger.expected(holdCount, sellerId);
+      if (partition.of(listedAt).has(key)) return;
+      findings.add(
+        'items',
+        `User ${quote(sellerId)} has a fee or deadline for item ${quote(itemId)}, which is not listed`,
+      );
+    });
     partition.each(listedAt, (key, price) => {
       const [itemId = '', sellerId = ''] = key.split('\t');
       ledger.expected(copies, itemId);

@@ -60,7 +60,8 @@ function buy(draft: Draft, buyerId: string, listing: Listing) {
   inventory(draft).set(true, buyerId, itemId);
   const wallets = [moveFunds(draft, buyerId, -price)];
   payOut(draft, payment, fee, wallets);
-  draft.emit('item.purchased', { buyerId, sellerId, itemId, price, fee, wallets });
+  const { expiresAt } = viewListing(listing);
+  draft.emit('item.purchased', { buyerId, sellerId, itemId, price, fee, expiresAt, wallets });
   return { buyerId, sellerId, itemId, price, fee };
 }
 

@@ -1,3 +1,4 @@
+import type { ShopEvent } from '../../contract/events.js';
 import { type Audit, counter, fact, quote, subjectAudit, total } from '../../store/audit/declare.js';
 import { pairsIn } from '../../store/walk.js';
 import { funds, MONEY } from './wallets.js';
@@ -12,9 +13,15 @@ export const money = total(MONEY, 'money', (paidIn, { wallets = 0n, ...others })
 });
 
 const userCounter = (name: string) =>
-  counter('holds', ([userId]) => `User ${quote(userId)}: ${name}`, 'their held orders account for');
+  counter(
+    'holds',
+    ([userId]) => `User ${quote(userId)}: ${name}`,
+    'their held orders, listings and offers account for',
+  );
 /** By user: two counters of a shopper. */
 export const [holdCount, heldFunds] = [userCounter('the count of holds'), userCounter('heldFunds')];
+
+export const walletsOf = (event: ShopEvent) => ('wallets' in event && event.wallets) || [];
 
 function seeWallet({ snapshot, findings, checked }: Audit<'users'>, userId: string, flat: string[]): void {
   checked.users++;
@@ -33,8 +40,8 @@ export const userAudit = subjectAudit({
   /** Whatever its type, an event that moves funds gives the new balances. */
   rollForward({ snapshot }, events) {
     for (const [event] of events) {
-      for (const { userId, balance } of ('wallets' in event && event.wallets) || []) {
-        snapshot.set(wallet, userId, String(balance));
+      for (const { userId, balance, assetId } of walletsOf(event)) {
+        if (assetId === undefined) snapshot.set(wallet, userId, String(balance));
       }
     }
   },

@@ -8,10 +8,18 @@ const SET = 1;
 const COUNTED = 2;
 const MOVED = 3;
 
+type Count = [
+  hash: number,
+  step: typeof COUNTED | typeof MOVED,
+  account: number,
+  key: string,
+  amount: number,
+  event: number,
+];
 type Observation =
   | [hash: number, step: typeof SEEN, fact: number, key: string, value: string]
   | [hash: number, step: typeof SET, fact: number, key: string, value: string | null]
-  | [hash: number, step: typeof COUNTED | typeof MOVED, account: number, key: string, amount: number, event: number];
+  | Count;
 
 interface Counter {
   value: number;
@@ -63,7 +71,13 @@ export class Partition {
   private readonly counts: Map<string, Counter>[] = [];
 
   constructor(rows: Iterable<Observation>) {
-    for (const row of rows) this.apply(row);
+    const moves: Count[] = [];
+    for (const row of rows) {
+      if (row[1] === MOVED) moves.push(row);
+      else this.apply(row);
+    }
+    // Several subjects move one counter, each a page of events at a time.
+    for (const row of moves.sort((a, b) => a[5] - b[5])) this.apply(row);
   }
 
   /** The values of each key. It has one, unless the shop is damaged. */
