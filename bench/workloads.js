@@ -46,6 +46,32 @@ export const buyer = (i) => `user-${i}`;
 export const trader = (i) => `trader-${i % TRADERS}`;
 export const priceOf = (i) => 1 + ((i * 7_919) % 10_000);
 
+const withId = (command) => Object.assign(command, { id: randomId() });
+const HALF = TRADERS / 2;
+const offer = (userId, side, price) =>
+  withId({ type: 'place-offer', userId, side, assetId: 'wood', quantity: 1, price });
+export const ask = (i) => offer(trader(i % HALF), 'sell', priceOf(i));
+/** It meets every ask, and its user has none. */
+export const bid = (i) => offer(trader(HALF + (i % HALF)), 'buy', 10_000);
+
+/** Traders with funds and wood, and a fee. */
+export const economy = () => [
+  withId({ type: 'create-asset', assetId: 'wood' }),
+  ...times(TRADERS, (i) => createUser(trader(i))),
+  createUser('house'),
+  ...times(TRADERS, (i) => withId({ type: 'deposit', userId: trader(i), assetId: 'wood', amount: PLENTY })),
+  withId({ type: 'set-market-fee', basisPoints: 500, userId: 'house' }),
+];
+
+function swap(i, wood) {
+  const [fromId, toId] = [trader(i), trader(i + HALF)];
+  const commands = [
+    { type: 'transfer', fromId, toId, amount: 30 },
+    { type: 'transfer', fromId: toId, toId: fromId, amount: wood, assetId: 'wood' },
+  ];
+  return withId({ type: 'transaction', commands });
+}
+
 const oneOrder = (send, i) => send(order(buyer(i)));
 
 /**
@@ -98,4 +124,12 @@ export const workloads = {
       return send(purchase(trader(i + TRADERS / 2), trader(i), `item-${i}`));
     },
   },
+
+  /** Each command fills one resting offer, and pays a fee. */
+  offers: { setUp: (tasks) => [...economy(), ...times(tasks, ask)], commands: 1, task: (send, i) => send(bid(i)) },
+
+  /** A transaction of two steps counts as one command. */
+  transactions: { setUp: economy, commands: 1, task: (send, i) => send(swap(i, 10)) },
+
+  failingTransactions: { setUp: economy, commands: 1, task: (send, i) => send(swap(i, 2 * PLENTY)), accepted: 0 },
 };

@@ -64,7 +64,7 @@ describe('damage is found', () => {
 
 test('trading raises no alarm while it goes on', async () => {
   const random = seeded(12);
-  const below = (count) => random.int(0, count - 1);
+  const below = (count) => random.between(0, count - 1);
   const someone = () => `u${below(12)}`;
   const soon = () => [undefined, FUTURE, new Date(Date.now() + 30).toISOString()][below(3)];
   await shop.given([...times(12, (i) => trader(`u${i}`)).flat(), sale('s', { stock: 1e6, ...wallet(3) })]);

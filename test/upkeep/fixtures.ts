@@ -94,9 +94,9 @@ export async function expectNoAlarmDuring(shop, work, audits = 3) {
   let busy = true;
   const working = (async () => {
     for (let round = 0; busy; round++) await work(round);
-  })();
+  })().finally(() => (busy = false));
   try {
-    for (let overtaken = 0; overtaken < audits;) {
+    for (let overtaken = 0; busy && overtaken < audits;) {
       const before = parseInt(await shop.redis.get(shop.keys.head));
       const { problems, cursor } = await audit(shop, { rowsInMemory: 200 });
       expect(problems).toEqual([]);

@@ -1,7 +1,6 @@
 import type { Draft } from '../../store/draft.js';
-import { TASK_PART } from '../due.js';
 import { reject, Rejection, rules } from '../rule.js';
-import { checkExpiry } from '../users/lapse.js';
+import { checkExpiry, CLOSED_AT_ONCE } from '../users/lapse.js';
 import { shoppers } from '../users/shoppers.js';
 import { checkDebit, checkNotFrozen, checkUser, funds, moveFunds, peekWallet } from '../users/wallets.js';
 import { assessFee, currentRate, payOut, peekCollector, peekRate } from './fee.js';
@@ -141,7 +140,7 @@ export const marketRules = rules({
       if (draft.loading) for (const next of peekCheapest(draft, itemId, NEXT_IN_LINE)) peekSeller(draft, next);
       const listing = withTerms(draft, cheapest.sellerId, itemId, cheapest.price);
       if (isLapsed(draft, listing)) {
-        return waitForListings(listingsByItem(draft).peek(itemId, TASK_PART.things).map(listingOfEntry));
+        return waitForListings(listingsByItem(draft).peek(itemId, CLOSED_AT_ONCE).map(listingOfEntry));
       }
       return checkPrice(listing.price, maxPrice) ?? buy(draft, buyerId, listing);
     },

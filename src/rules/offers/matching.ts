@@ -1,9 +1,9 @@
 import { limits } from '../../contract/limits.js';
 import { type Draft, perDraft } from '../../store/draft.js';
-import { TASK_PART } from '../due.js';
+import { holdings } from '../assets/tables.js';
 import { assessFee, type Payment, payOut } from '../items/fee.js';
 import { reject, Rejection, type Spent } from '../rule.js';
-import { holdings } from '../assets/tables.js';
+import { CLOSED_AT_ONCE } from '../users/lapse.js';
 import { moveFunds, peekWallet } from '../users/wallets.js';
 import { addToLevel, changeIndexes, closeOffer, countAsHeld, isLapsed, waitForOffers } from './book.js';
 import { type Offer, remainingOf, type Side, viewOffer } from './offer.js';
@@ -100,7 +100,7 @@ export function match(draft: Draft, taker: Offer, spent: Spent): Traded | Reject
     if (resting.state !== 'open')
       throw new Error(`The book names the offer ${JSON.stringify(offerId)}, which is closed`);
     if (isLapsed(draft, resting)) {
-      const next = books(draft).peek(group, TASK_PART.things);
+      const next = books(draft).peek(group, CLOSED_AT_ONCE);
       return waitForOffers(next.map((it) => parseBookEntry(it).offerId));
     }
     if (spent.trades === limits.tradesPerCommand) return { ...traded, cutShort: true };

@@ -1,23 +1,23 @@
 import type { Draft } from '../../store/draft.js';
-import { defineTask, giveWay, startTask, TASK_PART } from '../due.js';
+import { defineTask, giveWay, startTask } from '../due.js';
 import { closeListing, getListing, peekListing } from '../items/listings.js';
 import { listingsBySeller } from '../items/tables.js';
 import { closeOffer, peekClose } from '../offers/book.js';
 import { offerIdIn, offersByUser } from '../offers/tables.js';
 import { userScope } from '../scopes.js';
-import { waitFor, withdrawals } from './lapse.js';
+import { CLOSED_AT_ONCE, waitFor, withdrawals } from './lapse.js';
 import { editShopper } from './shoppers.js';
 
 const WITHDRAWAL = 'withdrawal';
 
 /** Withdraws some of a user's offers and listings, and says whether any are left. */
 function withdrawSome(draft: Draft, userId: string): boolean {
-  const { things } = TASK_PART;
-  offersByUser(draft).peek(userId, things + 1);
-  const itemIds = listingsBySeller(draft).some(userId, things + 1);
-  const entries = offersByUser(draft).front(userId, things + 1);
-  const offerIds = entries.slice(0, things).map(offerIdIn);
-  const listingIds = itemIds.slice(0, things - offerIds.length).map((itemId) => ({ sellerId: userId, itemId }));
+  const most = CLOSED_AT_ONCE;
+  offersByUser(draft).peek(userId, most + 1);
+  const itemIds = listingsBySeller(draft).some(userId, most + 1);
+  const entries = offersByUser(draft).front(userId, most + 1);
+  const offerIds = entries.slice(0, most).map(offerIdIn);
+  const listingIds = itemIds.slice(0, most - offerIds.length).map((itemId) => ({ sellerId: userId, itemId }));
   for (const offerId of offerIds) peekClose(draft, offerId);
   for (const id of listingIds) peekListing(draft, id);
   draft.awaitPeeked();
@@ -28,7 +28,7 @@ function withdrawSome(draft: Draft, userId: string): boolean {
     if (!listing) throw new Error(`The market lacks a listing of user ${JSON.stringify(userId)}`);
     closeListing(draft, listing, 'user_frozen');
   }
-  return entries.length + itemIds.length > things;
+  return entries.length + itemIds.length > most;
 }
 
 export function freeze(draft: Draft, userId: string): void {

@@ -10,6 +10,9 @@ import { isFrozen } from './wallets.js';
 
 /* What listings and offers share: each lapses once it is due or its user is frozen, and is then closed by upkeep. */
 
+/** How many are closed in one go. A transaction that freezes a user has room for these beside its other steps. */
+export const CLOSED_AT_ONCE = 256;
+
 /** The frozen users who may have something left to withdraw, each with the id of the command that froze them. */
 export const withdrawals = hashTable('withdrawals', asText);
 
