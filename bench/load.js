@@ -27,3 +27,10 @@ export async function timeMs(work) {
   await work();
   return performance.now() - startedAt;
 }
+
+/** Gives a function for how long Redis's slowest call has taken since, or 1 ms if none took longer. */
+export async function watchSlowCalls(redis) {
+  await redis.config('SET', 'slowlog-log-slower-than', 1_000, 'slowlog-max-len', 10_000);
+  await redis.slowlog('RESET');
+  return async () => Math.max(1_000, ...(await redis.slowlog('GET', -1)).map(([, , micros]) => micros)) / 1000;
+}

@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { percentile, runTasks, timeMs } from '../load.js';
+import { percentile, runTasks, timeMs, watchSlowCalls } from '../load.js';
 import { buyer, createSale, order, SALE, times } from '../workloads.js';
 
 /** Holds on a sold-out sale all fall due at one moment, while new buyers order the units that they free. */
@@ -9,8 +9,7 @@ export async function massExpiry({ redis }, { client, send, setUp }, { holds }) 
   const dueAt = Date.now() + 1_000 + holds / 25;
   const hold = (_, i) => send(order(buyer(i), { holdMs: dueAt - Date.now() }));
   assert.equal((await runTasks(hold, send, 0, holds, 4_000)).accepted, holds);
-  await redis.config('SET', 'slowlog-log-slower-than', 1_000, 'slowlog-max-len', 10_000);
-  await redis.slowlog('RESET');
+  const slowestCallMs = await watchSlowCalls(redis);
   // A hold runs from its decision, which comes a little after its sending.
   await sleep(dueAt + 250 - Date.now());
 
@@ -27,6 +26,10 @@ export async function massExpiry({ redis }, { client, send, setUp }, { holds }) 
   expiring = false;
   await Promise.all(buyers);
 
-  const slowest = Math.max(1_000, ...(await redis.slowlog('GET', -1)).map(([, , micros]) => micros));
-  return { seconds, orders: latencies.length, p99Ms: percentile(latencies, 0.99), slowestCallMs: slowest / 1000 };
+  return {
+    seconds,
+    orders: latencies.length,
+    p99Ms: percentile(latencies, 0.99),
+    slowestCallMs: await slowestCallMs(),
+  };
 }

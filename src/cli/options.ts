@@ -8,3 +8,9 @@ export const shopOption = () =>
   });
 
 export const jsonOption = () => new Option('--json', 'report as JSON');
+
+export function addColumn(mapping: string, earlier: [string, string][] = []): [string, string][] {
+  const [, field, heading] = /^([^=]+)=(.*\S.*)$/s.exec(mapping) ?? [];
+  if (!field || !heading) throw new InvalidArgumentError('Write it as field=heading.');
+  return [...earlier, [field, heading]];
+}

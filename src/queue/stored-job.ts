@@ -2,6 +2,7 @@ import { commandsOfJob } from '../contract/jobs.js';
 import { isObject } from '../contract/parse.js';
 import { id } from '../contract/values.js';
 import type { Connection } from '../redis/connection.js';
+import { scanPages } from '../store/walk.js';
 import { queueKey } from './queue.js';
 
 /** A job may carry a megabyte, so only a few are read at once. */
@@ -13,6 +14,13 @@ interface StoredJob {
   name: string;
   data: string;
   failedReason: string | undefined;
+}
+
+/** Walks the jobs' own keys, which stay put while their ids move from one of BullMQ's lists to another. */
+export async function* jobIdPages(redis: Connection, shop: string): AsyncGenerator<string[]> {
+  const prefix = queueKey(redis, shop, '');
+  const pages = scanPages((cursor, count) => redis.scan(cursor, 'MATCH', `${prefix}*`, 'COUNT', count, 'TYPE', 'hash'));
+  for await (const [, names] of pages) if (names.length > 0) yield names.map((name) => name.slice(prefix.length));
 }
 
 export async function forEachJob(

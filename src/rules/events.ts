@@ -13,25 +13,13 @@ import { awaitMigration } from '../store/migration.js';
 import { badCursor } from '../store/paging.js';
 import { readJournal, readLines } from '../store/read-journal.js';
 import { readHistory } from './history/numbers.js';
-import type { Order } from './orders/order.js';
-import { unpackOrder } from './orders/packed-order.js';
-import { viewOrder } from './orders/views.js';
-
-/*
- * An event's facts are stored as JSON, or for an order as these, separated by vertical tabs:
- *   order id, wallet change, wallet balance, packed order, and any further facts as JSON
- */
-
-/** The order as an event left it, if the event is about one. */
-export function orderOfLine(line: string): Order | undefined {
-  const [, , , orderId = '', , , packed] = line.split('\v');
-  return packed === undefined ? undefined : unpackOrder(orderId, packed);
-}
+import { orderFactsIn, orderOfLine } from './orders/order-events.js';
 
 /** A type that this version does not know is passed on, with its facts. */
 export function eventOf({ first, tag, atMs, lines }: JournalEntry, index: number): ShopEvent {
   const line = lines[index]!;
-  const [type, cause = '', packedMetadata, facts = '', change, balance, , orderFacts] = line.split('\v');
+  const parts = line.split('\v');
+  const [type, cause = '', packedMetadata, facts = ''] = parts;
   const [commandId, caller] = cause.split(SENT_BY);
   const order = orderOfLine(line);
   const metadata = packedMetadata ? objectIn(packedMetadata) : commandId ? undefined : order?.metadata;
@@ -41,9 +29,7 @@ export function eventOf({ first, tag, atMs, lines }: JournalEntry, index: number
     at: isoTime(storedTime(atMs)),
     commandId: commandId || order?.orderId,
     ...(caller && { caller }),
-    ...(order ? { order: viewOrder(order) } : objectIn(facts)),
-    ...(order && change && { wallets: [{ userId: order.userId, change: Number(change), balance: Number(balance) }] }),
-    ...(orderFacts && objectIn(orderFacts)),
+    ...(order ? orderFactsIn(order, parts) : objectIn(facts)),
     ...(metadata && { metadata }),
   } as ShopEvent;
 }

@@ -36,8 +36,10 @@ function answers(result: RecordedResult, command: Command): boolean {
 function isFormat1RecordOf(record: string, resultIn: ResultIn, command: Command): boolean {
   if (digestIn(record) !== format1DigestOf(command) || !answers(resultIn(command.id, record), command)) return false;
   if (command.type !== 'place-order' || resultIn !== acceptedIn) return true;
-  const { userId, holdMs, metadata } = placingOf(orderIn(command.id, record)!);
-  return isDeepStrictEqual([userId, holdMs, metadata], [command.userId, command.holdMs ?? 0, command.metadata]);
+  const order = orderIn(command.id, record)!;
+  const { userId, holdMs, metadata } = placingOf(order);
+  const sameMetadata = order.more?._erased === true || isDeepStrictEqual(metadata, command.metadata);
+  return userId === command.userId && holdMs === (command.holdMs ?? 0) && sameMetadata;
 }
 
 /** The `id_conflict` that a command gets if the record under its id is of other content. */

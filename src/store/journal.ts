@@ -32,6 +32,8 @@ function packCause({ id, metadata, caller }: Cause, isInFacts: boolean): string 
   return isInFacts ? `${by}\v` : `${id}${by}\v${metadata ? JSON.stringify(metadata) : ''}`;
 }
 
+export const textOfEntry = (tag: string | undefined, lines: string[]) => (tag ? `${tag}:` : '') + lines.join('\n');
+
 /** The events that a draft will append. */
 export class Journal implements Overlay {
   private readonly lines: string[] = [];
@@ -81,8 +83,8 @@ export class Journal implements Overlay {
       const to = i + 1;
       bytes += line.length;
       if (to < this.lines.length && to - from < EVENTS_PER_ENTRY && bytes < BYTES_PER_ENTRY) return;
-      const events = this.lines.slice(from, to).join('\n');
-      const args = [`${this.storedCount + to}-0`, 'at', String(this.nowMs), TAGGED, `${this.tag}:${events}`];
+      const text = textOfEntry(this.tag, this.lines.slice(from, to));
+      const args = [`${this.storedCount + to}-0`, 'at', String(this.nowMs), TAGGED, text];
       writes.push({ command: 'XADD', keys: [this.key], args });
       from = to;
       bytes = 0;

@@ -9,9 +9,9 @@ const WAIT_MS = 2_000;
 const POLL_MS = 50;
 
 /** A step of upkeep, for code that knows no engine. */
-export interface Task {
+export interface Task<T = void> {
   peek(draft: Draft): void;
-  decide(draft: Draft): void;
+  decide(draft: Draft): T;
 }
 
 /**
@@ -20,22 +20,23 @@ export interface Task {
  */
 export type Backfill = (redis: Redis, keys: Keys) => AsyncIterable<Task[]>;
 
-export const isMigrating = async (redis: Redis, keys: Keys) => (await redis.hexists(totals.key(keys), MIGRATING)) === 1;
+const NOT_READY = {
+  due: 'the shop is still stored in an earlier format. Start a worker of this version',
+  running: 'a worker is still indexing what the earlier format stored. Try again soon',
+};
+
+export async function migrationState(redis: Redis, keys: Keys): Promise<keyof typeof NOT_READY | 'done'> {
+  // In this order, since the mark is set as the format rises.
+  const [format, mark] = await Promise.all([redis.get(keys.format), redis.hget(totals.key(keys), MIGRATING)]);
+  return Number(format) < FORMAT ? 'due' : mark ? 'running' : 'done';
+}
 
 /** For a read of something that a backfill adds. `what` names it in the error. */
 export async function awaitMigration(redis: Redis, keys: Keys, what: string): Promise<void> {
-  const deadline = performance.now() + WAIT_MS;
-  for (;;) {
-    // In this order, since the mark is set as the format rises.
-    const [format, migrating] = await Promise.all([redis.get(keys.format), isMigrating(redis, keys)]);
-    const isOld = Number(format) < FORMAT;
-    if (!isOld && !migrating) return;
-    if (performance.now() >= deadline) {
-      const cause = isOld
-        ? `the shop is still stored in format ${format}. Start a worker of this version`
-        : 'a worker is still indexing what the earlier format stored. Try again soon';
-      throw new StockadeError('unavailable', `The read of ${what} is not ready: ${cause}`);
-    }
-    await sleep(POLL_MS);
+  for (const deadline = performance.now() + WAIT_MS; ; await sleep(POLL_MS)) {
+    const state = await migrationState(redis, keys);
+    if (state === 'done') return;
+    if (performance.now() < deadline) continue;
+    throw new StockadeError('unavailable', `The read of ${what} is not ready: ${NOT_READY[state]}`);
   }
 }

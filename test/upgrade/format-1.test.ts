@@ -7,6 +7,8 @@ import { auditShop } from '../../src/operations/audit/index.js';
 import { ShopClient } from '../../src/client/shop-client.js';
 import { queueName } from '../../src/contract/names.js';
 import { parseCommand } from '../../src/contract/parse.js';
+import { usersOf } from '../../src/contract/events.js';
+import { eraseUsers } from '../../src/operations/erase/erase.js';
 import { pruneShop } from '../../src/operations/prune/prune.js';
 import { format1DigestOf } from '../../src/store/format-1-digest.js';
 import { raiseFormat } from '../../src/store/raise-format.js';
@@ -136,4 +138,42 @@ test('workers that are killed as they raise the format, and as they first commit
   }
   await upgrade();
   await expectQueuedJobsDecidedOnce();
+});
+
+test("its users' histories are unavailable until a worker has indexed them, once, beside new events", async () => {
+  const historyOf = async (userId) => (await client.events({ userId, limit: 1_000 })).items;
+  const unready = (cause) => ({ code: 'unavailable', message: expect.stringContaining(cause) });
+  await expect(historyOf('ada')).rejects.toMatchObject(unready('Start a worker'));
+  await raiseFormat(redis, keys);
+  await expect(historyOf('ada')).rejects.toMatchObject(unready('still indexing'));
+
+  await upgrade();
+  await expectQueuedJobsDecidedOnce();
+  for (let round = 0; round < 2; round++) {
+    await until(async () => !(await redis.hexists(keys.totals, 'migrating')));
+    const events = await allEvents(client);
+    for (const userId of new Set(events.flatMap(usersOf))) {
+      expect(await historyOf(userId)).toEqual(events.filter((event) => usersOf(event).includes(userId)));
+    }
+    // As if the leader had died just before it finished.
+    await shop.workers.pop().close();
+    await redis.hset(keys.totals, 'migrating', 1);
+    shop.addWorker();
+  }
+});
+
+test('its users are erased, after which its cursors hold and its commands replay', async () => {
+  await upgrade();
+  await expectQueuedJobsDecidedOnce();
+  const before = await allEvents(client);
+  expect(JSON.stringify(before)).toMatch(/"ADA".*🦊.*"cart"/);
+  expect(await eraseUsers(target, name, { userIds: ['ada'] })).toMatchObject({ names: 1, orders: 1 });
+
+  const after = await allEvents(client);
+  expect(JSON.stringify([after, await client.order('claimed')])).not.toMatch(/"ADA"|🦊|"cart"|_erased/);
+  expect(after.slice(0, -1).map(({ cursor }) => cursor)).toEqual(before.map(({ cursor }) => cursor));
+  const replays = await client.sendBatch(sent.map(({ command }) => command));
+  expect(replays).toEqual(sent.map(({ result }) => ({ ...result, replayed: true })));
+  expect(await client.send({ ...sentAs('claimed'), metadata: { cart: '8' } })).toMatchObject({ reason: 'id_conflict' });
+  await expectSound();
 });

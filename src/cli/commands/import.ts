@@ -2,19 +2,13 @@ import { Command, InvalidArgumentError, Option } from 'commander';
 import type { KindName } from '../../operations/import/kinds.js';
 import { examples } from '../format.js';
 import type { importCsv, importRedis } from '../import.js';
-import { jsonOption, shopOption } from '../options.js';
+import { addColumn, jsonOption, shopOption } from '../options.js';
 
 const command = new Command('import').description('import users, items or codes from CSV, or a market from Redis');
 
 function parseLabel(label: string): string {
   if (!/^[\w.-]{1,40}$/.test(label)) throw new InvalidArgumentError('Use up to 40 letters, digits, "_", "." or "-".');
   return label;
-}
-
-function addColumn(mapping: string, earlier: [string, string][] = []): [string, string][] {
-  const [, field, heading] = /^([^=]+)=(.*\S.*)$/s.exec(mapping) ?? [];
-  if (!field || !heading) throw new InvalidArgumentError('Write it as field=heading.');
-  return [...earlier, [field, heading]];
 }
 
 function parseDecimals(decimals: string): number {

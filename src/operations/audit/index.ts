@@ -3,6 +3,7 @@ import type { Redis } from 'ioredis';
 import { type Keys, keysOf } from '../../contract/names.js';
 import type { Subject } from '../../contract/subjects/index.js';
 import type { RedisTarget } from '../../redis/target.js';
+import { auditHistories } from '../../rules/history/audit.js';
 import { audits } from '../../rules/index.js';
 import type { Audit, SubjectAudit } from '../../store/audit/declare.js';
 import { Findings, type Violation } from '../../store/audit/findings.js';
@@ -96,6 +97,7 @@ async function attempt(redis: Redis, keys: Keys, { onProgress, rowsInMemory = 50
 
     stage = 'Reading the journal';
     await followJournal(audit, subjects, scannedFrom, end);
+    await auditHistories(audit);
     await source.moment();
 
     stage = 'Reconciling';

@@ -1,23 +1,22 @@
-import { messageOf, StockadeError } from '../../contract/errors.js';
+import { StockadeError } from '../../contract/errors.js';
 import { type Keys, keysOf } from '../../contract/names.js';
 import { isoTime } from '../../contract/values.js';
-import { Engine } from '../../engine/engine.js';
+import type { Engine } from '../../engine/engine.js';
 import { StepFailure } from '../../engine/step.js';
 import { findAwaitedIds } from '../../queue/awaited-ids.js';
 import { redisNowMs } from '../../redis/clock.js';
 import type { Connection } from '../../redis/connection.js';
-import { Link } from '../../redis/link.js';
 import { luaBeside } from '../../redis/lua.js';
 import type { RedisTarget } from '../../redis/target.js';
 import { pruneHistories } from '../../rules/history/prune.js';
 import { orderIdAt } from '../../rules/orders/tables.js';
 import { numberOf } from '../../store/cursors.js';
 import { earliestCursor, followerCursors, type FollowerId, followersKey } from '../../store/followers.js';
-import { commitProblem, lastEventOf } from '../../store/head.js';
+import { lastEventOf } from '../../store/head.js';
 import { type JournalEntry, lastCursorIn } from '../../store/journal.js';
-import { withServedShop } from '../../store/served-session.js';
 import { PRUNE_MARKS, totals } from '../../store/totals.js';
 import { journalPages, pairsIn, scanPages } from '../../store/walk.js';
+import { withOwnEngine } from '../own-engine.js';
 import { makeRoomFor, prunableAs, PruneStep, type RecordTable, recordTables } from './prune-step.js';
 
 const TRIM_JOURNAL = luaBeside(import.meta.url, 'trim-journal');
@@ -48,11 +47,7 @@ export interface PruneReport {
 
 /** Deletes results, finished orders and events from before a time. It may be stopped and run again at any point. */
 export function pruneShop(target: RedisTarget, shop: string, options: PruneOptions): Promise<PruneReport> {
-  return withServedShop(target, shop, async (redis) => {
-    const keys = keysOf(shop);
-    const [format, revision] = await redis.mget(keys.format, keys.revision);
-    const problem = commitProblem(format, revision);
-    if (problem) throw new StockadeError('unavailable', `Shop "${shop}" ${problem}`);
+  return withOwnEngine(target, shop, 'prune', async (redis, engine) => {
     const nowMs = await redisNowMs(redis);
     if (options.before.getTime() > nowMs) {
       throw new StockadeError(
@@ -60,20 +55,7 @@ export function pruneShop(target: RedisTarget, shop: string, options: PruneOptio
         `The time to prune before is in the future: Redis's clock says ${isoTime(nowMs)}`,
       );
     }
-    const engine = new Engine(new Link(target, shop), 'script');
-    // The engine would wait out an outage for ever, and someone is waiting for this.
-    let outage: Error | undefined;
-    engine.once('outage', (error) => {
-      outage = error;
-      engine.close();
-    });
-    try {
-      return await new Prune(redis, engine, shop, options).run();
-    } catch (cause) {
-      throw new Error(`The prune stopped, and is safe to run again: ${messageOf(outage ?? cause)}`, { cause });
-    } finally {
-      engine.close();
-    }
+    return new Prune(redis, engine, shop, options).run();
   });
 }
 

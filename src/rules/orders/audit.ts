@@ -3,7 +3,7 @@ import { type Account, account, type Audit, fact, quote, subjectAudit } from '..
 import { asList, pair, wholeNumber } from '../../store/codecs.js';
 import { factsIn, records } from '../../store/records.js';
 import { deadlineEntries, scanDeadlines, setDeadlines } from '../due-audit.js';
-import { orderOfLine } from '../events.js';
+import { orderOfLine } from './order-events.js';
 import { allowance, held, lookUpSales, revenue, type Sales, seeAllowances, sold, type Usage } from '../sales/audit.js';
 import { codePositions } from '../sales/codes.js';
 import { campaignScope, saleScope } from '../scopes.js';

@@ -71,3 +71,17 @@ export function orderFactsIn(order: Order, parts: readonly string[]): object {
     ...(remainderId !== undefined && { remainder: viewOrder(unpackOrder(remainderId, packedRemainder)) }),
   };
 }
+
+/** A line with its order and any remainder changed, if the event is about one. `edit` may return what it was given. */
+export function editOrdersOfLine(line: string, edit: (order: Order) => Order): string | undefined {
+  const { order, remainder } = changeOfLine(line) ?? {};
+  if (!order) return undefined;
+  const parts = line.split('\v');
+  const repack = (stored: Order, at: number) => {
+    const edited = edit(stored);
+    if (edited !== stored) parts[at] = packOrder(edited);
+  };
+  repack(order, FIRST + 3);
+  if (remainder) repack(remainder, parts.length - 1);
+  return parts.join('\v');
+}

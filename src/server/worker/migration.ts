@@ -3,7 +3,7 @@ import { StepFailure } from '../../engine/step.js';
 import type { Connection } from '../../redis/connection.js';
 import { backfillHistories } from '../../rules/history/backfill.js';
 import { listFormat1Orders } from '../../rules/orders/by-sale-upkeep.js';
-import { type Backfill, isMigrating, type Task } from '../../store/migration.js';
+import { type Backfill, migrationState, type Task } from '../../store/migration.js';
 import { MIGRATING, totals } from '../../store/totals.js';
 
 export const MIGRATION_TICK_MS = 100;
@@ -47,7 +47,7 @@ export class Migration {
   private async *tasks(redis: Connection): AsyncGenerator<Task[]> {
     const { keys } = this.engine;
     const { raises } = this;
-    while (await isMigrating(redis, keys)) {
+    while ((await migrationState(redis, keys)) === 'running') {
       // After this commit, none that an older worker had under way can succeed.
       yield [{ peek: nothing, decide: nothing }];
       for (const backfill of BACKFILLS) yield* backfill(redis, keys);

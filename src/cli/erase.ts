@@ -1,0 +1,60 @@
+import { type EraseReport, eraseUsers } from '../operations/erase/erase.js';
+import { readUserFile } from '../operations/erase/user-file.js';
+import type { SheetOptions } from '../operations/import/sheet.js';
+import { findTarget } from '../settings/redis.js';
+import { counted } from './format.js';
+import { Progress } from './progress.js';
+
+export interface EraseFlags extends SheetOptions {
+  user?: string[];
+  file?: string;
+  rewriteAof?: boolean;
+  shop: string;
+  json?: boolean;
+}
+
+const some = (ids: string[]) => JSON.stringify(ids.slice(0, 10)).slice(1, -1) + (ids.length > 10 ? ' and more' : '');
+
+function describe({
+  shop,
+  users,
+  unknownUsers,
+  names,
+  orders,
+  sales,
+  events,
+  jobs,
+  jobsLeft,
+  mirror,
+  aof,
+}: EraseReport) {
+  const places = Object.entries({ name: names, order: orders, sale: sales, event: events, job: jobs });
+  const changed = places.map(([noun, count]) => counted(count, noun)).join(', ');
+  return [
+    `Erased ${counted(users, 'user')} in shop "${shop}", changing ${changed}.`,
+    unknownUsers.length > 0 &&
+      `The shop had no trace of ${counted(unknownUsers.length, 'user')}: ${some(unknownUsers)}.`,
+    jobsLeft.length > 0 &&
+      `Could not change the jobs ${some(jobsLeft)}: run this again once they are decided and gone.`,
+    mirror === 'behind' && 'The mirror erases its rows when it catches up: see "stockade mirror status".',
+    aof === 'kept' &&
+      "Redis's append-only file has the text until it is rewritten: use BGREWRITEAOF, or --rewrite-aof.",
+  ]
+    .filter(Boolean)
+    .join('\n');
+}
+
+export async function erase({ user = [], file, rewriteAof, shop, json, ...sheet }: EraseFlags): Promise<void> {
+  const userIds = file === undefined ? user : [...user, ...(await readUserFile(file, sheet))];
+  if (userIds.length === 0)
+    throw new Error(file ? `${file} names no user` : 'Say whom to erase, with --user or --file');
+  const progress = new Progress();
+  const report = await eraseUsers(findTarget(process.env), shop, {
+    userIds,
+    // The private Redis has no other operator.
+    rewriteAof: rewriteAof ?? !(process.env.REDIS_URL || process.env.REDIS_SENTINELS),
+    onProgress: (stage, read) => progress.update(stage, read),
+  }).finally(() => progress.clear());
+  console.log(json ? JSON.stringify(report) : describe(report));
+  process.exitCode = report.jobsLeft.length > 0 ? 1 : 0;
+}

@@ -1,0 +1,109 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import { isDeepStrictEqual } from 'node:util';
+import type { Command } from '../../contract/commands.js';
+import { BATCH_JOB, commandsOfJob, fitsInJob, isClientJob, readJobData } from '../../contract/jobs.js';
+import { keysOf } from '../../contract/names.js';
+import { packRows } from '../../contract/packing.js';
+import { isInvalid, isObject, parseCommand, parseShape } from '../../contract/parse.js';
+import { queueKey } from '../../queue/queue.js';
+import { forEachJob, jobIdPages } from '../../queue/stored-job.js';
+import type { Connection } from '../../redis/connection.js';
+import { luaBeside } from '../../redis/lua.js';
+import { eraseCommand, noteIfAbout } from '../../rules/erasure/commands.js';
+import type { Erasure } from '../../rules/erasure/erasure.js';
+import { erasedDigests } from '../../rules/used-ids.js';
+import { asList } from '../../store/codecs.js';
+import { digestOf } from '../../store/digest.js';
+import { format1DigestOf } from '../../store/format-1-digest.js';
+
+const REPLACE_JOB = luaBeside(import.meta.url, 'replace-job');
+
+/** Longer than the lock of a dead worker's job lasts. */
+const WAIT_FOR_WORKER_MS = 40_000;
+
+interface ErasedJob {
+  data: unknown;
+  isChanged: boolean;
+  /** Each changed command's id, and its digests from before and after. */
+  digests: string[];
+}
+
+/** A job without the users' text, if it is about them. What was sound has the same effect, and the rest stays malformed. */
+function erasedJob(erasure: Erasure, jobId: string, name: string, text: string): ErasedJob | undefined {
+  const stored = readJobData(text);
+  const inputs = commandsOfJob(name, stored);
+  const fromClient = isClientJob(jobId);
+  if (typeof inputs === 'string') {
+    const mayBeAbout = !fromClient && [...erasure.users].some((userId) => text.includes(userId));
+    return mayBeAbout ? { data: null, isChanged: text !== 'null', digests: [] } : undefined;
+  }
+
+  let isAbout = false;
+  const digests: string[] = [];
+  const erased = inputs.map((input) => {
+    if (!isObject(input) || !noteIfAbout(erasure, input)) return input;
+    isAbout = true;
+    const before = (fromClient ? parseShape : parseCommand)(input);
+    // The metadata may be all that is wrong with it. A client's can only be of a later version.
+    if (isInvalid(before) && !fromClient) return { type: input.type, id: before.id, erased: true };
+    const output = eraseCommand(erasure, input);
+    if (isInvalid(before) || isDeepStrictEqual(output, input)) return output;
+    digests.push(
+      before.id,
+      asList.encode([digestOf(before), format1DigestOf(before), digestOf(parseShape(output) as Command)]),
+    );
+    return output;
+  });
+  if (!isAbout) return undefined;
+  const isPacked = fromClient && 'packed' in (stored as object);
+  const data =
+    name !== BATCH_JOB ? erased[0] : isPacked ? { packed: packRows(erased as object[]) } : { commands: erased };
+  return { data, isChanged: !isDeepStrictEqual(erased, inputs), digests };
+}
+
+/** Erases the users from the data of every job, whatever its state. Results hold neither names nor metadata. */
+export class JobEraser {
+  readonly changed = new Set<string>();
+  /** Those that would be too large once they were packed anew. */
+  readonly left = new Set<string>();
+
+  constructor(
+    private readonly redis: Connection,
+    private readonly shop: string,
+    private readonly erasure: Erasure,
+  ) {}
+
+  /** Ends once no worker holds one of the jobs as it was. */
+  async run(): Promise<void> {
+    const { redis, shop, erasure } = this;
+    for await (const jobIds of jobIdPages(redis, shop)) {
+      await forEachJob(redis, shop, jobIds, async ({ jobId, name, data }) => {
+        if (!erasedJob(erasure, jobId, name, data)) return;
+        while (!(await this.erase(jobId, name)));
+        await this.awaitWorker(jobId);
+      });
+    }
+  }
+
+  /** False if the job changed meanwhile. It is read as bytes, which a producer's need not survive as text. */
+  private async erase(jobId: string, name: string): Promise<boolean> {
+    const { redis, shop } = this;
+    const key = queueKey(redis, shop, jobId);
+    const bytes = await redis.hgetBuffer(key, 'data');
+    const job = bytes && erasedJob(this.erasure, jobId, name, bytes.toString());
+    if (!job?.isChanged) return true;
+    if (!fitsInJob(job.data)) return Boolean(this.left.add(jobId));
+    const keys = [key, queueKey(redis, shop, 'completed'), erasedDigests.key(keysOf(shop))];
+    const replaced = await redis.eval(REPLACE_JOB, 3, ...keys, jobId, bytes!, JSON.stringify(job.data), ...job.digests);
+    if (replaced) this.changed.add(jobId);
+    return replaced === 1;
+  }
+
+  private async awaitWorker(jobId: string): Promise<void> {
+    const deadline = performance.now() + WAIT_FOR_WORKER_MS;
+    while (await this.redis.exists(queueKey(this.redis, this.shop, `${jobId}:lock`))) {
+      if (performance.now() > deadline) throw new Error(`A worker has not finished job ${JSON.stringify(jobId)}`);
+      await sleep(20);
+    }
+  }
+}

@@ -1,0 +1,38 @@
+import { messageOf, StockadeError } from '../contract/errors.js';
+import { keysOf } from '../contract/names.js';
+import { Engine } from '../engine/engine.js';
+import type { Connection } from '../redis/connection.js';
+import { Link } from '../redis/link.js';
+import type { RedisTarget } from '../redis/target.js';
+import { commitProblem } from '../store/head.js';
+import { withServedShop } from '../store/served-session.js';
+
+/** Lends a connection and an engine to an operator's task, which must be safe to run again. `name` is for errors. */
+export function withOwnEngine<T>(
+  target: RedisTarget,
+  shop: string,
+  name: string,
+  use: (redis: Connection, engine: Engine) => Promise<T>,
+): Promise<T> {
+  return withServedShop(target, shop, async (redis) => {
+    const keys = keysOf(shop);
+    const [format, revision] = await redis.mget(keys.format, keys.revision);
+    const problem = commitProblem(format, revision);
+    if (problem) throw new StockadeError('unavailable', `Shop "${shop}" ${problem}`);
+    const engine = new Engine(new Link(target, shop), 'script');
+    // The engine would wait out an outage for ever, and someone is waiting for this.
+    let outage: Error | undefined;
+    engine.once('outage', (error) => {
+      outage = error;
+      engine.close();
+    });
+    try {
+      return await use(redis, engine);
+    } catch (cause) {
+      if (cause instanceof StockadeError) throw cause;
+      throw new Error(`The ${name} stopped, and is safe to run again: ${messageOf(outage ?? cause)}`, { cause });
+    } finally {
+      engine.close();
+    }
+  });
+}

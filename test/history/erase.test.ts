@@ -1,0 +1,301 @@
+import { mkdtemp, readdir, readFile, rm, writeFile } from 'node:fs/promises';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { Worker } from 'bullmq';
+import { Redis } from 'ioredis';
+import { z } from 'zod';
+import { commands } from '../../src/contract/commands.js';
+import { startThrowawayRedis } from '../../src/local/redis-server.js';
+import { eraseUsers } from '../../src/operations/erase/erase.js';
+import { rewriteJournal } from '../../src/operations/erase/rewrite-journal.js';
+import { pruneShop } from '../../src/operations/prune/prune.js';
+import { caughtUp, follow, mirroredEvents, mirroredOrders, reportOf, withPostgres } from '../delivery/support.js';
+import { afterwards, own } from '../faults/rig.js';
+import { allEvents, HOUR, line, order, sale, times, user, wallet } from '../support/commerce.js';
+import { startPostgres } from '../support/postgres.js';
+import { openShop, until } from '../support/shop.js';
+import { accept, audit, justNow, mixedTraffic, stockade, whileBusy } from '../upkeep/fixtures.js';
+
+const erase = (shop, ...userIds) => eraseUsers(shop.target, shop.name, { userIds });
+const expectSound = async (shop) => expect((await audit(shop)).problems).toEqual([]);
+const idle = (shop) => until(async () => (await shop.queue.getJobCountByTypes('wait', 'active', 'delayed')) === 0);
+
+/** Erased text has GONE in it, and what must stay has KEPT. */
+const gone = (key) => ({ metadata: { [key]: `GONE-${key}` } });
+const kept = (key) => ({ metadata: { [key]: `KEPT-${key}` } });
+const marksIn = (value, mark) => [...new Set(JSON.stringify(value).match(new RegExp(`${mark}-\\w+`, 'g')))].sort();
+
+const LIFE = [
+  { ...user('ada', 10_000), name: 'GONE-name', ...gone('signup') },
+  { ...user('bob', 10_000), name: 'KEPT-name', ...kept('signup') },
+  { type: 'update-user', userId: 'ada', name: 'GONE-renamed' },
+  sale('gpu', { stock: 1_000, ...wallet(1), ...kept('sale') }),
+  { type: 'create-asset', assetId: 'gem' },
+  order('ada', line('gpu'), { id: 'paid', ...gone('paid') }),
+  order('ada', line('gpu'), { id: 'held', holdMs: HOUR, ...gone('held') }),
+  { type: 'extend-hold', orderId: 'held', holdMs: 2 * HOUR, metadata: { held: 'GONE-over' } },
+  { type: 'confirm-order', orderId: 'held', ...gone('confirm') },
+  order('ada', line('gpu'), { id: 'open', holdMs: HOUR, ...gone('open') }),
+  { type: 'transfer', fromId: 'bob', toId: 'ada', amount: 1, ...gone('gift') },
+  { type: 'grant-item', userId: 'ada', itemId: 'axe' },
+  { type: 'list-item', sellerId: 'ada', itemId: 'axe', price: 5, ...gone('listing') },
+  { type: 'purchase-cheapest', buyerId: 'bob', itemId: 'axe', maxPrice: 5, ...gone('bought') },
+  { type: 'place-offer', id: 'bid', userId: 'ada', side: 'buy', assetId: 'gem', quantity: 1, price: 1, ...gone('bid') },
+  { type: 'cancel-offer', offerId: 'bid', ...gone('unbid') },
+  order('bob', line('gpu'), { id: 'bobs', holdMs: HOUR, ...kept('bobs') }),
+  {
+    type: 'transaction',
+    ...gone('deal'),
+    commands: [
+      { type: 'confirm-order', orderId: 'bobs', ...gone('step') },
+      { type: 'update-sale', saleId: 'gpu', paused: false },
+      order('bob', line('gpu'), { orderId: 'beside' }),
+      { type: 'deposit', userId: 'ada', amount: 1 },
+    ],
+  },
+  { type: 'refund-order', orderId: 'bobs', restock: true, ...kept('refund') },
+  order('bob', line('gpu', 2), { id: 'shared', ...kept('shared') }),
+  { type: 'transfer-order', id: 'split', orderId: 'shared', toId: 'ada', lines: [line('gpu')], ...gone('split') },
+  { type: 'refund-order', orderId: 'shared', restock: true },
+  // Rejected, so only their jobs have the text.
+  { type: 'withdraw', userId: 'ada', amount: 1e9, ...gone('refused') },
+  { type: 'cancel-order', orderId: 'paid', ...gone('late') },
+  { type: 'cancel-offer', offerId: 'bid', ...gone('twice') },
+  ...times(40, (i) => order(i % 2 ? 'ada' : 'bob', line('gpu'), i % 2 ? gone('rush') : kept('rush'))),
+].map((command, i) => ({ id: `c-${i}`, ...command }));
+
+async function live(shop) {
+  const results = [];
+  for (const command of LIFE.slice(0, -40)) results.push(await shop.client.send(command));
+  results.push(...(await shop.client.sendBatch(LIFE.slice(-40))));
+  expect(results.filter(({ status }) => status !== 'accepted')).toHaveLength(3);
+  return results;
+}
+
+/** A Redis whose files can be searched, since it compresses nothing. */
+async function searchableShop(options?) {
+  const server = await own(startThrowawayRedis({ rdbcompression: 'no' }));
+  const shop = await own(openShop({ url: server.url, ...options }));
+  const textOf = async (...paths) => (await Promise.all(paths.map((path) => readFile(path, 'latin1')))).join();
+  const dump = () => shop.redis.save().then(() => textOf(join(server.dir, 'dump.rdb')));
+  const folder = join(server.dir, 'appendonlydir');
+  const aof = async () => textOf(...(await readdir(folder)).map((name) => join(folder, name)));
+  return { shop, dump, aof };
+}
+
+test("nothing of a user's text stays in Redis, and everything else does", async () => {
+  const { shop, dump } = await searchableShop();
+  const results = await live(shop);
+  await shop.queue.addBulk([
+    { name: 'deposit', data: { id: 'plain', userId: 'ada', amount: 1, ...gone('plain') } },
+    { name: 'deposit', data: { id: 'invalid', userId: 'ada', amount: 1, note: 'GONE-field' } },
+    { name: 'batch', data: { commands: { userId: 'ada', ...gone('malformed') } } },
+  ]);
+  await idle(shop);
+  const events = await allEvents(shop.client);
+  const [before, ada] = [await dump(), await shop.client.user('ada')];
+  expect(marksIn(before, 'GONE').length).toBeGreaterThan(20);
+
+  const report = await erase(shop, 'ada', 'nobody');
+  expect(report).toMatchObject({ users: 2, unknownUsers: ['nobody'], names: 1, sales: 1, jobsLeft: [], aof: 'kept' });
+  expect(marksIn(await dump(), 'GONE')).toEqual([]);
+
+  const after = await allEvents(shop.client);
+  const bare = (list) => JSON.stringify(list, (key, value) => (['name', 'metadata'].includes(key) ? undefined : value));
+  expect(bare(after.slice(0, -2))).toBe(bare(events));
+  expect(after.slice(-2)).toMatchObject(['ada', 'nobody'].map((userId) => ({ type: 'user.erased', userId })));
+  expect(marksIn(after, 'KEPT')).toEqual(marksIn(events, 'KEPT'));
+  expect((await shop.client.order('bobs')).metadata).toEqual({ bobs: 'KEPT-bobs', refund: 'KEPT-refund' });
+  expect((await shop.client.order('shared')).metadata).toEqual({ shared: 'KEPT-shared' });
+  expect((await shop.client.sale('gpu')).metadata).toEqual({ sale: 'KEPT-sale' });
+  expect(await shop.client.user('ada')).toEqual({ ...ada, name: '' });
+  await expectSound(shop);
+
+  expect(await erase(shop, 'ada')).toMatchObject({ names: 0, orders: 0, sales: 0, events: 0, jobs: 0 });
+  expect(await shop.client.sendBatch(LIFE)).toEqual(results.map((result) => ({ ...result, replayed: true })));
+  expect(await shop.client.send({ ...LIFE[5], metadata: undefined })).toMatchObject({ reason: 'id_conflict' });
+  await accept(shop, [{ type: 'cancel-order', orderId: 'open' }]);
+  expect(marksIn(await allEvents(shop.client), 'GONE')).toEqual([]);
+});
+
+test('no result can hold a name or metadata, so neither can a return value or the queue’s events', () => {
+  for (const { accepted, rejected, reasons } of Object.values(commands)) {
+    for (const schema of [accepted, rejected, ...reasons.map(({ facts }) => facts)]) {
+      expect(JSON.stringify(z.toJSONSchema(schema, { unrepresentable: 'any' }))).not.toMatch(/"(name|metadata)":/);
+    }
+  }
+});
+
+test('what outlived its events is erased, and so is what a prune left in the stream', async () => {
+  const { shop, dump } = await searchableShop();
+  await accept(shop, LIFE.slice(0, 10));
+  await idle(shop);
+  const before = await justNow(shop);
+  await accept(shop, [{ type: 'deposit', userId: 'bob', amount: 1 }]);
+  await pruneShop(shop.target, shop.name, { before });
+  expect(await erase(shop, 'ada')).toMatchObject({ orders: 1, events: 0 });
+  expect(marksIn(await dump(), 'GONE')).toEqual([]);
+  await expectSound(shop);
+});
+
+test('a job that waits or has failed loses the text, gets its result, and is replayed for the original', async () => {
+  const { shop, dump } = await searchableShop();
+  await accept(shop, LIFE.slice(0, 4));
+  await shop.workers.pop().close();
+  const [failed, ...waiting] = [
+    { type: 'deposit', id: 'failed', userId: 'ada', amount: 1, ...gone('failed') },
+    { ...user(7), id: 'seven', name: 'GONE-seven' },
+    order('ada', line('gpu'), { id: 'hold', holdMs: HOUR, ...gone('hold') }),
+    { type: 'confirm-order', id: 'confirm', orderId: 'hold', ...gone('confirm') },
+  ];
+  const job = await shop.queue.add(failed.type, failed);
+  const failing = new Worker(shop.queue.name, () => Promise.reject(new Error('Damaged')), { connection: shop.target });
+  await until(() => job.isFailed());
+  await failing.close();
+  for (const command of waiting) await shop.queue.add(command.type, command);
+  await shop.queue.add('deposit', { id: 'long', userId: 'ada', amount: 1, metadata: { a: 'GONE-long'.repeat(200) } });
+  const packed = shop.client.sendBatch(LIFE.slice(-40));
+  await until(async () => (await shop.queue.getJobCountByTypes('wait')) === 5);
+
+  await erase(shop, 'ada', '7');
+  await job.retry();
+  shop.addWorker();
+  expect((await packed).filter(({ status }) => status !== 'accepted')).toEqual([]);
+  await idle(shop);
+  expect(marksIn(await dump(), 'GONE')).toEqual([]);
+  expect((await shop.client.order(LIFE.at(-2).id)).metadata).toEqual({ rush: 'KEPT-rush' });
+  expect(await shop.client.result('long')).toBeNull();
+  for (const result of await shop.client.sendBatch([failed, ...waiting, ...LIFE.slice(-40)])) {
+    expect(result).toMatchObject({ status: 'accepted', replayed: true });
+  }
+  expect(await shop.client.send({ ...failed, ...gone('other') })).toMatchObject({ reason: 'id_conflict' });
+});
+
+test('it waits for a worker that holds the job, and erases what that decides', async () => {
+  const { shop, dump } = await searchableShop();
+  await accept(shop, LIFE.slice(0, 4));
+  const { engine } = shop.workers[0];
+  const run = engine.run.bind(engine);
+  const { promise: gate, resolve: open } = Promise.withResolvers();
+  engine.run = (...args) => gate.then(() => run(...args));
+  const job = await shop.queue.add('place-order', LIFE[5]);
+  await until(() => job.isActive());
+
+  const erasing = erase(shop, 'ada');
+  await until(async () => !(await shop.queue.getJob(job.id)).data.metadata);
+  await Promise.race([erasing, new Promise((resolve) => setTimeout(resolve, 300))]);
+  open();
+  await erasing;
+  await idle(shop);
+  expect(marksIn(await dump(), 'GONE')).toEqual([]);
+});
+
+test.each(['script', 'watch'])(
+  'on a busy %s shop, two at once both hold, and a follower misses nothing',
+  async (strategy) => {
+    const shop = await own(openShop({ strategies: [strategy] }));
+    await live(shop);
+    const followed = [];
+    const readOn = async () => followed.push(...(await allEvents(shop.client, followed.at(-1)?.cursor)));
+    await whileBusy(shop, mixedTraffic(5), async () => {
+      let done = false;
+      const erasing = Promise.all([erase(shop, 'ada'), erase(shop, 'bob')]).finally(() => (done = true));
+      while (!done) await readOn();
+      await erasing;
+    });
+    await shop.workers[0].close();
+    await readOn();
+    const events = await allEvents(shop.client);
+    expect(followed.map(({ cursor }) => cursor)).toEqual(events.map(({ cursor }) => cursor));
+    expect([marksIn(events, 'GONE'), marksIn(events, 'KEPT')]).toEqual([[], ['KEPT-sale']]);
+    await expectSound(shop);
+  },
+);
+
+test('a copy of the journal keeps up with commits and a prune, and never undoes another', async () => {
+  const shop = await own(openShop());
+  const deposit = (text) => accept(shop, [{ type: 'deposit', userId: 'ada', amount: 1, metadata: { text } }]);
+  await accept(shop, [user('ada')]);
+  await idle(shop);
+  const before = await justNow(shop);
+  for (let i = 0; i < 20; i++) await deposit('first second');
+  const replacing = (word) => (entry, i) => entry.lines[i].replace(word, '');
+
+  /** Runs `meanwhile` once the first piece is copied. */
+  function interrupted(meanwhile) {
+    const redis = new Redis(shop.target.url);
+    afterwards(() => redis.disconnect());
+    const run = redis.eval.bind(redis);
+    let once;
+    redis.eval = (...args) => run(...args).then((reply) => (once ??= meanwhile()).then(() => reply));
+    return redis;
+  }
+  const overtaken = interrupted(() => rewriteJournal(shop.redis, shop.keys, 21, replacing('second')));
+  expect(await rewriteJournal(overtaken, shop.keys, 21, replacing('first '))).toBe(20);
+  const outrun = interrupted(async () => {
+    await pruneShop(shop.target, shop.name, { before });
+    for (let i = 0; i < 70; i++) await deposit('later');
+  });
+  await rewriteJournal(outrun, shop.keys, 21, replacing('later'));
+
+  const texts = (await allEvents(shop.client)).map(({ metadata }) => metadata?.text);
+  expect(texts).toEqual([...times(20, () => ''), ...times(70, () => 'later')]);
+  expect([await shop.redis.pttl(shop.keys.journal), await shop.redis.keys(`${shop.keys.journal}-*`)]).toEqual([-1, []]);
+  await expectSound(shop);
+});
+
+test('a run that is cut off leaves a sound shop, and the next one finishes', async () => {
+  const { shop, dump } = await searchableShop();
+  await live(shop);
+  for (const stopAt of ['Reading', 'Copying the journal']) {
+    const onProgress = (stage) => {
+      if (stage === stopAt) throw new Error('Cut off');
+    };
+    await expect(eraseUsers(shop.target, shop.name, { userIds: ['ada'], onProgress })).rejects.toThrow(
+      'safe to run again',
+    );
+    await expectSound(shop);
+  }
+  await shop.redis.config('SET', 'maxmemory', 1);
+  await expect(erase(shop, 'ada')).rejects.toThrow(/no room for a copy of the journal: raise maxmemory by \d+ MiB/);
+  await shop.redis.config('SET', 'maxmemory', 0);
+  await erase(shop, 'ada');
+  expect(marksIn(await dump(), 'GONE')).toEqual([]);
+});
+
+test('the command takes users from a file, refuses a doubtful one whole, and rewrites the append-only file', async () => {
+  const { shop, aof } = await searchableShop();
+  await live(shop);
+  const folder = await mkdtemp(join(tmpdir(), 'erase-'));
+  afterwards(() => rm(folder, { recursive: true }));
+  const file = join(folder, 'users.csv');
+
+  await writeFile(file, 'userId\nada\n1.2E+15\n');
+  const [refused, nobody] = await Promise.all([stockade(shop, 'erase', '--file', file), stockade(shop, 'erase')]);
+  expect(refused).toMatchObject({ code: 2, stderr: expect.stringContaining('users.csv:3: userId looks changed') });
+  expect(nobody).toMatchObject({ code: 2, stderr: expect.stringContaining('--user or --file') });
+  expect((await shop.client.user('ada')).name).toBe('GONE-renamed');
+
+  await writeFile(file, '\ufeffAsked on;Customer ID\r\n2030-01-31;ada\r\n');
+  const report = await reportOf(shop, 'erase', '--user', 'cy', '--user', 'dee', '--file', file, '--rewrite-aof');
+  expect(report).toMatchObject({ users: 3, unknownUsers: ['cy', 'dee'], names: 1, mirror: 'none', aof: 'rewritten' });
+  expect([marksIn(await aof(), 'GONE'), marksIn(await aof(), 'KEPT').length]).toEqual([[], 7]);
+});
+
+withPostgres(test)('the mirror ends as Redis does, also if it was not running at the time', async () => {
+  const postgres = await own(startPostgres());
+  const shop = await own(openShop());
+  const mirror = follow(shop, postgres.url);
+  await live(shop);
+  await caughtUp(shop);
+  await mirror.close();
+  await erase(shop, 'ada');
+
+  follow(shop, postgres.url);
+  await caughtUp(shop);
+  expect(await mirroredEvents(postgres, shop)).toEqual(await allEvents(shop.client));
+  for (const [orderId, view] of await mirroredOrders(postgres, shop))
+    expect(view).toEqual(await shop.client.order(orderId));
+  expect(await erase(shop, 'bob')).toMatchObject({ mirror: 'erased' });
+  expect(marksIn(await mirroredEvents(postgres, shop), 'KEPT')).toEqual(['KEPT-sale']);
+});
