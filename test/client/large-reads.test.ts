@@ -34,7 +34,14 @@ test('a user is read with their lists up to the limit, and without them at any s
 
   await lists.listings.add(['bow']);
   await expect(client.user('ada')).rejects.toMatchObject({ code: 'invalid', message: expect.stringMatching(/lists/) });
-  expect(await client.user('ada', { lists: false })).toEqual({ userId: 'ada', name: '', funds: 7, heldFunds: 0 });
+  expect(await client.user('ada', { lists: false })).toEqual({
+    userId: 'ada',
+    name: '',
+    funds: 7,
+    heldFunds: 0,
+    frozen: false,
+    assets: {},
+  });
   expect(await client.user('bob', { lists: false })).toBeNull();
   await expect(client.user('ada', { lists: 'no' })).rejects.toMatchObject({ code: 'invalid' });
 });

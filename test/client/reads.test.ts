@@ -34,6 +34,8 @@ test('a user, a sale and an order are read whole, by a string or an integer', as
     userId: '7',
     name: 'Ada',
     funds: 80,
+    frozen: false,
+    assets: {},
     heldFunds: 20,
     items: ['a', 'b'],
     listings,

@@ -5,10 +5,11 @@ import { redisNowMs } from '../../redis/clock.js';
 import { luaBeside } from '../../redis/lua.js';
 import { pair } from '../../store/codecs.js';
 import { badCursor, pageOf, readCursor, writeCursor } from '../../store/paging.js';
+import { readValues } from '../../store/read-tables.js';
 import { lexRange } from '../../store/sorted-index.js';
 import { readUnordered } from '../../store/unordered-pages.js';
 import { reads } from '../rule.js';
-import { isDueAt, readWithdrawing } from '../users/lapse.js';
+import { isDueAt, withdrawals } from '../users/lapse.js';
 import {
   entryOf,
   inventory,
@@ -29,8 +30,8 @@ const MARKET_PAGE = luaBeside(import.meta.url, 'market-page');
 
 export async function readTerms(redis: Redis, keys: Keys, listed: ListingView[]): Promise<Listing[]> {
   const fields = listed.map(({ sellerId, itemId }) => pair(sellerId, itemId));
-  const stored = fields.length > 0 ? await redis.hmget(terms.key(keys), ...fields) : [];
-  return listed.map((listing, i) => ({ ...listing, terms: stored[i] ? terms.codec.decode(stored[i]) : NO_TERMS }));
+  const stored = await readValues(redis, keys, terms, fields);
+  return listed.map((listing, i) => ({ ...listing, terms: stored.get(fields[i]!) ?? NO_TERMS }));
 }
 
 /** Those of some listings that can be bought. */
@@ -39,9 +40,10 @@ async function onSale(redis: Redis, keys: Keys, listed: ListingView[]): Promise<
   // The prices come last: one that was closed meanwhile has lost what would have shown that it had lapsed.
   const [nowMs, frozen, listings, still] = await Promise.all([
     redisNowMs(redis),
-    readWithdrawing(
+    readValues(
       redis,
       keys,
+      withdrawals,
       listed.map(({ sellerId }) => sellerId),
     ),
     readTerms(redis, keys, listed),

@@ -5,10 +5,11 @@ import type { PriceLevel } from '../../contract/subjects/offers.js';
 import { luaBeside } from '../../redis/lua.js';
 import { pair, sortable, wholeNumber } from '../../store/codecs.js';
 import { badCursor, numberIn, pageOf, readCursor, writeCursor } from '../../store/paging.js';
+import { readValues } from '../../store/read-tables.js';
 import { lexRange } from '../../store/sorted-index.js';
 import { deadlines } from '../due.js';
 import { reads } from '../rule.js';
-import { isDueAt, readWithdrawing, withdrawals } from '../users/lapse.js';
+import { isDueAt, withdrawals } from '../users/lapse.js';
 import { asOffer, type Offer, remainingOf, type Side, viewOffer } from './offer.js';
 import { books, levels, offerIdIn, offers, offersByUser, parseBookEntry, rankOf, sideOf, WITHIN } from './tables.js';
 
@@ -18,8 +19,7 @@ const READ_LEVELS = luaBeside(import.meta.url, 'read-levels');
 type StoredLevel = [rank: string, total: string | null];
 
 async function readOpen(redis: Redis, keys: Keys, offerIds: string[]): Promise<Offer[]> {
-  const stored = offerIds.length > 0 ? await redis.hmget(offers.key(keys), ...offerIds) : [];
-  return stored.flatMap((record) => (record ? asOffer.decode(record) : [])).filter(({ state }) => state === 'open');
+  return [...(await readValues(redis, keys, offers, offerIds)).values()].filter(({ state }) => state === 'open');
 }
 
 /** Adds up the offers at one price that have not lapsed, a page at a time. */
@@ -37,9 +37,10 @@ async function recount(redis: Redis, keys: Keys, level: string, nowMs: number): 
     const named = entries.map(parseBookEntry);
     // In this order, since a user stops being listed only once their offers are closed.
     const [frozen, open] = await Promise.all([
-      readWithdrawing(
+      readValues(
         redis,
         keys,
+        withdrawals,
         named.map(({ userId }) => userId),
       ),
       readOpen(

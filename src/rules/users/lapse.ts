@@ -1,8 +1,6 @@
-import type { Redis } from 'ioredis';
-import type { Keys } from '../../contract/names.js';
-import type { Draft } from '../../store/draft.js';
 import { asText } from '../../store/codecs.js';
 import { hashTable } from '../../store/declare.js';
+import type { Draft } from '../../store/draft.js';
 import { deadlines } from '../due.js';
 import { reject, Rejection } from '../rule.js';
 import { editShopper } from './shoppers.js';
@@ -46,11 +44,4 @@ export function changeDeadlines(draft: Draft, userId: string, entries: string[],
   if (entries.length === 0) return;
   for (const entry of entries) deadlines(draft)[how](entry);
   editShopper(draft, userId).holdCount += how === 'add' ? 1 : -1;
-}
-
-/** Those of some users whose listings and offers are being withdrawn, read outside a transaction. */
-export async function readWithdrawing(redis: Redis, keys: Keys, userIds: string[]): Promise<Set<string>> {
-  const distinct = [...new Set(userIds)];
-  const found = distinct.length > 0 ? await redis.hmget(withdrawals.key(keys), ...distinct) : [];
-  return new Set(distinct.filter((_, i) => found[i]));
 }
