@@ -1,6 +1,7 @@
 import { once } from 'node:events';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { ReadsService } from '../../src/server/api/reads.service.js';
+import { Caller } from '../../src/server/http/caller.js';
 import { Drain } from '../../src/server/http/drain.js';
 import { refuseEarly } from '../../src/server/http/early-refusals.js';
 import { COMMAND_ROUTE, createServer } from '../../src/server/http/fastify.js';
@@ -140,7 +141,10 @@ test('a crowd reads a few pages at a time, and its long polls end when it has go
     await serve((server) => {
       const main = { name: 'main', client: shop.client };
       const reads = new ReadsService({ each: (make) => new Map([['main', make(main)]]) }, drain);
-      server.get('/events', (_, reply) => reads.list(main, 'events', { waitMs: 60_000 }, reply));
+      server.get('/events', (request, reply) => {
+        request.caller = new Caller(['read']);
+        return reads.list(main, 'events', { waitMs: 60_000 }, reply);
+      });
     });
     const crowd = await Promise.all(Array.from({ length: 40 }, () => open()));
     for (const socket of crowd) socket.write(head('GET /events'));
