@@ -117,6 +117,52 @@ withPostgres(describe)('the mirror', () => {
     expect(await mirroredEvents(postgres, shop)).toEqual(await allEvents(shop.client));
   });
 
+  test('erases what Redis has, though PostgreSQL was down at the time, and keeps what comes later', async () => {
+    const shop = await own(openShop());
+    const metadata = { note: 'HUSH' };
+    await accept(shop, [sale('gpu', { stock: 9 }), order('eve', line('gpu'), { id: 'old', holdMs: HOUR, metadata })]);
+    await pruneAll(shop);
+    await accept(shop, [
+      { ...user('eve'), name: 'HUSH', metadata },
+      { ...user('other'), name: 'Other', metadata: { note: 'stays' } },
+      order('eve', line('gpu', 2), { id: 'pair', metadata }),
+      {
+        type: 'transaction',
+        commands: [buy('others-1', { id: undefined }), { type: 'deposit', userId: 'eve', amount: 1 }],
+        metadata,
+      },
+      buy('others-2', { metadata: { note: 'stays' } }),
+    ]);
+    const traffic = mixedTraffic(5);
+    for (let round = 0; round < 6; round++)
+      await shop.client.sendBatch(
+        traffic(100).map((command) => ({ ...command, ...(command.holdMs && { holdMs: HOUR }) })),
+      );
+    const first = follow(shop, postgres.url);
+    await caughtUp(shop);
+    const everything = async () =>
+      JSON.stringify([await mirroredEvents(postgres, shop), [...(await mirroredOrders(postgres, shop))]]);
+    expect(await everything()).toContain('HUSH');
+
+    await postgres.crash();
+    await first.close();
+    await reportOf(shop, 'erase', '--user', 'eve', '--user', 'ada');
+    await accept(shop, [order('eve', line('gpu'), { id: 'anew', metadata: { note: 'later' } })]);
+    await reportOf(shop, 'erase', '--user', 'bob');
+    await shop.workers[0].close();
+    await postgres.start();
+    follow(shop, postgres.url);
+    await caughtUp(shop);
+    expect(await everything()).not.toContain('HUSH');
+    expect(await mirroredEvents(postgres, shop)).toEqual(await allEvents(shop.client));
+    const orders = await mirroredOrders(postgres, shop);
+    for (const [id, mirrored] of orders) expect(mirrored).toEqual(await shop.client.order(id));
+    expect([orders.get('others-2').metadata, orders.get('anew').metadata]).toEqual([
+      { note: 'stays' },
+      { note: 'later' },
+    ]);
+  });
+
   test('goes back with a PostgreSQL that is restored to an earlier state', async () => {
     const shop = await own(openShop());
     await postgres.query('create database live');

@@ -1,9 +1,10 @@
 import pg from 'pg';
 import { messageOf } from '../../../contract/errors.js';
 import { numberOf, START } from '../../../store/cursors.js';
+import { erase } from './erase.js';
 import type { Rows } from './rows.js';
 import { migrate } from './schema.js';
-import { ERASE, MOVE, REWIND, TAKE_IN } from './statements.js';
+import { MOVE, REWIND, TAKE_IN } from './statements.js';
 import { transaction } from './transaction.js';
 
 const TIMEOUT_MS = { connect: 5_000, page: 30_000, wholeTables: 60 * 60 * 1000 };
@@ -59,7 +60,10 @@ export class Database {
   write({ json, erased }: Rows, to: Partial<Position>): Promise<void> {
     const takeIn = () => this.moveBy(TAKE_IN, to, json);
     if (erased.length === 0) return this.explained(takeIn);
-    return this.inTransaction(takeIn, ERASE, JSON.stringify(erased));
+    return this.inTransaction(async () => {
+      await takeIn();
+      for (const users of erased) await erase((sql, values) => this.patiently(sql, values), this.shop, users);
+    });
   }
 
   move(to: Partial<Position>): Promise<void> {
@@ -67,7 +71,10 @@ export class Database {
   }
 
   rewind(cursor: string): Promise<void> {
-    return this.inTransaction(() => this.moveBy(MOVE, { cursor, copiedAt: null }), REWIND, numberOf(cursor));
+    return this.inTransaction(async () => {
+      await this.moveBy(MOVE, { cursor, copiedAt: null });
+      await this.patiently(REWIND, [this.shop, numberOf(cursor)]);
+    });
   }
 
   /** The cursor of the last event here whose number is no higher. */
@@ -84,23 +91,23 @@ export class Database {
     this.position = next;
   }
 
-  /** Follows a move with a statement that reads whole tables. */
-  private inTransaction(move: () => Promise<void>, sql: string, value: unknown): Promise<void> {
-    return this.explained(() =>
-      transaction(this.client, async () => {
-        await move();
-        await this.query(sql, [value], TIMEOUT_MS.wholeTables);
-      }),
-    );
+  private inTransaction(work: () => Promise<void>): Promise<void> {
+    return this.explained(() => transaction(this.client, work));
   }
 
   private requireRow(rows: unknown[]): void {
     if (rows.length === 0) throw new Error("The shop's cursor was moved by another process, or by a restore");
   }
 
-  private async query<Row extends object>(text: string, values: unknown[] = [], timeoutMs?: number): Promise<Row[]> {
-    const config = { text, values: [this.shop, ...values], query_timeout: timeoutMs };
-    return (await this.client.query<Row>(config)).rows;
+  /** The shop comes before `values`. */
+  private async query<Row extends object>(sql: string, values: unknown[] = []): Promise<Row[]> {
+    return (await this.client.query<Row>(sql, [this.shop, ...values])).rows;
+  }
+
+  /** For a statement that reads whole tables. */
+  private async patiently(text: string, values: unknown[] = []): Promise<object[]> {
+    const config = { text, values, query_timeout: TIMEOUT_MS.wholeTables };
+    return (await this.client.query<object>(config)).rows;
   }
 
   private explained<T>(work: () => Promise<T>): Promise<T> {

@@ -2,10 +2,16 @@ import { type ShopEvent, usersOf } from '../../../contract/events.js';
 import type { OrderView } from '../../../contract/subjects/orders.js';
 import { numberOf } from '../../../store/cursors.js';
 
+/** Users who were erased, with nothing about any of them between their erasure and the event `upTo`. */
+export interface Erased {
+  users: string[];
+  upTo: number;
+}
+
 /** What one transaction takes in. */
 export interface Rows {
   json: string;
-  erased: { user_id: string; number: number }[];
+  erased: Erased[];
 }
 
 /** PostgreSQL stores neither NUL nor half a surrogate pair, which are the escapes that become U+FFFD here. */
@@ -20,7 +26,17 @@ export const rowsOfOrders = (orders: OrderView[], number: number): Rows => ({
 
 export function rowsOfEvents(events: ShopEvent[]): Rows {
   const rows = events.map((data) => ({ number: numberOf(data.cursor), users: usersOf(data), data }));
-  const erasures = rows.filter(({ data }) => (data.type as string) === 'user.erased');
-  const erased = erasures.flatMap(({ number, users }) => users.map((user_id) => ({ user_id, number })));
+  const erased: Erased[] = [];
+  let open: Erased | undefined;
+  // Each erasure reads whole tables, so as many users as can share one.
+  for (const { number, users, data } of rows) {
+    if (data.type === 'user.erased') {
+      if (!open) erased.push((open = { users: [], upTo: 0 }));
+      open.users.push(...users);
+      open.upTo = number;
+    } else if (open?.users.some((userId) => users.includes(userId))) {
+      open = undefined;
+    }
+  }
   return { json: storable(rows), erased };
 }

@@ -90,29 +90,6 @@ export const TAKE_IN = `
   )
   select from moved`;
 
-/** Takes from the rows before each `user.erased` what `stockade erase` took from Redis. */
-export const ERASE = `
-  with erased as (select * from jsonb_to_recordset($2) as given(user_id text, number bigint)),
-  about as (
-    select events.number, events.order_id, erased.number as erased_at
-    from stockade.events, unnest(user_ids) as users(user_id) join erased using (user_id)
-    where shop = $1 and events.number < erased.number
-  ),
-  scrubbed as (
-    update stockade.events
-    set data = data - 'metadata' #- '{order,metadata}' #- '{remainder,metadata}'
-      - case when type like 'user.%' then array['name'] else '{}' end
-    where shop = $1 and number in (select number from about)
-  ),
-  named as (
-    select order_id, erased_at from about
-    union select order_id, number from stockade.orders, unnest(array[orders.user_id, payer_id]) as users(id), erased
-    where shop = $1 and users.id = erased.user_id
-  )
-  update stockade.orders set metadata = null
-  from named
-  where shop = $1 and orders.order_id = named.order_id and event_number < erased_at and metadata is not null`;
-
 /** Deletes what came of the events after number $2. */
 export const REWIND = `
   with events as (delete from stockade.events where shop = $1 and number > $2),
