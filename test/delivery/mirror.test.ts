@@ -1,19 +1,21 @@
 import { readFileSync } from 'node:fs';
 import { Redis } from 'ioredis';
-import { pruneShop } from '../../src/operations/prune/prune.js';
+import { lookUps } from '../../src/contract/reads.js';
 import { Database } from '../../src/server/delivery/mirror/database.js';
-import { rowsOfEvents } from '../../src/server/delivery/mirror/rows.js';
+import { rowsOfEvents, rowsOfOrders } from '../../src/server/delivery/mirror/rows.js';
 import { afterwards, own } from '../faults/rig.js';
 import { allEvents, HOUR, line, MAX, order, sale, times, user } from '../support/commerce.js';
 import { startPostgres } from '../support/postgres.js';
-import { freshShopName, openShop, sharedRedisUrl, until } from '../support/shop.js';
-import { accept, audit, furnish, justNow, mixedTraffic, stockade } from '../upkeep/fixtures.js';
+import { freshShopName, openShop, sharedRedisUrl } from '../support/shop.js';
+import { accept, audit, furnish, mixedTraffic, stockade } from '../upkeep/fixtures.js';
 import {
+  camelCase,
   caughtUp,
   expectMirrored,
   follow,
   mirroredEvents,
   mirroredOrders,
+  prune,
   reportOf,
   restorableShop,
   untilFollowers,
@@ -21,11 +23,6 @@ import {
 } from './support.js';
 
 const buy = (id, more?) => order(id, line('gpu'), { id, ...more });
-
-async function pruneAll(shop) {
-  await until(async () => (await shop.queue.getJobCountByTypes('wait', 'active')) === 0);
-  return pruneShop(shop.target, shop.name, { before: await justNow(shop) });
-}
 
 withPostgres(describe)('the mirror', () => {
   let postgres;
@@ -68,26 +65,44 @@ withPostgres(describe)('the mirror', () => {
     expect(await postgres.query(sql, [shop.name])).toEqual([{ order_id: id, command_id: id, user_ids: [id] }]);
   });
 
-  test("follows an order's lines as they shrink and move, and takes a page from only one of two processes", async () => {
-    const name = freshShopName();
-    const at = new Date().toISOString();
-    const view = (orderId, ...lines) => ({
-      ...{ orderId, userId: 'ada', state: 'confirmed', total: 1, walletTotal: 0, createdAt: at, updatedAt: at },
-      lines: lines.map(([saleId, ...seats]) => ({ saleId, quantity: seats.length, price: 1, seats })),
-    });
-    const rows = (cursor, facts) => rowsOfEvents([{ cursor, type: 'order.changed', at, commandId: 'c', ...facts }]);
-    const [one, other] = [connect(name), connect(name)];
-    await Promise.all([one.open(), other.open()]);
-    await one.write(rows('1', { order: view('a', ['x', 'A1'], ['y', 'B1', 'B2'], ['z', 'C1']) }), { cursor: '1' });
-    const moved = { order: view('b', ['x', 'A1'], ['y', 'B1']), remainder: view('a', ['y', 'B2'], ['z', 'C1']) };
-    await one.write(rows('2', moved), { cursor: '2' });
-    await expect(other.write(rows('1', { order: view('a', ['x', 'A1']) }), { cursor: '1' })).rejects.toThrow(
-      'was moved',
-    );
-    expect(Object.fromEntries(await mirroredOrders(postgres, { name }))).toEqual({
-      a: moved.remainder,
-      b: moved.order,
-    });
+  test("follows an order's lines as they shrink and move, and has a column for every field", async () => {
+    const shop = await own(openShop());
+    follow(shop, postgres.url);
+    const seats = (...seats) => ({ saleId: 'gig', quantity: seats.length, seats });
+    for (const command of [
+      { type: 'create-quota', quotaId: 'stalls', kind: 'seats' },
+      { type: 'add-seats', quotaId: 'stalls', seats: ['A1', 'A2', 'A3'] },
+      sale('gig', { quotaIds: ['stalls'], price: 5, payment: 'external' }),
+      sale('gpu', { stock: 9 }),
+      order('ada', [line('gpu'), seats('A1', 'A2', 'A3')], { id: 'a' }),
+      { type: 'refund-order', orderId: 'a', restock: true, lines: [line('gpu')] },
+      { type: 'transfer-order', id: 'b', orderId: 'a', toId: 'bob', lines: [seats('A2')] },
+    ]) {
+      await accept(shop, [command]);
+      await expectMirrored(postgres, shop);
+    }
+    expect((await mirroredOrders(postgres, shop)).get('a').lines).toMatchObject([seats('A1', 'A3')]);
+    const [row] = await postgres.query('select * from stockade.orders limit 1');
+    const fields = Object.keys(lookUps.order.view.shape).filter((name) => name !== 'lines');
+    expect(Object.keys(row).map(camelCase)).toEqual(expect.arrayContaining(fields));
+  });
+
+  test('takes a page from only one of two processes', async () => {
+    const shop = await own(openShop());
+    await accept(shop, [
+      sale('gpu', { stock: 9 }),
+      buy('a', { holdMs: HOUR }),
+      { type: 'confirm-order', orderId: 'a' },
+    ]);
+    const events = await allEvents(shop.client);
+    const write = (database, count) =>
+      database.write(rowsOfEvents(events.slice(0, count)), { cursor: events[count - 1].cursor });
+    const [one, late] = [connect(shop.name), connect(shop.name)];
+    await Promise.all([one.open(), late.open()]);
+    await write(one, 3);
+    await expect(write(late, 2)).rejects.toThrow('was moved');
+    await expect(late.write(rowsOfOrders([events[1].order], 2), {})).rejects.toThrow('was moved');
+    expect((await mirroredOrders(postgres, shop)).get('a').state).toBe('confirmed');
   });
 
   test('catches up from a shop of format 1 whose early events were pruned', async () => {
@@ -107,7 +122,7 @@ withPostgres(describe)('the mirror', () => {
   test('copies the orders that have outlived their events', async () => {
     const shop = await own(openShop());
     await accept(shop, [sale('gpu', { stock: 999 }), ...times(300, (i) => buy(`o${i}`, { holdMs: HOUR }))]);
-    await pruneAll(shop);
+    await prune(shop);
     await accept(shop, [{ type: 'confirm-order', orderId: 'o7' }]);
     follow(shop, postgres.url);
     await caughtUp(shop);
@@ -121,7 +136,7 @@ withPostgres(describe)('the mirror', () => {
     const shop = await own(openShop());
     const metadata = { note: 'HUSH' };
     await accept(shop, [sale('gpu', { stock: 9 }), order('eve', line('gpu'), { id: 'old', holdMs: HOUR, metadata })]);
-    await pruneAll(shop);
+    await prune(shop);
     await accept(shop, [
       { ...user('eve'), name: 'HUSH', metadata },
       { ...user('other'), name: 'Other', metadata: { note: 'stays' } },
@@ -216,9 +231,9 @@ withPostgres(describe)('the mirror', () => {
     expect((await stockade(shop, 'mirror', 'remove')).stderr).toContain('A worker still runs the mirror');
 
     await followers.close();
-    expect(await pruneAll(shop)).toMatchObject({ events: 0, heldBackBy: ['mirror:postgres'] });
+    expect(await prune(shop)).toMatchObject({ events: 0, heldBackBy: ['mirror:postgres'] });
     await reportOf(shop, 'mirror', 'remove');
-    expect(await pruneAll(shop)).toMatchObject({ events: 1 });
+    expect(await prune(shop)).toMatchObject({ events: 1 });
   });
 
   test('works as a user who owns only the schema, and refuses tables of a later version', async () => {

@@ -1,17 +1,13 @@
-import { pruneShop } from '../../src/operations/prune/prune.js';
+import { ordersBySale } from '../../src/rules/orders/by-sale.js';
 import { afresh, changeFollower, earliestCursor, MIRROR, removeFollower } from '../../src/store/followers.js';
 import { own } from '../faults/rig.js';
 import { allEvents, line, order, sale, times, user } from '../support/commerce.js';
-import { openShop, until } from '../support/shop.js';
-import { accept, justNow, stockade } from '../upkeep/fixtures.js';
+import { openShop } from '../support/shop.js';
+import { accept, stockade } from '../upkeep/fixtures.js';
+import { prune } from './support.js';
 
 const place = ({ redis, keys }, id, cursor) =>
   changeFollower(redis, keys, id, undefined, { cursor, target: 'somewhere', settings: '{}', ...afresh() });
-
-async function prune(shop, options?) {
-  await until(async () => (await shop.queue.getJobCountByTypes('wait', 'active')) === 0);
-  return pruneShop(shop.target, shop.name, { before: await justNow(shop), ...options });
-}
 
 /** A shop whose events each have a commit of their own. */
 async function shopWith(commands) {
@@ -56,4 +52,5 @@ test('orders whose events are gone stay until a new mirror has copied them', asy
   expect(await prune(shop)).toMatchObject({ orders: 0, heldBackBy: [MIRROR] });
   await removeFollower(shop.redis, shop.keys, MIRROR);
   expect(await prune(shop)).toMatchObject({ orders: 1 });
+  expect(await shop.redis.exists(ordersBySale.key(shop.keys))).toBe(0);
 });

@@ -7,6 +7,7 @@ import { Webhook } from 'standardwebhooks';
 import { postgresFolder } from '../../scripts/postgres-server.js';
 import { usersOf } from '../../src/contract/events.js';
 import { freePort } from '../../src/local/free-port.js';
+import { pruneShop } from '../../src/operations/prune/prune.js';
 import { mirrorInto } from '../../src/server/delivery/mirror/mirror.js';
 import { ShopFollowers } from '../../src/server/delivery/shop-followers.js';
 import { listFollowers } from '../../src/store/followers.js';
@@ -15,7 +16,7 @@ import { allEvents } from '../support/commerce.js';
 import { onlyWith } from '../support/programs.js';
 import { openShop, until } from '../support/shop.js';
 import { startSingle } from '../support/topologies.js';
-import { stockade } from '../upkeep/fixtures.js';
+import { justNow, stockade } from '../upkeep/fixtures.js';
 
 export const withPostgres = (block) => onlyWith(block, postgresFolder(), 'PostgreSQL');
 
@@ -38,6 +39,12 @@ export const untilFollowers = (shop, check) =>
   });
 
 export const caughtUp = (shop) => untilFollowers(shop, ({ lag, state }) => lag === 0 && state === 'running');
+
+/** Prunes all that may go, once no job is left that would keep a record. */
+export async function prune(shop, options?) {
+  await until(async () => (await shop.queue.getJobCountByTypes('wait', 'active')) === 0);
+  return pruneShop(shop.target, shop.name, { before: await justNow(shop), ...options });
+}
 
 /** Runs a command that must succeed, and gives its report. */
 export async function reportOf(shop, ...args) {
@@ -119,7 +126,7 @@ export function expectInOrderForEach(events) {
   expect(late).toEqual([]);
 }
 
-const camelCase = (name) => name.replace(/_(.)/g, (_, letter) => letter.toUpperCase());
+export const camelCase = (name) => name.replace(/_(.)/g, (_, letter) => letter.toUpperCase());
 
 /** A row as the client would show it. */
 const viewOf = (row) =>

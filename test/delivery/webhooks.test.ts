@@ -1,4 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
+import { eraseUsers } from '../../src/operations/erase/erase.js';
 import { own } from '../faults/rig.js';
 import { allEvents, HOUR, line, order, sale, times, user } from '../support/commerce.js';
 import { openShop, until } from '../support/shop.js';
@@ -131,6 +132,19 @@ test('a batch that fails comes again whole, under its id, whatever was journalle
   await caughtUp(shop);
   expect(receiver.taken.map(({ data }) => data.length)).toEqual([4, 2, 1]);
   expect(receiver.taken[1].id).toBe(receiver.requests[1].id);
+});
+
+test('what is erased while it waits for a retry is not sent', async () => {
+  const [shop, receiver] = await Promise.all([own(openShop()), startReceiver(() => 500)]);
+  await addWebhook(shop, 'crm', receiver.url, '--events', 'user.created');
+  await accept(shop, [{ ...user('ada'), name: 'Ada' }]);
+  follow(shop);
+  await failing(shop);
+  await eraseUsers(shop.target, shop.name, { userIds: ['ada'] });
+  const tries = receiver.requests.length;
+  receiver.answer = () => (receiver.requests.length > tries + 1 ? 200 : 500);
+  await caughtUp(shop);
+  expect(receiver.taken).toMatchObject([{ id: receiver.requests[0].id, data: { name: '' } }]);
 });
 
 test('a redirect is a failure, Retry-After is obeyed, and 410 stops a webhook until it is resumed', async () => {

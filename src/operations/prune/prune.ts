@@ -2,13 +2,14 @@ import { StockadeError } from '../../contract/errors.js';
 import { type Keys, keysOf } from '../../contract/names.js';
 import { isoTime } from '../../contract/values.js';
 import type { Engine } from '../../engine/engine.js';
-import { StepFailure } from '../../engine/step.js';
+import { type Step, StepFailure } from '../../engine/step.js';
 import { findAwaitedIds } from '../../queue/awaited-ids.js';
 import { redisNowMs } from '../../redis/clock.js';
 import type { Connection } from '../../redis/connection.js';
 import { luaBeside } from '../../redis/lua.js';
 import type { RedisTarget } from '../../redis/target.js';
 import { pruneHistories } from '../../rules/history/prune.js';
+import { unlistPrunedOrders } from '../../rules/orders/by-sale-upkeep.js';
 import { orderIdAt } from '../../rules/orders/tables.js';
 import { numberOf } from '../../store/cursors.js';
 import { earliestCursor, followerCursors, type FollowerId, followersKey } from '../../store/followers.js';
@@ -82,11 +83,16 @@ class Prune {
     if (!this.report.dryRun) await this.engine.run([{ peek: () => undefined, decide: () => undefined }]);
     const awaited = await findAwaitedIds(this.redis, this.report.shop);
     await this.pruneEvents();
-    if (!this.report.dryRun)
-      for await (const steps of pruneHistories(this.redis, this.keys)) await this.engine.run(steps);
+    await this.tidy(pruneHistories(this.redis, this.keys));
     await this.pruneRecords('rejections', awaited);
     await this.pruneRecords('records', awaited);
+    await this.tidy(unlistPrunedOrders(this.redis, this.keys, this.beforeMs));
     return this.report;
+  }
+
+  /** Takes what was pruned out of an index. */
+  private async tidy(pages: AsyncIterable<Step<unknown>[]>): Promise<void> {
+    if (!this.report.dryRun) for await (const steps of pages) await this.engine.run(steps);
   }
 
   private async pruneRecords(table: RecordTable, awaited: Set<string>): Promise<void> {

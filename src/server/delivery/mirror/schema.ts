@@ -30,6 +30,7 @@ const MIGRATIONS = [
      refunded bigint,
      currency text,
      payer_id text,
+     from_order_id text,
      promotion_id text,
      reason text,
      restocked boolean,

@@ -28,6 +28,7 @@ const ORDER = columnsOf('view', {
   refunded: 'bigint',
   currency: 'text',
   payerId: 'text',
+  fromOrderId: 'text',
   promotionId: 'text',
   reason: 'text',
   restocked: 'boolean',
