@@ -36,7 +36,8 @@ const spelledOut = (digest: string, stamp: string, result: object) =>
   digest + SPELLED_OUT + stamp + JSON.stringify(result);
 
 export function acceptedRecord(digest: string, type: CommandType, stamp: string, facts: object): string {
-  const letter = commandLetters.of(type);
+  // That letter says that an order follows, and this command's order stands under another id.
+  const letter = type === 'place-order' ? undefined : commandLetters.of(type);
   return letter ? digest + letter + stamp + JSON.stringify(facts) : spelledOut(digest, stamp, { type, ...facts });
 }
 
