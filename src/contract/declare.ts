@@ -111,10 +111,7 @@ export function lookUp<const Name extends string, View extends z.ZodType, Option
 
 type NoFields = Record<never, never>;
 
-export function bounded(min: number, max: number) {
-  const problem = `must be a whole number from ${min} to ${max}`;
-  return z.int(problem).min(min, problem).max(max, problem);
-}
+export const bounded = (min: number, max: number) => value.whole(min, max, `a whole number from ${min} to ${max}`);
 
 const paging = {
   cursor: z.string('must be the cursor of an earlier page').max(2048, 'is too long').nullish(),

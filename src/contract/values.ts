@@ -21,7 +21,7 @@ function identifier(barred: string, alsoBarred = '', min = 1, max: number = limi
     .meta({ type: ['string', 'integer'], minLength: min, maxLength: max });
 }
 
-function whole(min: number, max: number, what: string) {
+export function whole(min: number, max: number, what: string) {
   const problem = expecting(what);
   return z.int(problem).min(min, problem).max(max, problem);
 }
@@ -41,6 +41,9 @@ export const quantity = whole(1, limits.amount, 'a whole number from 1 to 2^53-1
 export const holdMs = whole(1, limits.holdMs, `a whole number of milliseconds from 1 to ${limits.holdMs}`);
 export const delta = whole(-limits.amount, limits.amount, 'a whole number within ±(2^53-1)');
 export const flag = z.boolean(expecting('true or false'));
+
+export const choice = <const Choices extends readonly [string, ...string[]]>(...choices: Choices) =>
+  z.enum(choices, expecting(choices.map((one) => `"${one}"`).join(' or ')));
 
 /** A flag that is off unless given. False becomes absent, so that spelling it out is the same content. */
 export const option = flag.transform((on) => on || undefined).optional();

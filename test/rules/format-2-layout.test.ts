@@ -18,29 +18,52 @@ test('this is format 2', () => expect(FORMAT).toBe(2));
 
 const WINDOW = '"startsAt":"2030-01-01T00:00:00.000Z","endsAt":"2031-01-01T00:00:00.000Z"';
 
+const CAPS = '"maxUses":1,"usesPerCode":2,"perUserLimit":3';
+const LINES = '"lines":[{"saleId":"s","quantity":1,"seats":["A"]}]';
+
 /** Every field of each command, as it is hashed. */
 const hashed = {
   'create-user': '"userId":"🦊","name":"Ada","funds":1',
-  deposit: '"userId":"u","amount":9007199254740991',
-  withdraw: '"userId":"u","amount":1',
-  transfer: '"fromId":"u","toId":"v","amount":1',
+  'update-user': '"userId":"u","name":"Ada","frozen":false',
+  deposit: '"userId":"u","amount":9007199254740991,"assetId":"a"',
+  withdraw: '"userId":"u","amount":1,"assetId":"a"',
+  transfer: '"fromId":"u","toId":"v","amount":1,"assetId":"a"',
   'grant-item': '"userId":"u","itemId":"i"',
   'revoke-item': '"userId":"u","itemId":"i"',
-  'list-item': '"sellerId":"s","itemId":"i","price":1',
+  'transfer-item': '"fromId":"u","toId":"v","itemId":"i"',
+  'set-market-fee': '"basisPoints":1,"userId":"u"',
+  'list-item': '"sellerId":"s","itemId":"i","price":1,"expiresAt":"2031-01-01T00:00:00.000Z"',
   'cancel-listing': '"sellerId":"s","itemId":"i"',
   'purchase-item': '"buyerId":"b","sellerId":"s","itemId":"i","maxPrice":1',
   'purchase-cheapest': '"buyerId":"b","itemId":"i","maxPrice":1',
   'create-asset': '"assetId":"a"',
+  'place-offer':
+    '"userId":"u","side":"buy","assetId":"a","quantity":1,"price":2,"currency":"c","expiresAt":"2031-01-01T00:00:00.000Z","immediate":true,"offerId":"o"',
+  'cancel-offer': '"offerId":"o"',
   'create-campaign': '"campaignId":"c","perUserLimit":1',
-  'create-sale': `"saleId":"s","kind":"counted","stock":1,"price":2,"payment":"wallet","perUserLimit":3,"campaignId":"c",${WINDOW},"paused":true`,
-  'update-sale': `"saleId":"s","paused":null,"perUserLimit":1,${WINDOW}`,
+  'create-sale': `"saleId":"s","kind":"counted","stock":1,"price":2,"payment":"wallet","perUserLimit":3,"campaignId":"c",${WINDOW},"paused":true,"currency":"a","quotaIds":["r","q"],"needsVoucher":true,"raffle":true`,
+  'update-sale': `"saleId":"s","paused":null,"perUserLimit":1,${WINDOW},"price":2`,
   'adjust-stock': '"saleId":"s","delta":-1',
   'add-codes': '"saleId":"s","codes":["B","A"]',
-  'place-order': '"userId":"u","lines":[{"saleId":"s","quantity":2}],"holdMs":5',
-  'confirm-order': '"orderId":"o"',
+  'remove-codes': '"saleId":"s","codes":["B","A"]',
+  'draw-raffle': '"saleId":"s","seed":"x"',
+  'cancel-sale': '"saleId":"s"',
+  'create-quota': '"quotaId":"q","kind":"counted","stock":1',
+  'adjust-quota': '"quotaId":"q","delta":-1',
+  'add-seats': '"quotaId":"q","seats":["B","A"]',
+  'remove-seats': '"quotaId":"q","seats":["B","A"]',
+  'create-promotion': `"promotionId":"p","saleIds":["s"],"percentOff":1,${CAPS},${WINDOW}`,
+  'update-promotion': `"promotionId":"p","paused":true,${CAPS},${WINDOW}`,
+  'add-vouchers': '"promotionId":"p","codes":["b","A"]',
+  'place-order':
+    '"userId":"u","lines":[{"saleId":"s","quantity":2}],"holdMs":5,"orderId":"o","maxTotal":1,"voucher":"v","wait":true',
+  'confirm-order': '"orderId":"o","revive":true',
   'extend-hold': '"orderId":"o","holdMs":5',
   'cancel-order': '"orderId":"o"',
-  'refund-order': '"orderId":"o","restock":true',
+  'refund-order': `"orderId":"o","restock":true,${LINES}`,
+  'transfer-order': `"orderId":"o","toId":"v",${LINES},"newOrderId":"n"`,
+  transaction:
+    '"commands":[{"type":"create-user","userId":"u","name":"","funds":0},{"type":"cancel-order","orderId":"o"}]',
 };
 
 function digestOfText(json) {
@@ -65,7 +88,7 @@ test.each([
   [{ type: 'create-sale', saleId: 's', stock: 1 }, '"saleId":"s","kind":"counted","stock":1,"paused":false'],
   [{ type: 'update-sale', saleId: 's' }, '"saleId":"s"'],
   [
-    { type: 'place-order', userId: 'u', lines: [{ saleId: 's', quantity: 1 }] },
+    { type: 'place-order', userId: 'u', lines: [{ saleId: 's', quantity: 1 }], wait: false },
     '"userId":"u","lines":[{"saleId":"s","quantity":1}]',
   ],
 ])('the digest of %j has its defaults, and no more', (command, fields) => {

@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import { type Blame, command, event, list, lookUp, number, reason, text, view } from '../declare.js';
 import { limits } from '../limits.js';
-import { flag, holdMs, id, idSet, listOf, money, option, quantity } from '../values.js';
+import { choice, flag, holdMs, id, idSet, listOf, money, option, quantity } from '../values.js';
 import { unknownVoucher, voucherNotApplicable, voucherRequired, voucherUsedUp } from './promotions.js';
 import { seatTaken, unknownSeat } from './quotas.js';
 import { ended, metadataFull, saleCancelled, unknownSale } from './sales.js';
@@ -19,6 +19,7 @@ const mixedCurrency = reason('mixed_currency', 'The sale is paid in another curr
 const totalAboveMax = reason('total_above_max', 'The order costs more than `maxTotal`.', {
   total: number,
   maxTotal: number,
+  currency: text.optional(),
 });
 const limitReached = reason(
   'limit_reached',
@@ -51,8 +52,7 @@ const notInOrder = reason('not_in_order', 'The order has only `quantity` units o
 });
 const ownOrder = reason('own_order', 'The order already belongs to the receiver.', { orderId: text });
 
-const STATES = ['waiting', 'held', 'confirmed', 'cancelled', 'expired', 'refunded'] as const;
-export const orderState = z.enum(STATES, `must be one of ${STATES.join(', ')}`);
+export const orderState = choice('waiting', 'held', 'confirmed', 'cancelled', 'expired', 'refunded');
 export type OrderState = z.output<typeof orderState>;
 
 const pricedLine = { saleId: text, quantity: number, price: number, seats: z.array(text).optional() };

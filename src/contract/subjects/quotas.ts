@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import { command, event, list, lookUp, number, reason, text, view } from '../declare.js';
 import { limits } from '../limits.js';
-import { count, delta, id, listOf } from '../values.js';
+import { choice, count, delta, id, listOf } from '../values.js';
 import { overflow } from './users.js';
 
 const quotaExists = reason('quota_exists', 'The quota already exists.', { quotaId: text });
@@ -26,8 +26,8 @@ export const seatTaken = reason('seat_taken', 'The seat is held or sold, or an e
   seat: text,
 });
 
-const kind = z.enum(['counted', 'seats'], 'must be "counted" or "seats"');
-export const seatList = listOf(id, limits.seatsPerCommand, 'seats');
+const kind = choice('counted', 'seats');
+const seatList = listOf(id, limits.seatsPerCommand, 'seats');
 
 const quotaView = view('Quota', { quotaId: text, kind, stock: number, available: number, held: number, sold: number });
 export type QuotaView = z.output<typeof quotaView>;

@@ -1,7 +1,21 @@
 import { z } from 'zod';
 import { type Blame, command, event, list, lookUp, number, reason, text, view } from '../declare.js';
 import { limits } from '../limits.js';
-import { count, delta, flag, id, idPrefix, idSet, listOf, money, option, quantity, seed, time } from '../values.js';
+import {
+  choice,
+  count,
+  delta,
+  flag,
+  id,
+  idPrefix,
+  idSet,
+  listOf,
+  money,
+  option,
+  quantity,
+  seed,
+  time,
+} from '../values.js';
 import { stockInUse, unknownQuota } from './quotas.js';
 import { overflow, unknownAsset } from './users.js';
 
@@ -90,11 +104,10 @@ export const sales = [
     scope: 'manage',
     fields: {
       saleId: id,
-      kind: z.enum(['counted', 'codes'], 'must be "counted" or "codes"').default('counted'),
+      kind: choice('counted', 'codes').default('counted'),
       stock: count.optional().describe('Required for a counted sale without quotas. A sale of codes uses add-codes.'),
       price: money.optional().describe('Per unit. Free if absent.'),
-      payment: z
-        .enum(['wallet', 'external'], 'must be "wallet" or "external"')
+      payment: choice('wallet', 'external')
         .optional()
         .describe('Required with a price: wallet takes it from funds, external only records it.'),
       perUserLimit: quantity.optional().describe('Units per user, over waiting, held and confirmed orders.'),

@@ -112,7 +112,7 @@ export const placeOrder: Rule<'place-order'> = {
       if (sale.payment === 'wallet') walletTotal += quantity * price;
     }
     if (maxTotal !== undefined && total > maxTotal && total <= limits.amount) {
-      return reject('total_above_max', { total, maxTotal });
+      return reject('total_above_max', { total, maxTotal, ...(currency !== undefined && { currency }) });
     }
     const overLimit = checkLimits(draft, userId, cart);
     if (overLimit) return overLimit;
