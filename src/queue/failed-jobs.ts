@@ -17,18 +17,24 @@ export interface FailedJob {
   malformed: boolean;
 }
 
-/** Oldest first. It leaves out the jobs' data, which may hold unissued codes. */
+/** Reads jobs from their ids and scores in the set of failed jobs. It leaves out their data, which may hold codes. */
+export async function readFailedJobs(redis: Connection, shop: string, times: Map<string, string>) {
+  const jobs: FailedJob[] = [];
+  await forEachJob(redis, shop, [...times.keys()], ({ jobId, name, data, failedReason: cause }) => {
+    if (cause === undefined) return;
+    const failedAt = isoTime(Number(times.get(jobId)));
+    const commandIds = idsInJob(name, data, ['id']);
+    jobs.push({ jobId, name, commandIds, failedAt, cause, malformed: cause.startsWith(MALFORMED) });
+  });
+  return jobs;
+}
+
+/** Oldest first. */
 export async function listFailedJobs(redis: Connection, shop: string): Promise<FailedJob[]> {
   const jobs = new Map<string, FailedJob>();
   const pages = scanPages((cursor, count) => redis.zscan(queueKey(redis, shop, 'failed'), cursor, 'COUNT', count));
   for await (const [, flat] of pages) {
-    const times = new Map(pairsIn(flat));
-    await forEachJob(redis, shop, [...times.keys()], ({ jobId, name, data, failedReason: cause }) => {
-      if (cause === undefined) return;
-      const failedAt = isoTime(Number(times.get(jobId)));
-      const commandIds = idsInJob(name, data, ['id']);
-      jobs.set(jobId, { jobId, name, commandIds, failedAt, cause, malformed: cause.startsWith(MALFORMED) });
-    });
+    for (const job of await readFailedJobs(redis, shop, new Map(pairsIn(flat)))) jobs.set(job.jobId, job);
   }
   return [...jobs.values()].sort((a, b) => a.failedAt.localeCompare(b.failedAt));
 }

@@ -24,7 +24,7 @@ const GRANTS = {
   mint: ['create-user', 'create-asset', 'deposit', 'withdraw', 'grant-item', 'revoke-item'],
 };
 const scopeOf = (type) => Object.keys(GRANTS).find((scope) => GRANTS[scope].includes(type)) ?? 'manage';
-const OPEN = /^\/(healthz|readyz|openapi\.json|docs)(\/|$)/;
+const OPEN = /^\/(healthz|readyz|openapi\.json|docs|)(\/|$)/;
 const OTHER = 'hidden-shop';
 
 let service, folder, call, post, send, holders, attempts;

@@ -2,7 +2,7 @@ import { Queue } from 'bullmq';
 import { Redis } from 'ioredis';
 import { queueName } from '../../src/contract/names.js';
 import { startTestService } from '../../src/local/test-service.js';
-import { keysOf } from '../support/keys.js';
+
 import { until } from '../support/shop.js';
 import { describeInChromium, launchChromium, tryCreateUser } from './chromium.js';
 import { basic, callerOf, expectProblem } from './requests.js';
@@ -58,10 +58,12 @@ afterAll(async () => {
 test.each([
   '/metrics',
   '/admin',
-  '/admin/live.js',
+  '/admin/sale?id=coupons',
+  '/admin/console.js',
   '/admin/api/shops',
   '/admin/api/shops/main/figures',
-  '/admin/api/shops/main/look-up?id=sold',
+  '/admin/api/shops/main/health',
+  '/admin/api/shops/main/order?id=sold',
   BOARD,
   `${BOARD}/queue/${QUEUE}`,
   `${BOARD}/static/favicon.ico`,
@@ -153,6 +155,17 @@ describe('Bull Board', () => {
   });
 });
 
+test('no unissued code is among the failed jobs that the console lists', async () => {
+  const first = await call('/admin/api/shops/main/failed-jobs?limit=5');
+  const second = await call(`/admin/api/shops/main/failed-jobs?limit=5&cursor=${first.body.cursor}`);
+  const other = await call('/admin/api/shops/other/failed-jobs');
+  expect([first, second].map(({ body }) => body.items.length)).toEqual([5, 3]);
+  expect(second.body.cursor).toBeNull();
+  expect(first.text + second.text + other.text).not.toContain('SECRET');
+  expectProblem(await call('/admin/api/shops/main/failed-jobs?limit=101'), 400, 'invalid', /limit/);
+  expectProblem(await call('/admin/api/shops/main/failed-jobs?cursor=x'), 400, 'invalid', /cursor/);
+});
+
 test("metrics count results by type and reason, and never use a sender's text as a label", async () => {
   await call('/metrics');
   const { text, headers } = await call('/metrics');
@@ -198,55 +211,13 @@ describeInChromium('in a browser', () => {
 
   const shown = (selector, hasText) => page.locator(selector, { hasText }).first().waitFor();
 
-  test("the live page shows a shop's figures, with users' text as text", async () => {
+  test('the console counts jobs, and leads to Bull Board, which shows commands and results', async () => {
     const response = await page.goto(`${service.url}/admin`);
     expect(response.headers()['content-security-policy']).toContain("default-src 'self'");
-    await shown('#orders-note', '2 in all');
-    await shown('#rejections tr', /sold_out\s*1$/);
-    await shown('#malformed', '8 malformed');
-    await shown('#delayed', '1 delayed');
-    expect(await page.locator('#failed:visible, #no-worker:visible').count()).toBe(0);
-    expect(await page.locator('canvas').count()).toBe(3);
-    expect(await page.locator('#sales tr:first-child td').allTextContents()).toEqual([
-      MARKUP,
-      'open',
-      '',
-      '3',
-      '2',
-      '5',
-      '0',
-    ]);
-
-    await page.fill('#wanted', '..');
-    await page.keyboard.press('Enter');
-    await shown('#found dd', '1,234');
-    await shown('#found dd', MARKUP);
-    await page.getByRole('button', { name: 'held' }).click();
-    await shown('#found h3', 'Order held');
-    await service.client.createUser({ id: 'hoarder', userId: 'hoarder' });
-    await redis.sadd(
-      keysOf('main').inventory + 'hoarder',
-      Array.from({ length: 6_000 }, (_, i) => `gem-${i}`),
-    );
-    await page.fill('#wanted', 'hoarder');
-    await page.keyboard.press('Enter');
-    await shown('#found dd', /^gem-.* and more$/);
-    await page.fill('#wanted', 'nobody');
-    await page.keyboard.press('Enter');
-    await shown('#found', 'no user or order');
-    expect(await page.locator('main img').count()).toBe(0);
-
-    await page.selectOption('#shop', 'other');
-    await shown('#no-sales');
-    const commands = Array.from({ length: 26 }, (_, i) => ({ type: 'create-sale', id: i, saleId: 100 + i, stock: 1 }));
-    await callerOf(service, 'other').post('commands', { commands });
-    await page.click('#next');
-    await shown('#sales tr:only-child', '125');
-  });
-
-  test('the live page leads to Bull Board, which shows commands and results', async () => {
-    await page.goto(`${service.url}/admin`);
-    await page.click('#malformed');
+    await shown('.headline', '2 in all');
+    await shown('.headline', /1 delayed\s*8 malformed/);
+    await page.getByRole('link', { name: '1 delayed' }).click();
+    await page.getByRole('link', { name: /failed/i }).click();
     await shown('body', 'addCodes more');
     await page.getByRole('link', { name: /completed/i }).click();
     await shown('body', 'place-order greedy: sold_out');

@@ -51,15 +51,15 @@ describe.each([
     beforeAll(async () => (browser = await launchChromium()));
     afterAll(() => browser?.close());
 
-    test('every page works, and the live page says that no worker runs', async () => {
+    test('every page works, and the console says that no worker runs', async () => {
       const page = await browser.newPage({ httpCredentials: { username: '', password: service.apiKey } });
       const mishaps = [];
       page.on('pageerror', (error) => mishaps.push(error.message));
       page.on('response', (answer) => answer.status() === 404 && mishaps.push(answer.url()));
 
-      for (const path of ['/admin/', '/admin']) {
+      for (const path of ['/', '/admin/', '/admin/health', '/admin']) {
         await page.goto(root + path);
-        await page.locator('#no-worker').waitFor();
+        await page.getByRole('alert').getByText('No worker').waitFor();
       }
       await page.getByRole('link', { name: 'Queues' }).click();
       await page.getByRole('link', { name: shop }).first().click();

@@ -9,21 +9,22 @@ import { Problem } from '../http/problem.js';
 import { BoardQueue } from './board-queue.js';
 import { flowWithoutNames } from './job-view.js';
 
-const PATH = '/admin/queues';
+export const BOARD_PATH = '/admin/queues';
 const READ_ONLY = new Problem('method_not_allowed', 'The board is read-only');
 const AWAY = new Problem('unavailable', 'Redis cannot be reached');
 /** The most that the board's settings offer. A job may carry a megabyte. */
 const JOBS_PER_PAGE = 300;
 const PAGE_TOO_LONG = new Problem('invalid', `jobsPerPage must be at most ${JOBS_PER_PAGE}`);
 const WEB_FONTS = /<link href="https:[^>]*>/g;
-const BASE_SCRIPT = '<script src="../board-base.js"></script>';
+/** As a module in the head, it runs before the board's own deferred scripts. */
+const OWN_SCRIPT = '<script type="module" src="../board.js"></script>';
 
 /** Its paths are relative to the board's own. */
 const uiConfig = {
   boardTitle: 'Stockade',
   boardLogo: { path: '../icon.svg' },
   favIcon: { default: '../icon.svg', alternative: '../icon.svg' },
-  miscLinks: [{ text: 'Live page', url: '../' }],
+  miscLinks: [{ text: 'Console', url: '../' }],
   hideDocsLink: true,
   // These two would show Redis's port and system, and the addresses of its clients.
   hideRedisDetails: true,
@@ -32,7 +33,7 @@ const uiConfig = {
 
 /** Mounts Bull Board in a scope of its own, which has checked the key. */
 export async function board(scope: FastifyInstance, { redis, shops }: Settings): Promise<void> {
-  const serverAdapter = new FastifyAdapter().setBasePath(PATH);
+  const serverAdapter = new FastifyAdapter().setBasePath(BOARD_PATH);
   const { setQueues } = createBullBoard({ queues: [], serverAdapter, options: { uiConfig } });
   // The board's own handler repeats the error, and a JSON error quotes the job's data.
   serverAdapter.setErrorHandler((error: Error & { statusCode?: number }) => ({
@@ -44,7 +45,7 @@ export async function board(scope: FastifyInstance, { redis, shops }: Settings):
   let queues: BoardQueue[] | undefined;
   scope.addHook('onClose', () => queues?.forEach((queue) => queue.close()));
 
-    // Of a request, the board passes on only the headers.
+  // Of a request, the board passes on only the headers.
   const callers = new WeakMap<object, Caller>();
   function open(shop: string): BoardQueue {
     const queue = new BoardQueue(redis, shop);
@@ -56,20 +57,20 @@ export async function board(scope: FastifyInstance, { redis, shops }: Settings):
   scope.addHook('onRequest', ({ method, routeOptions, query, headers, caller }, reply, done) => {
     reply.headers(ownHeaders);
     if (method !== 'GET' && method !== 'HEAD') return READ_ONLY.send(reply.header('allow', 'GET, HEAD'));
-    if (!routeOptions.url?.startsWith(`${PATH}/api/`)) return done();
+    if (!routeOptions.url?.startsWith(`${BOARD_PATH}/api/`)) return done();
     if (Number((query as { jobsPerPage?: string }).jobsPerPage) > JOBS_PER_PAGE) return PAGE_TOO_LONG.send(reply);
-        if (!queues) setQueues((queues = shops.map(open)));
+    if (!queues) setQueues((queues = shops.map(open)));
     callers.set(headers, caller);
     const seen = queues.filter(({ shop }) => caller.sees(shop));
     void Promise.all(seen.map((queue) => queue.isAway())).then((away) =>
-away.includes(true) ? AWAY.send(reply) : done(),
+      away.includes(true) ? AWAY.send(reply) : done(),
     );
   });
 
   // The page asks for fonts from the internet.
   scope.addHook(
     'onSend',
-    editingPages((html, url) => relativeLinks(html, url).replace(WEB_FONTS, '').replace('</head>', `${BASE_SCRIPT}$&`)),
+    editingPages((html, url) => relativeLinks(html, url).replace(WEB_FONTS, '').replace('</head>', `${OWN_SCRIPT}$&`)),
   );
   scope.addHook('onSend', ({ routeOptions }, _reply, payload, done) => {
     done(
@@ -77,5 +78,5 @@ away.includes(true) ? AWAY.send(reply) : done(),
       routeOptions.url?.endsWith('/flow') && typeof payload === 'string' ? flowWithoutNames(payload) : payload,
     );
   });
-  await scope.register(serverAdapter.registerPlugin(), { prefix: PATH });
+  await scope.register(serverAdapter.registerPlugin(), { prefix: BOARD_PATH });
 }

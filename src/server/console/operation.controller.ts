@@ -1,0 +1,100 @@
+import { Body, Controller, Get, HttpCode, Inject, Param, Post, Query, Req, UseGuards } from '@nestjs/common';
+import type { FastifyRequest } from 'fastify';
+import { z } from 'zod';
+import { unavailable } from '../../client/errors.js';
+import { bounded } from '../../contract/declare.js';
+import { explain } from '../../contract/values.js';
+import { QueueWatch } from '../../queue/backlog.js';
+import { discardJobs, retryJobs } from '../../queue/failed-jobs.js';
+import { isPaused } from '../../queue/queue.js';
+import { redisNowMs } from '../../redis/clock.js';
+import type { Session } from '../../redis/session.js';
+import { QueryPipe } from '../api/query.pipe.js';
+import { type Shop, Shops } from '../core/shops.js';
+import { OperatorGuard } from '../http/guards.js';
+import { Problem } from '../http/problem.js';
+import { ShopPipe } from '../http/shop.pipe.js';
+import { FigureReader } from '../metrics/figures.js';
+import type { Status } from './answers.js';
+import { failedJobs, failure } from './failed-jobs.js';
+import { readHealth } from './health.js';
+
+const jobsQuery = z.object({ cursor: z.string().optional(), limit: bounded(1, 100).default(25) });
+const failureBody = z.object({ jobId: z.string('is required'), failedAt: z.string('is required') });
+
+function checked<T>(schema: z.ZodType<T>, input: unknown): T {
+  const parsed = schema.safeParse(input);
+  if (!parsed.success) throw new Problem('invalid', explain(parsed.error));
+  return parsed.data;
+}
+
+function using<T>({ link }: Shop, use: (session: Session) => Promise<T>): Promise<T> {
+  return link
+    .session()
+    .then(use)
+    .catch((error: unknown) => Promise.reject(unavailable(error)));
+}
+
+/** How a shop is running, which the contract does not cover. */
+@Controller('admin/api/shops/:shop')
+@UseGuards(OperatorGuard)
+export class OperationController {
+  private readonly watches: ReadonlyMap<string, { figures: FigureReader; queue: QueueWatch }>;
+
+  constructor(@Inject(Shops) shops: Shops) {
+    this.watches = shops.each(({ link }) => ({ figures: new FigureReader(link), queue: new QueueWatch(link) }));
+  }
+
+  @Get('status')
+  status(@Param('shop', ShopPipe) shop: Shop): Promise<Status> {
+    return using(shop, async (session) => {
+      const [nowMs, queue, queuePaused, problem = session.replication.shortfall] = await Promise.all([
+        redisNowMs(session.redis),
+        this.watches.get(shop.name)!.queue.look(),
+        isPaused(session.redis, shop.name),
+        shop.lookout.problem(session),
+      ]);
+      return { nowMs, ...queue, queuePaused, problem };
+    });
+  }
+
+  @Get('figures')
+  figures(@Param('shop', ShopPipe) shop: Shop) {
+    return using(shop, () => this.watches.get(shop.name)!.figures.read());
+  }
+
+  @Get('health')
+  health(@Param('shop', ShopPipe) shop: Shop, @Req() { caller }: FastifyRequest) {
+    return using(shop, (session) => readHealth(session, shop.name, { addresses: caller.shop === undefined }));
+  }
+
+  @Get('failed-jobs')
+  failedJobs(@Param('shop', ShopPipe) shop: Shop, @Query(new QueryPipe(jobsQuery, 'ignore')) query: object) {
+    const page = checked(jobsQuery, query);
+    return using(shop, ({ redis }) => failedJobs(redis, shop.name, page));
+  }
+
+  @Post('failed-jobs/retry')
+  @HttpCode(200)
+  retry(@Param('shop', ShopPipe) shop: Shop, @Body() body: unknown, @Req() request: FastifyRequest) {
+    return this.settle(shop, retryJobs, body, request);
+  }
+
+  @Post('failed-jobs/discard')
+  @HttpCode(200)
+  discard(@Param('shop', ShopPipe) shop: Shop, @Body() body: unknown, @Req() request: FastifyRequest) {
+    return this.settle(shop, discardJobs, body, request);
+  }
+
+  /** The request names one failure of a job, so repeating it does nothing even if the job has failed again. */
+  private settle(shop: Shop, act: typeof retryJobs, body: unknown, { caller }: FastifyRequest) {
+    caller.require('manage');
+    const { jobId, failedAt } = checked(failureBody, body);
+    return using(shop, async (session) => {
+      const job = await failure(session.redis, shop.name, jobId);
+      const done = await act(session.redis, shop.name, job?.failedAt === failedAt ? [job] : []);
+      await session.fenced();
+      return { done: done.length > 0 };
+    });
+  }
+}

@@ -1,0 +1,73 @@
+import type { View } from '../../../../contract/reads.js';
+import { assetOf, type Funds } from '../money.js';
+import { commandAction } from './action.js';
+import type { Field, Values } from './fields.js';
+
+type Order = View<'order'>;
+
+export function refund(order: Order, funds: Funds) {
+  const { orderId, lines, total, walletTotal, currency, userId, payerId = userId } = order;
+  const { format } = currency ? assetOf(currency) : funds;
+  const about = [
+    walletTotal > 0 && `In full, ${format(walletTotal)} goes back to the wallet of ${payerId}.`,
+    total > walletTotal && `${format(total - walletTotal)} was paid elsewhere, and must be paid back there.`,
+  ];
+
+  const perLine = lines.map(({ saleId, quantity, seats }, i): Field<`_${number}`> => ({
+    name: `_${i}`,
+    when: ({ _part }) => _part !== '',
+    ...(seats
+      ? { label: `Seats of ${saleId}`, kind: 'list', hint: `With commas, of ${seats.join(', ')}.` }
+      : { label: `Units of ${saleId}`, kind: 'count', hint: `Up to ${quantity}.` }),
+  }));
+  const chosen = (values: Values) =>
+    lines.flatMap(({ saleId }, i) => {
+      const part = values[`_${i}`] as string[] | number | undefined;
+      if (!part) return [];
+      return typeof part === 'number' ? { saleId, quantity: part } : { saleId, quantity: part.length, seats: part };
+    });
+
+  return commandAction('refund-order', {
+    label: 'Refund',
+    title: `Refund ${orderId}`,
+    about: about.filter(Boolean).join(' '),
+    done: 'The refund was made.',
+    final: true,
+    fixed: { orderId },
+    fields: [
+      {
+        name: '_part',
+        label: 'What to refund',
+        kind: 'choice',
+        options: [
+          ['', 'The whole order'],
+          ['some', 'Some units'],
+        ],
+        when: () => lines.length > 1 || lines[0]!.quantity > 1,
+      },
+      ...perLine,
+      { name: 'restock', label: 'Put the units on sale again', kind: 'flag', hint: 'Codes never go on sale again.' },
+    ],
+    derive: (values) => (values._part ? { lines: chosen(values) } : {}),
+  });
+}
+
+export const cancelOrder = ({ orderId }: Order) =>
+  commandAction('cancel-order', {
+    label: 'Cancel order',
+    title: `Cancel the order ${orderId}`,
+    about: 'Its units, its place in a waiting list and any funds that were set aside are given up.',
+    verb: 'Cancel the order',
+    done: 'The order was cancelled.',
+    final: true,
+    fixed: { orderId },
+  });
+
+export const confirmOrder = ({ orderId }: Order, expired: boolean) =>
+  commandAction('confirm-order', {
+    label: expired ? 'Revive' : 'Confirm',
+    title: `Confirm the order ${orderId}`,
+    about: `${expired ? 'This works if all that it needs is still free. ' : ''}Only a refund takes it back.`,
+    done: 'The order was confirmed.',
+    fixed: { orderId, revive: expired },
+  });

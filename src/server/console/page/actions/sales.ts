@@ -1,0 +1,171 @@
+import type { View } from '../../../../contract/reads.js';
+import { counted } from '../format.js';
+import { commandAction } from './action.js';
+import type { Field, Texts } from './fields.js';
+
+type Sale = View<'sale'>;
+
+export function windowFields(now?: Pick<Sale, 'startsAt' | 'endsAt'>): Field<'startsAt' | 'endsAt'>[] {
+  return [
+    { name: 'startsAt', label: 'Starts', kind: 'time', initial: now?.startsAt, hint: 'At once if empty.' },
+    { name: 'endsAt', label: 'Ends', kind: 'time', initial: now?.endsAt, hint: 'Never if empty.' },
+  ];
+}
+
+export function capField<Name extends string>(name: Name, label: string, initial?: number | null): Field<Name> {
+  return { name, label, kind: 'count', initial, hint: 'No limit if empty.' };
+}
+
+export const deltaField: Field<'delta'> = {
+  name: 'delta',
+  label: 'Units to add',
+  kind: 'delta',
+  required: true,
+  hint: 'A negative number removes available units.',
+};
+
+export function linesField<Name extends string>(name: Name, label: string): Field<Name> {
+  return { name, label, kind: 'lines', required: true, hint: 'One on each line, up to 1,000.' };
+}
+
+const paidFromWallet = ({ payment }: Texts) => payment === 'wallet';
+
+export const createSale = commandAction('create-sale', {
+  label: 'New sale',
+  title: 'Create a sale',
+  verb: 'Create',
+  done: 'The sale was created.',
+  leadsTo: ({ saleId }) => ['sale', saleId as string],
+  fields: [
+    { name: 'saleId', label: 'Sale id', kind: 'text', required: true },
+    {
+      name: 'kind',
+      label: 'Sells',
+      kind: 'choice',
+      options: [
+        ['counted', 'Counted units'],
+        ['codes', 'Codes, added afterwards'],
+      ],
+    },
+    {
+      name: 'stock',
+      label: 'Stock',
+      kind: 'count',
+      hint: 'May be empty if it has quotas.',
+      when: ({ kind }) => kind === 'counted',
+    },
+    { name: 'quotaIds', label: 'Quotas', kind: 'list', hint: 'Their ids, with commas between.' },
+    {
+      name: 'payment',
+      label: 'Payment',
+      kind: 'choice',
+      options: [
+        ['', 'Free'],
+        ['wallet', "From the buyer's wallet"],
+        ['external', 'Taken elsewhere'],
+      ],
+    },
+    {
+      name: 'price',
+      label: 'Price',
+      kind: 'money',
+      required: true,
+      asset: (texts) => (paidFromWallet(texts) ? texts.currency?.trim() : undefined),
+      when: ({ payment }) => payment !== '',
+    },
+    {
+      name: 'currency',
+      label: 'Paid in asset',
+      kind: 'text',
+      hint: "The shop's funds if empty.",
+      when: paidFromWallet,
+    },
+    capField('perUserLimit', 'Units per user'),
+    { name: 'campaignId', label: 'Campaign', kind: 'text', hint: 'The id of one whose limit it shares.' },
+    ...windowFields(),
+    { name: 'paused', label: 'Start paused', kind: 'flag' },
+    { name: 'raffle', label: 'A raffle: orders wait for the draw', kind: 'flag' },
+    { name: 'needsVoucher', label: 'Only with a voucher', kind: 'flag' },
+  ],
+});
+
+export const editSale = (sale: Sale) =>
+  commandAction('update-sale', {
+    label: 'Edit',
+    title: `Edit ${sale.saleId}`,
+    about: 'Orders that were already placed keep their terms.',
+    verb: 'Save',
+    done: 'The sale was changed.',
+    edits: true,
+    fixed: { saleId: sale.saleId },
+    fields: [
+      {
+        name: 'price',
+        label: 'Price',
+        kind: 'money',
+        required: true,
+        initial: sale.price,
+        asset: () => sale.currency,
+        when: () => sale.payment !== null,
+      },
+      capField('perUserLimit', 'Units per user', sale.perUserLimit),
+      ...windowFields(sale),
+    ],
+  });
+
+/** For a sale or a promotion. */
+export function pauseWording(id: string, paused: boolean) {
+  const label = paused ? 'Resume' : 'Pause';
+  return { label, title: `${label} ${id}`, done: paused ? 'Resumed.' : 'Paused.' };
+}
+
+export const pauseSale = ({ saleId, paused }: Sale) =>
+  commandAction('update-sale', {
+    ...pauseWording(saleId, paused),
+    about: paused
+      ? 'It takes orders again, within its window.'
+      : 'New orders are rejected. Holds can still be confirmed.',
+    fixed: { saleId, paused: !paused },
+  });
+
+export function restock({ saleId, kind, ownStock }: Sale) {
+  const wording = { label: 'Restock', title: `Restock ${saleId}`, done: 'The stock was changed.', fixed: { saleId } };
+  if (kind === 'codes') {
+    const about = 'No page shows a code again until it is issued.';
+    return commandAction('add-codes', { ...wording, about, fields: [linesField('codes', 'Codes')] });
+  }
+  return ownStock !== false && commandAction('adjust-stock', { ...wording, fields: [deltaField] });
+}
+
+export const drawRaffle = ({ saleId, waiting = 0 }: Sale) =>
+  commandAction('draw-raffle', {
+    label: 'Draw',
+    title: `Draw the raffle ${saleId}`,
+    about: `It has ${counted(waiting, 'waiting order')}. The winners get holds, and the rest become the waiting list.`,
+    done: 'The raffle was drawn.',
+    final: true,
+    fixed: { saleId },
+    fields: [
+      {
+        name: 'seed',
+        label: 'Seed',
+        kind: 'text',
+        required: true,
+        hint: 'Text that no entrant could know. Publish it, and anyone can check the draw.',
+      },
+    ],
+  });
+
+export const cancelSale = ({ saleId, sold, held }: Sale) =>
+  commandAction('cancel-sale', {
+    label: 'Cancel sale',
+    title: `Cancel the sale ${saleId}`,
+    about:
+      `It takes no more orders. Its ${counted(sold, 'sold unit')} will be refunded, and its ` +
+      `${counted(held, 'held unit')} and its waiting list cancelled.`,
+    verb: 'Cancel the sale',
+    done: 'The sale was cancelled.',
+    final: true,
+    fixed: { saleId },
+    fields: [{ name: '_id', label: 'Sale id', kind: 'text', hint: 'Type it to confirm.', mustBe: saleId }],
+  });

@@ -1,0 +1,153 @@
+import type { View } from '../../../../contract/reads.js';
+import { Act } from '../actions/actions.js';
+import { createPromotion } from '../actions/promotions.js';
+import { restockQuota } from '../actions/quotas.js';
+import { cancelSale, drawRaffle, editSale, pauseSale, restock } from '../actions/sales.js';
+import { Columns, Facts, Loaded, Panel, ThingPage } from '../components/layout.js';
+import { Choice, List } from '../components/list.js';
+import { Metadata } from '../components/record.js';
+import { Table } from '../components/table.js';
+import { Badge, Link, Money, Text, Time } from '../components/values.js';
+import { usePlace, useRead, useShop } from '../context.js';
+import { counted } from '../format.js';
+import { promotionState, saleState } from '../states.js';
+import { OrderList } from './orders.js';
+import { Discount, usesOf, windowFacts } from './promotion.js';
+import { Seats, stockFacts } from './quota.js';
+import { stateOptions, stockColumns } from './sales.js';
+
+type Sale = View<'sale'>;
+
+const ORDER_STATES: View<'order'>['state'][] = ['confirmed', 'held', 'waiting', 'cancelled', 'expired', 'refunded'];
+const PAYMENTS = { wallet: "From the buyer's wallet", external: 'Taken elsewhere' };
+
+export function SaleView({ id }: { id: string }) {
+  const { nowMs } = useShop().status;
+  const { state } = usePlace().query;
+  const polled = useRead([], (reader) => reader.lookUp('sale', id));
+  return (
+    <ThingPage
+      kind="Sale"
+      of={polled}
+      badge={(sale) => <Badge>{saleState(sale, nowMs)}</Badge>}
+      actions={(sale) =>
+        !sale.cancelledAt && (
+          <>
+            <Act on={pauseSale(sale)} />
+            <Act on={restock(sale)} />
+            <Act on={editSale(sale)} />
+            <Act on={sale.raffle && !sale.draw && drawRaffle(sale)} primary />
+            <Act on={cancelSale(sale)} />
+          </>
+        )
+      }
+    >
+      {(sale) => (
+        <>
+          <Facts
+            figures
+            of={[
+              ...stockFacts(sale),
+              ['Waiting', sale.waiting && counted(sale.waiting, 'order')],
+              ['Revenue', <Money amount={sale.revenue} asset={sale.currency} />],
+              ['Under way', sale.busy && (sale.cancelledAt ? 'Ending its orders' : 'Ranking entries')],
+            ]}
+          />
+          <Columns
+            side={
+              <>
+                <Terms sale={sale} />
+                <Promotions sale={sale} />
+                <Metadata of={sale.metadata} />
+              </>
+            }
+          >
+            {sale.quotaIds && <Quotas ids={sale.quotaIds} />}
+            {(sale.waiting || sale.raffle) && (
+              <Panel title={sale.raffle && !sale.draw ? 'Entries' : 'Waiting list'}>
+                <OrderList name="waiting" sale={sale} state="waiting" empty="Nobody is waiting." />
+              </Panel>
+            )}
+            <Panel
+              title="Orders"
+              tools={<Choice label="State" name="state" list="orders" options={stateOptions(ORDER_STATES)} />}
+            >
+              <OrderList name="orders" sale={sale} state={state} empty={`It has no ${state ?? ''} orders.`} />
+            </Panel>
+          </Columns>
+        </>
+      )}
+    </ThingPage>
+  );
+}
+
+function Terms({ sale }: { sale: Sale }) {
+  const { payment, perUserLimit, campaignId, draw, cancelledAt } = sale;
+  return (
+    <Panel title="Terms">
+      <Facts
+        of={[
+          ['Sells', sale.kind === 'codes' ? 'Codes' : 'Counted units'],
+          ['Price', payment ? <Money amount={sale.price} asset={sale.currency} /> : 'Free'],
+          ['Payment', payment && PAYMENTS[payment]],
+          ...windowFacts(sale),
+          ['Per user', perUserLimit ? counted(perUserLimit, 'unit') : 'No limit'],
+          ['Campaign', campaignId && <Text>{campaignId}</Text>],
+          ['Voucher', sale.needsVoucher && 'Needed'],
+          ['Raffle drawn', sale.raffle && (draw ? <Time at={draw.at} /> : 'Not yet')],
+          ['Seed', draw && <Text>{draw.seed}</Text>],
+          ['Cancelled', cancelledAt && <Time at={cancelledAt} />],
+          ['Created', <Time at={sale.createdAt} />],
+        ]}
+      />
+    </Panel>
+  );
+}
+
+function Quotas({ ids }: { ids: string[] }) {
+  const polled = useRead([ids], async (reader) => {
+    const quotas = await Promise.all(ids.map((id) => reader.lookUp('quota', id)));
+    return quotas.filter((quota) => quota !== null);
+  });
+  const seated = polled.data?.find(({ kind }) => kind === 'seats');
+  return (
+    <>
+      <Panel title="Quotas">
+        <Loaded of={polled}>
+          {(quotas) => (
+            <Table
+              rows={quotas}
+              keyOf={({ quotaId }) => quotaId}
+              columns={[
+                ['Quota', ({ quotaId }) => <Link to="quota" id={quotaId} />],
+                ...stockColumns,
+                ['Actions', (quota) => <Act on={restockQuota(quota)} />, 'buttons'],
+              ]}
+            />
+          )}
+        </Loaded>
+      </Panel>
+      {seated && <Seats quotaId={seated.quotaId} />}
+    </>
+  );
+}
+
+function Promotions({ sale }: { sale: Sale }) {
+  const { nowMs } = useShop().status;
+  return (
+    <Panel title="Promotions" tools={<Act on={!sale.cancelledAt && createPromotion(sale)} />}>
+      <List<View<'promotion'>>
+        name="promotions"
+        read={(reader) => (paging) => reader.list('promotions', { saleId: sale.saleId, ...paging })}
+        keyOf={({ promotionId }) => promotionId}
+        empty="None."
+        columns={[
+          ['Promotion', ({ promotionId }) => <Link to="promotion" id={promotionId} />],
+          ['State', (promotion) => <Badge>{promotionState(promotion, nowMs)}</Badge>],
+          ['Off', (promotion) => <Discount of={promotion} currency={sale.currency} />, 'number'],
+          ['Uses', usesOf, 'number'],
+        ]}
+      />
+    </Panel>
+  );
+}

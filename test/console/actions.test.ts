@@ -1,0 +1,231 @@
+import { once } from 'node:events';
+import { createServer } from 'node:http';
+import { Queue } from 'bullmq';
+import { Redis } from 'ioredis';
+import { queueName } from '../../src/contract/names.js';
+import { createKey, revokeKey } from '../../src/store/api-keys.js';
+import { describeInChromium } from '../http/chromium.js';
+import { callerOf } from '../http/requests.js';
+import { until } from '../support/shop.js';
+import { useBrowser } from './browser.js';
+import { startSampleService } from './sample-service.js';
+import { order, WAITING } from './sample-shop.js';
+
+describeInChromium("the console's actions", () => {
+  const open = useBrowser();
+  let service, client, redis, queue;
+  beforeAll(async () => {
+    ({ client } = service = await startSampleService());
+    redis = new Redis(service.redisUrl);
+    queue = new Queue(queueName('main'), { connection: redis });
+  });
+  afterAll(async () => {
+    await queue?.close();
+    redis?.disconnect();
+    await service?.stop();
+  });
+
+  const stockOf = async (saleId) => (await client.sale(saleId)).stock;
+  const stateIs = (tab, state) => tab.shows('.page-name .badge', state);
+
+  function commandsSentBy({ page }) {
+    const sent = [];
+    page.on('request', (request) => request.method() === 'POST' && sent.push(request.postDataJSON()));
+    return sent;
+  }
+
+  test('create, edit, pause, restock, draw and cancel a sale', async () => {
+    const tab = await open(service, 'sales', { timezoneId: 'Asia/Tokyo' });
+    const terms = { stock: '1', payment: 'wallet', price: '19.9', endsAt: '2099-01-01T09:00', raffle: true };
+    await tab.act('New sale', { saleId: 'shoe', perUserLimit: '2', ...terms });
+    await stateIs(tab, 'taking entries');
+    const endsAt = '2099-01-01T00:00:00.000Z';
+    expect(await client.sale('shoe')).toMatchObject({ stock: 1, price: 1990, perUserLimit: 2, endsAt });
+
+    const sent = commandsSentBy(tab);
+    await tab.act('Edit', { price: '5', perUserLimit: '' });
+    expect(sent).toEqual([
+      { type: 'update-sale', id: expect.any(String), saleId: 'shoe', price: 500, perUserLimit: null },
+    ]);
+    await tab.act('Pause');
+    await stateIs(tab, 'paused');
+    await tab.act('Resume');
+    await tab.act('Restock', { delta: '1' });
+    await client.sendBatch(['ada', 'bob', '..'].map((user) => order(`entry-${user}`, user, 'shoe', 1, WAITING)));
+    await tab.act('Draw', { seed: 'dice' });
+    await stateIs(tab, 'all held');
+    expect(await client.sale('shoe')).toMatchObject({ held: 2, waiting: 1, draw: { seed: 'dice' } });
+
+    await tab.begin('Cancel sale', { _id: 'shoes' });
+    await tab.shows('dialog', 'This cannot be undone');
+    await tab.submit.click();
+    await tab.shows('dialog [role=alert]', 'does not match');
+    expect((await client.sale('shoe')).cancelledAt).toBeUndefined();
+    await tab.fill({ _id: 'shoe' });
+    await tab.submit.click();
+    await stateIs(tab, 'cancelled');
+    await until(async () => (await client.sale('shoe')).held === 0);
+  });
+
+  test('prepare quotas, seats, codes and vouchers, which no page shows again', async () => {
+    const tab = await open(service, 'sales');
+    await tab.act('New quota', { quotaId: 'balcony', kind: 'seats' });
+    await tab.act('Add seats', { seats: 'Row 1, seat 1\n\n B2 \n' });
+    await tab.shows('li', 'B2');
+    expect((await client.seats({ quotaId: 'balcony' })).items.map(({ seat }) => seat)).toEqual(['Row 1, seat 1', 'B2']);
+
+    await tab.visit('sale?id=keys');
+    await tab.act('Restock', { codes: 'SECRET-6\nSECRET-7' });
+    await tab.act('New promotion', { promotionId: 'spring', percentOff: '10' });
+    await tab.act('Add vouchers', { codes: 'SECRET-8' });
+    await tab.act('Pause');
+    await stateIs(tab, 'paused');
+    expect(await stockOf('keys')).toBe(5);
+    expect(await client.promotion('spring')).toMatchObject({ saleIds: ['keys'], percentOff: 10, vouchers: 1 });
+    expect(await tab.page.content()).not.toContain('SECRET');
+  });
+
+  test('refund a seat and then the rest, confirm or cancel an order, and freeze a user', async () => {
+    const tab = await open(service, 'order?id=front-row');
+    await tab.act('Refund', { _part: 'some', _0: 'A2' });
+    await tab.shows('td', 'Order reduced');
+    expect(await client.order('front-row')).toMatchObject({ refunded: 2000, lines: [{ seats: ['A1', 'A3', 'A4'] }] });
+    await tab.visit('order?id=hopeful');
+    await tab.act('Cancel order');
+    await stateIs(tab, 'cancelled');
+    await tab.visit('order?id=undecided');
+    await tab.act('Confirm');
+    await tab.act('Refund', { restock: true });
+    await stateIs(tab, 'refunded');
+    expect(await client.order('undecided')).toMatchObject({ restocked: true });
+
+    await tab.visit('offer?id=bid-1');
+    await tab.act('Cancel offer');
+    await stateIs(tab, 'cancelled');
+    await tab.visit('user?id=..');
+    const { funds } = await client.user('..');
+    await tab.act('Deposit', { amount: '0.05' });
+    await tab.act('Freeze');
+    await stateIs(tab, 'frozen');
+    expect(await client.user('..')).toMatchObject({ frozen: true, funds: funds + 5 });
+  });
+
+  test('a double click acts once, and so does Enter pressed twice', async () => {
+    const tab = await open(service, 'sale?id=shelf-100');
+    await tab.page.getByRole('button', { name: 'Restock' }).dblclick();
+    await tab.fill({ delta: '10' });
+    await tab.submit.dblclick();
+    await tab.shows('dd', '11');
+    await tab.begin('Restock', { delta: '100' });
+    await tab.dialog.locator('form').evaluate((form) => [form.requestSubmit(), form.requestSubmit()]);
+    await tab.dialog.waitFor({ state: 'hidden' });
+    expect(await stockOf('shelf-100')).toBe(111);
+  });
+
+  test('when the answer is lost, trying again acts once, even from a form that was opened anew', async () => {
+    const tab = await open(service, 'sale?id=shelf-101');
+    const sent = commandsSentBy(tab);
+    async function loseAnswer(route) {
+      await client.send(route.request().postDataJSON());
+      await route.abort();
+    }
+    await tab.page.route('**/commands', loseAnswer, { times: 1 });
+    await tab.begin('Restock', { delta: '10' });
+    await tab.submit.click();
+    await tab.shows('dialog [role=alert]', 'not known yet');
+    await tab.page.keyboard.press('Escape');
+
+    await tab.begin('Restock');
+    expect(await tab.dialog.getByLabel('Units to add').isEditable()).toBe(false);
+    await tab.dialog.getByRole('button', { name: 'Try again' }).click();
+    await tab.shows('.toast', 'The stock was changed');
+    expect(sent).toEqual([sent[0], sent[0]]);
+    expect(await stockOf('shelf-101')).toBe(11);
+  });
+
+  test('after a rejection, which is explained, the same form makes a new attempt', async () => {
+    const tab = await open(service, 'sale?id=shelf-102');
+    await tab.begin('Restock', { delta: '-3' });
+    await tab.submit.click();
+    await tab.shows('dialog [role=alert]', /held or sold.*stock_in_use.*Available1/);
+    await client.adjustStock({ id: 'more', saleId: 'shelf-102', delta: 4 });
+    await tab.submit.click();
+    await tab.page.getByRole('link', { name: 'See the result' }).click();
+    await stateIs(tab, 'accepted');
+    expect(await stockOf('shelf-102')).toBe(2);
+  });
+
+  test('an amount or a time that could be misread is refused before anything is sent', async () => {
+    const tab = await open(service, 'sale?id=gpu');
+    const sent = commandsSentBy(tab);
+    await tab.begin('Edit', { price: '1,000' });
+    await tab.submit.click();
+    await tab.shows('dialog [role=alert]', 'Price must be an amount such as 49.99');
+    await tab.fill({ price: '1000' });
+    await tab.dialog.getByLabel('Starts').pressSequentially('0131');
+    await tab.submit.click();
+    await tab.shows('dialog [role=alert]', 'Starts needs a whole date and time');
+    expect(sent).toEqual([]);
+  });
+
+  test('retry a failed job, and discard a malformed one', async () => {
+    const data = JSON.stringify({ id: 'owed', saleId: 'shelf-103', delta: 1 });
+    await redis.hset(queue.toKey('owed'), { name: 'adjust-stock', data, opts: '{}', failedReason: 'damaged data' });
+    await redis.zadd(queue.toKey('failed'), 1_000, 'owed');
+    const junk = await queue.add('nonsense', {});
+    await until(() => junk.isFailed());
+
+    const earlierFailure = { jobId: 'owed', failedAt: new Date(999).toISOString() };
+    const { body } = await callerOf(service).post('/admin/api/shops/main/failed-jobs/retry', earlierFailure);
+    expect(body).toEqual({ done: false });
+
+    const tab = await open(service, 'health');
+    await tab.act('Discard', {}, tab.page.locator('tr', { hasText: 'malformed' }));
+    await tab.act('Retry');
+    await tab.panel('Failed jobs').getByText('None.').waitFor();
+    await until(async () => (await stockOf('shelf-103')) === 2);
+    expect(await queue.getJob(junk.id)).toBeUndefined();
+  });
+
+  test('a key is offered only its own shop and what its scopes allow, until it is revoked', async () => {
+    const buttonsOf = async ({ page, loaded }) =>
+      loaded().then(() => page.locator('[aria-haspopup]').allTextContents());
+    const reader = await open(service, 'sale?id=gig', { key: service.readKey });
+    expect(await buttonsOf(reader)).toEqual([]);
+    await reader.shows('header', 'Read-only');
+
+    const { key } = await createKey(redis, 'main', 'support', ['read', 'mint']);
+    const tab = await open(service, 'user?id=bob', { key });
+    expect(await buttonsOf(tab)).toEqual(['Deposit']);
+    expect(await tab.page.locator('#shop option').allTextContents()).toEqual(['main']);
+    await tab.act('Deposit', { amount: '1' });
+    await tab.shows('td', 'by the key support');
+    await revokeKey(redis, 'main', 'support');
+    await tab.shows('.notice', 'no longer valid');
+  });
+
+  test('a page of another origin cannot act through a browser that is logged in', async () => {
+    const elsewhere = createServer((_, response) => response.setHeader('content-type', 'text/html').end('<body>'));
+    await once(elsewhere.listen(0, '127.0.0.1'), 'listening');
+    try {
+      const { page, loaded } = await open(service, 'sale?id=shelf-104');
+      await loaded();
+      await page.goto(`http://127.0.0.1:${elsewhere.address().port}/`);
+      const url = `${service.url}/admin/api/shops/main/commands`;
+      const body = JSON.stringify({ type: 'cancel-sale', id: 'from-elsewhere', saleId: 'shelf-104' });
+      const answered = page.waitForResponse(url);
+      await page.evaluate(
+        async ([url, body]) => {
+          const request = { method: 'POST', credentials: 'include', body };
+          await fetch(url, { ...request, mode: 'no-cors' }).catch(() => undefined);
+          await fetch(url, { ...request, headers: { 'content-type': 'application/json' } }).catch(() => undefined);
+        },
+        [url, body],
+      );
+      expect((await answered).status()).toBe(403);
+      expect(await client.result('from-elsewhere')).toBeNull();
+    } finally {
+      elsewhere.close().closeAllConnections();
+    }
+  });
+});
