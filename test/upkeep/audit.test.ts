@@ -1,7 +1,7 @@
 import { auditShop } from '../../src/operations/audit/index.js';
 import { asShopper } from '../../src/rules/users/shoppers.js';
 import { openShop } from '../support/shop.js';
-import { accept, audit, furnish, lines, mixedTraffic, stockade, times, whileBusy } from './fixtures.js';
+import { accept, audit, furnish, lines, mixedTraffic, restorer, stockade, times, whileBusy } from './fixtures.js';
 
 let shop, redis, keys;
 const open = async (options) => ({ redis, keys } = shop = await openShop(options));
@@ -74,7 +74,7 @@ const damages = [
 ];
 
 describe('a damaged shop', () => {
-  let saved;
+  let restore;
   const keysOfShop = () => redis.keys(`${keys.prefix}*`);
 
   beforeAll(async () => {
@@ -82,13 +82,9 @@ describe('a damaged shop', () => {
     await furnish(shop);
     for (let i = 0; i < 3; i++) await accept(shop, [{ type: 'deposit', userId: 'bob', amount: 1 }]);
     await shop.workers.pop().close();
-    saved = await Promise.all((await keysOfShop()).map(async (key) => [key, await redis.dumpBuffer(key)]));
+    restore = await restorer(shop);
   });
-  afterEach(async () => {
-    const restore = redis.multi().del(await keysOfShop());
-    for (const [key, dump] of saved) if (dump) restore.restore(key, 0, dump);
-    await restore.exec();
-  });
+  afterEach(() => restore());
   afterAll(() => shop.close());
 
   test('passes until it is damaged, and is not written to', async () => {

@@ -107,3 +107,14 @@ export async function expectNoAlarmDuring(shop, work, audits = 3) {
     await working;
   }
 }
+
+/** Saves a shop's keys, and returns what puts them back. */
+export async function restorer({ redis, keys }) {
+  const keysOfShop = () => redis.keys(`${keys.prefix}*`);
+  const saved = await Promise.all((await keysOfShop()).map(async (key) => [key, await redis.dumpBuffer(key)]));
+  return async () => {
+    const restore = redis.multi().del(await keysOfShop());
+    for (const [key, dump] of saved) if (dump) restore.restore(key, 0, dump);
+    await restore.exec();
+  };
+}

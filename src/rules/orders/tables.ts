@@ -20,7 +20,7 @@ import { keepingPlacing } from './placing.js';
 const ORDER = commandLetters.of('place-order')!;
 const ALONE = '\x1f';
 /** The total that counts the orders which stand alone. While there is none, nothing looks for one. */
-const STANDING_ALONE = 'lone-orders';
+export const STANDING_ALONE = 'lone-orders';
 const NO_DIGEST = ' '.repeat(FORMAT_1_DIGEST_LENGTH);
 
 /** The fields of `records` at which an order may lie. */

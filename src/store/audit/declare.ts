@@ -65,11 +65,16 @@ export function account(invariant: string, describe: Account['describe'], groupO
   return declared;
 }
 
-/** An account of numbers, grouped by the first id of their keys. `nameOf` and `expected` go into its message. */
-export function counter(invariant: string, nameOf: (key: string[]) => string, expected: string): Account {
+/** An account of numbers, by default grouped by the first id of their keys. `nameOf` and `expected` go into its message. */
+export function counter(
+  invariant: string,
+  nameOf: (key: string[]) => string,
+  expected: string,
+  groupOf = firstOf,
+): Account {
   const describe = (key: string[], surplus: number) =>
     `${nameOf(key)} is ${Math.abs(surplus)} ${surplus > 0 ? 'more' : 'less'} than ${expected}`;
-  return account(invariant, describe, firstOf);
+  return account(invariant, describe, groupOf);
 }
 
 export function total(name: string, invariant: string, describe: Total['describe']): Total {

@@ -8,7 +8,7 @@ import { hashOf, Spill } from './spill.js';
  */
 export class Ledger {
   private readonly open = new Map<Account, Map<string, number>>();
-  private readonly spill: Spill<[hash: number, account: number, key: string, surplus: number]>;
+  private readonly spill: Spill<[hash: number, account: number, key: string, surplus: number | null]>;
   private readonly sums = new Map<Total, Record<string, bigint>>(auditedTotals.map((total) => [total, {}]));
 
   constructor(private readonly rowsInMemory: number) {
@@ -26,6 +26,11 @@ export class Ledger {
 
   expected(account: Account, key: string, amount = 1): void {
     this.stored(account, key, -amount);
+  }
+
+  /** Leaves an account unchecked, since the shop changed it in a way that its events do not tell. */
+  waive(account: Account, key: string): void {
+    this.stored(account, key, NaN);
   }
 
   add(total: Total, part: string, amount: bigint): void {
@@ -48,10 +53,11 @@ export class Ledger {
   settle(findings: Findings, totals: Map<string, string>): void {
     this.makeRoom(0);
     for (const rows of this.spill.partitions()) {
-      for (const [, id, key, surplus] of rows) this.stored(accounts.get(id)!, key, surplus);
+      // JSON has null for NaN.
+      for (const [, id, key, surplus] of rows) this.stored(accounts.get(id)!, key, surplus ?? NaN);
       for (const [{ invariant, describe }, balances] of this.open) {
         for (const [key, surplus] of balances) {
-          const message = describe(key.split('\t'), surplus);
+          const message = !Number.isNaN(surplus) && describe(key.split('\t'), surplus);
           if (message) findings.add(invariant, message);
         }
       }
