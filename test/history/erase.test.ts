@@ -1,6 +1,7 @@
 import { mkdtemp, readdir, readFile, rm, writeFile } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { Worker } from 'bullmq';
 import { Redis } from 'ioredis';
 import { z } from 'zod';
@@ -30,7 +31,7 @@ const LIFE = [
   { ...user('bob', 10_000), name: 'KEPT-name', ...kept('signup') },
   { type: 'update-user', userId: 'ada', name: 'GONE-renamed' },
   sale('gpu', { stock: 1_000, ...wallet(1), ...kept('sale') }),
-  { type: 'create-asset', assetId: 'gem' },
+  { type: 'create-asset', assetId: 'gem', metadata: { userId: 'ada', orderId: 'bobs' } },
   order('ada', line('gpu'), { id: 'paid', ...gone('paid') }),
   order('ada', line('gpu'), { id: 'held', holdMs: HOUR, ...gone('held') }),
   { type: 'extend-hold', orderId: 'held', holdMs: 2 * HOUR, metadata: { held: 'GONE-over' } },
@@ -176,14 +177,15 @@ test('it waits for a worker that holds the job, and erases what that decides', a
   await accept(shop, LIFE.slice(0, 4));
   const { engine } = shop.workers[0];
   const run = engine.run.bind(engine);
-  const { promise: gate, resolve: open } = Promise.withResolvers();
+  let open;
+  const gate = new Promise((resolve) => (open = resolve));
   engine.run = (...args) => gate.then(() => run(...args));
   const job = await shop.queue.add('place-order', LIFE[5]);
   await until(() => job.isActive());
 
   const erasing = erase(shop, 'ada');
   await until(async () => !(await shop.queue.getJob(job.id)).data.metadata);
-  await Promise.race([erasing, new Promise((resolve) => setTimeout(resolve, 300))]);
+  await Promise.race([erasing, sleep(300)]);
   open();
   await erasing;
   await idle(shop);

@@ -115,7 +115,7 @@ async function runEach(
   done: Set<string>,
 ) {
   for (const rest = [...all]; rest.length > 0;) {
-    const ids = rest.splice(-TASKS_PER_COMMIT).reverse();
+    const ids = rest.splice(0, TASKS_PER_COMMIT);
     (await engine.run(ids.map(taskFor))).forEach((outcome, i) => {
       if (outcome instanceof StepFailure) throw outcome.error;
       if (outcome) done.add(ids[i]!);
