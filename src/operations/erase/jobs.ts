@@ -1,5 +1,4 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { isDeepStrictEqual } from 'node:util';
 import type { Command } from '../../contract/commands.js';
 import { BATCH_JOB, commandsOfJob, fitsInJob, isClientJob, readJobData } from '../../contract/jobs.js';
 import { keysOf } from '../../contract/names.js';
@@ -28,6 +27,8 @@ interface ErasedJob {
   digests: string[];
 }
 
+const differs = (one: unknown, other: unknown) => JSON.stringify(one) !== JSON.stringify(other);
+
 /** A job without the users' text, if it is about them. What was sound has the same effect, and the rest stays malformed. */
 function erasedJob(erasure: Erasure, jobId: string, name: string, text: string): ErasedJob | undefined {
   const stored = readJobData(text);
@@ -47,7 +48,7 @@ function erasedJob(erasure: Erasure, jobId: string, name: string, text: string):
     // The metadata may be all that is wrong with it. A client's can only be of a later version.
     if (isInvalid(before) && !fromClient) return { type: input.type, id: before.id, erased: true };
     const output = eraseCommand(erasure, input);
-    if (isInvalid(before) || isDeepStrictEqual(output, input)) return output;
+    if (isInvalid(before) || !differs(output, input)) return output;
     digests.push(
       before.id,
       asList.encode([digestOf(before), format1DigestOf(before), digestOf(parseShape(output) as Command)]),
@@ -58,7 +59,7 @@ function erasedJob(erasure: Erasure, jobId: string, name: string, text: string):
   const isPacked = fromClient && 'packed' in (stored as object);
   const data =
     name !== BATCH_JOB ? erased[0] : isPacked ? { packed: packRows(erased as object[]) } : { commands: erased };
-  return { data, isChanged: !isDeepStrictEqual(erased, inputs), digests };
+  return { data, isChanged: differs(erased, inputs), digests };
 }
 
 /** Erases the users from the data of every job, whatever its state. Results hold neither names nor metadata. */
