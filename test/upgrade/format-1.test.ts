@@ -45,8 +45,11 @@ const upgrade = async () => (shop = await openShop({ name, keepRejectionsMs: FOR
 const expectSound = async () => expect((await auditShop(target, name)).problems).toEqual([]);
 const sentAs = (id) => sent.find(({ command }) => command.id === id).command;
 
-/** What the release answered, but for its claim to have restocked a code. */
-const mended = (answer) => JSON.parse(JSON.stringify(answer).replace('"restocked":true', '"restocked":false'));
+/** What the release answered, but for its claim to have restocked a code, and with what a user has gained. */
+function mended(answer) {
+  const given = JSON.parse(JSON.stringify(answer).replace('"restocked":true', '"restocked":false'));
+  return given?.heldFunds === undefined ? given : { ...given, assets: {}, frozen: false };
+}
 
 async function expectReadsAsReleased() {
   for (const { method, argument, answer } of reads) expect(await client[method](argument)).toEqual(mended(answer));
@@ -62,7 +65,7 @@ async function expectQueuedJobsDecidedOnce() {
   await until(async () => (await queue.getJobCountByTypes('wait', 'active', 'delayed', 'failed')) === 0);
   for (const id of queued) expect(await client.result(id)).toMatchObject({ status: 'accepted' });
   expect(await client.user('till')).toMatchObject({ funds: queued.length });
-  expect(await client.user('ada')).toEqual(reads[0].answer);
+  expect(await client.user('ada')).toEqual(mended(reads[0].answer));
   await until(async () => (await client.order('overdue')).state === 'expired');
   await expectSound();
 }
