@@ -98,6 +98,11 @@ const parts = {
       ['`metadata`', `${number(limits.metadataBytes)} bytes of JSON`],
       ['An order', `${limits.linesPerOrder} lines`],
       ['Codes that one command adds or issues', number(limits.codesPerCommand)],
+      ['Seats that one command adds or takes', number(limits.seatsPerCommand)],
+      ['An order that waits', `${number(limits.unitsPerWaitingOrder)} units`],
+      ['Metadata that an order or a sale gathers', `${number(limits.keptMetadataBytes)} bytes of JSON`],
+      ['A transaction', `${limits.stepsPerTransaction} steps`],
+      ['Trades that one command makes', limits.tradesPerCommand],
       ['`holdMs`', `${limits.holdMs / 86_400_000} days`],
       [
         'A job, batch or request',

@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
 import { randomUUID } from 'node:crypto';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { median, percentile, runTasks, timeMs } from '../load.js';
+import { median, percentile, runTasks, timeMs, watchSlowCalls } from '../load.js';
 import { buyer, createSale, order, SALE, times } from '../workloads.js';
 
 const HOUR = 3_600_000;
@@ -17,8 +17,7 @@ async function place(send, count, fieldsOf) {
 /** Times a command until its sale is done with it, while 100 buyers order from another sale. */
 async function timeBesideOthers({ redis }, { client, send, setUp }, start, isDone) {
   await setUp([createSale({ saleId: OTHER, stock: 1e9 })]);
-  await redis.config('SET', 'slowlog-log-slower-than', 1_000, 'slowlog-max-len', 100_000);
-  await redis.slowlog('RESET');
+  const slowestCallMs = await watchSlowCalls(redis);
   const latencies = [];
   let [running, next] = [true, 0];
   const buyers = times(100, async () => {
@@ -33,8 +32,7 @@ async function timeBesideOthers({ redis }, { client, send, setUp }, start, isDon
   });
   running = false;
   await Promise.all(buyers);
-  const slowest = Math.max(1_000, ...(await redis.slowlog('GET', -1)).map(([, , micros]) => micros));
-  return { seconds: ms / 1000, p99Ms: percentile(latencies, 0.99), slowestCallMs: slowest / 1000 };
+  return { seconds: ms / 1000, p99Ms: percentile(latencies, 0.99), slowestCallMs: await slowestCallMs() };
 }
 
 /** From `draw-raffle` until one entry in a hundred holds its unit. */
