@@ -63,8 +63,8 @@ async function stockade(stage, settings) {
     /** Commands of one type may overlap; those of the next type wait for them. */
     async setUp(commands) {
       for (let from = 0; from < commands.length;) {
-        const { type } = commands[from];
-        const wave = commands.slice(from, from + (type === 'add-codes' ? 8 : 8_000));
+        const { type, codes, seats } = commands[from];
+        const wave = commands.slice(from, from + ((codes ?? seats) ? 8 : 8_000));
         const other = wave.findIndex((command) => command.type !== type);
         const results = await Promise.all(
           wave.slice(0, other < 0 ? undefined : other).map((command) => client.send(command)),

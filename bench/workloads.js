@@ -72,6 +72,21 @@ function swap(i, wood) {
   return withId({ type: 'transaction', commands });
 }
 
+/** Commands that add so many codes or seats, a thousand at a time. */
+const inThousands = (count, command, field, nameOf) =>
+  times(Math.ceil(count / 1_000), (n) => withId({ ...command, [field]: times(1_000, (i) => nameOf(n * 1_000 + i)) }));
+
+/** Each number gives another, so that buyers do not ask for things in the order in which they were added. */
+const shuffled = (i) => (i & ~1_023) + ((i * 389) & 1_023);
+const seatOf = (i) => `block-${i % 40}-row-${i}`;
+const voucherOf = (i) => `Fan-${(i * 2_654_435_761).toString(36)}`;
+
+const stadium = (tasks) => [
+  withId({ type: 'create-quota', quotaId: 'hall', kind: 'seats' }),
+  ...inThousands(tasks + 1_024, { type: 'add-seats', quotaId: 'hall' }, 'seats', seatOf),
+  createSale({ quotaIds: ['hall'] }),
+];
+
 const oneOrder = (send, i) => send(order(buyer(i)));
 
 /**
@@ -102,15 +117,35 @@ export const workloads = {
   codes: {
     setUp: (tasks) => [
       createSale({ kind: 'codes' }),
-      ...times(Math.ceil(tasks / 1_000), () => ({
-        type: 'add-codes',
-        id: randomId(),
-        saleId: SALE,
-        codes: times(1_000, () => randomId().slice(-17)),
-      })),
+      ...inThousands(tasks, { type: 'add-codes', saleId: SALE }, 'codes', () => randomId().slice(-17)),
     ],
     commands: 1,
     task: oneOrder,
+  },
+
+  quota: {
+    setUp: () => [withId({ type: 'create-quota', quotaId: 'hall', stock: PLENTY }), createSale({ quotaIds: ['hall'] })],
+    commands: 1,
+    task: oneOrder,
+  },
+
+  seats: { setUp: stadium, commands: 1, task: oneOrder },
+
+  namedSeats: {
+    setUp: stadium,
+    commands: 1,
+    task: (send, i) => send(order(buyer(i), { lines: [{ saleId: SALE, quantity: 1, seats: [seatOf(shuffled(i))] }] })),
+  },
+
+  /** Each buyer has a voucher of their own. */
+  vouchers: {
+    setUp: (tasks) => [
+      createSale({ stock: PLENTY }),
+      withId({ type: 'create-promotion', promotionId: 'fans', saleIds: [SALE], percentOff: 10, usesPerCode: 1 }),
+      ...inThousands(tasks + 1_024, { type: 'add-vouchers', promotionId: 'fans' }, 'codes', voucherOf),
+    ],
+    commands: 1,
+    task: (send, i) => send(order(buyer(i), { voucher: voucherOf(shuffled(i)) })),
   },
 
   market: {
