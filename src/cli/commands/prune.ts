@@ -15,10 +15,11 @@ async function parseBefore(text: string): Promise<Date> {
 }
 
 function describe(report: PruneReport): string {
-  const { shop, before, dryRun, orders, results, events, keptForJobs, damaged, heldBackBy } = report;
+  const { shop, before, dryRun, orders, offers, results, events, keptForJobs, damaged, heldBackBy } = report;
   const what = `${counted(orders, 'order')}, ${counted(results, 'other result')} and ${counted(events, 'event')}`;
   return [
     `${dryRun ? 'Would prune' : 'Pruned'} ${what} from before ${before} in shop "${shop}".`,
+    offers > 0 && `${dryRun ? 'Would prune' : 'Pruned'} ${counted(offers, 'closed offer')} too.`,
     keptForJobs > 0 && `Kept ${counted(keptForJobs, 'record')} that waiting or failed jobs need.`,
     heldBackBy.length > 0 &&
       `Kept what ${heldBackBy.join(', ')} still must read: see "stockade webhooks list" and "stockade mirror status".`,
@@ -31,7 +32,7 @@ function describe(report: PruneReport): string {
 export default new Command('prune')
   .summary('delete old results, finished orders and events')
   .description(
-    'Delete results, events, and orders that are not held, from before a time.\n' +
+    'Delete results, events, closed offers, and orders that are not held, from before a time.\n' +
       'A pruned order cannot be refunded, and an accepted id that is sent again is rejected with id_pruned.',
   )
   .requiredOption('--before <time>', 'an ISO 8601 time with an offset, or an age in days such as 90d')

@@ -35,6 +35,8 @@ export interface PruneReport {
   before: string;
   dryRun: boolean;
   orders: number;
+  /** Closed offers. */
+  offers: number;
   /** Recorded results other than orders. */
   results: number;
   events: number;
@@ -72,7 +74,7 @@ class Prune {
     private readonly options: PruneOptions,
   ) {
     const { before, dryRun = false } = options;
-    const counts = { orders: 0, results: 0, events: 0, keptForJobs: 0, damaged: 0 };
+    const counts = { orders: 0, offers: 0, results: 0, events: 0, keptForJobs: 0, damaged: 0 };
     this.keys = keysOf(shop);
     this.beforeMs = before.getTime();
     this.report = { shop, before: before.toISOString(), dryRun, ...counts, heldBackBy: [] };
@@ -87,6 +89,7 @@ class Prune {
     await this.pruneRecords('rejections', awaited);
     await this.pruneRecords('records', awaited);
     await this.tidy(unlistPrunedOrders(this.redis, this.keys, this.beforeMs));
+    await this.pruneRecords('offers', awaited);
     return this.report;
   }
 
@@ -114,7 +117,7 @@ class Prune {
           report.damaged++;
         }
       }
-      if (table === 'records' && steps.length > 0) await this.engine.run([makeRoomFor(steps.length)]);
+      if (table !== 'rejections' && steps.length > 0) await this.engine.run([makeRoomFor(steps.length)]);
       for (const outcome of await this.engine.run(steps)) {
         if (outcome) report[outcome instanceof StepFailure ? 'damaged' : outcome]++;
       }
