@@ -7,6 +7,7 @@ import { COMMONJS_MARKER, commonJsOf } from './commonjs.js';
 import { reachedFrom } from './reach.js';
 
 const NEST = '@nestjs/common';
+const TRACING = '@opentelemetry/api';
 
 const root = JSON.parse(readFileSync('package.json', 'utf8'));
 const { './client': client, './nest': nest } = root.exports;
@@ -25,8 +26,8 @@ const manifest = {
   dependencies: Object.fromEntries(
     Object.entries(root.dependencies).filter(([name]) => name !== NEST && packages.includes(name)),
   ),
-  peerDependencies: { [NEST]: '^11.0.0 || ^12.0.0' },
-  peerDependenciesMeta: { [NEST]: { optional: true } },
+  peerDependencies: { [NEST]: '^11.0.0 || ^12.0.0', [TRACING]: '^1.4.0' },
+  peerDependenciesMeta: { [NEST]: { optional: true }, [TRACING]: { optional: true } },
 };
 
 const folder = mkdtempSync(join(tmpdir(), 'stockade-client-'));

@@ -1,6 +1,6 @@
 import type { Command } from '../contract/commands.js';
 import { type ErrorCode, StockadeError } from '../contract/errors.js';
-import type { Origin } from '../queue/origins.js';
+import type { Origin } from '../contract/origins.js';
 import { commandsIn, type OutgoingJob } from './outbox.js';
 
 /** One caller's commands, on their way. They always travel in one job, which keeps them in order. */

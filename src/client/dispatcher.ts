@@ -1,10 +1,10 @@
-import { type Context, context, SpanKind, trace, TraceFlags } from '@opentelemetry/api';
+import type { Context } from '@opentelemetry/api';
 import type { Command } from '../contract/commands.js';
 import { StockadeError } from '../contract/errors.js';
 import { commandsOfBatch } from '../contract/jobs.js';
 import { isInvalid, parseCommand } from '../contract/parse.js';
 import type { Outcome, Result } from '../contract/results.js';
-import { describeCall, endAnswered, endFailed, tracer } from '../queue/spans.js';
+import { describeCall, endAnswered, endFailed, otel, tracer } from '../queue/spans.js';
 import type { RedisTarget } from '../redis/target.js';
 import { unavailable } from './errors.js';
 import { Sender, type SenderOptions, type Wanted } from './sender.js';
@@ -59,12 +59,13 @@ export class Dispatcher {
 
   private submit<W extends keyof Wanted>(commands: Command[], wants: W, source?: Source): Promise<Wanted[W]> {
     const caller = source?.caller;
-    const within = source?.within ?? context.active();
-    if (!trace.getSpan(within)) return this.sender.submit(commands, wants, caller ? source : undefined);
+    const within = source?.within ?? otel?.context.active();
+    if (!within || !otel?.trace.getSpan(within))
+      return this.sender.submit(commands, wants, caller ? source : undefined);
 
     const [name, attributes] = describeCall('send', this.shop, commands, caller);
-    const span = tracer().startSpan(name, { kind: SpanKind.PRODUCER, attributes }, within);
-    const parent = span.spanContext().traceFlags & TraceFlags.SAMPLED ? span.spanContext() : undefined;
+    const span = tracer().startSpan(name, { kind: otel.SpanKind.PRODUCER, attributes }, within);
+    const parent = span.spanContext().traceFlags & otel.TraceFlags.SAMPLED ? span.spanContext() : undefined;
     const answer = this.sender.submit(commands, wants, caller || parent ? { caller, parent } : undefined);
     answer.then(
       (outcomes: Wanted[keyof Wanted]) => endAnswered(span, [outcomes ?? []].flat()),

@@ -4,9 +4,9 @@ import { type ErrorCode, messageOf, StockadeError } from '../contract/errors.js'
 import { clientJobId, fitsInJob, TOO_LARGE } from '../contract/jobs.js';
 import { limits } from '../contract/limits.js';
 import { type Keys, keysOf } from '../contract/names.js';
+import { type Origin, originsOption } from '../contract/origins.js';
 import { MAX_BYTES_SAVED } from '../contract/packing.js';
 import type { Outcome, Result } from '../contract/results.js';
-import { type Origin, originsOption } from '../queue/origins.js';
 import type { RedisTarget } from '../redis/target.js';
 import { judgeId } from '../rules/used-ids.js';
 import { Admission, isSettling } from './admission.js';

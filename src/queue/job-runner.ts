@@ -11,7 +11,7 @@ import type { Link } from '../redis/link.js';
 import type { Activity } from './activity.js';
 import { checkParent } from './flows.js';
 import { JobTrace } from './job-trace.js';
-import { type Origin, originsOf } from './origins.js';
+import { type JobOrigin, originsOf } from './origins.js';
 import { setAside } from './set-aside.js';
 import { isTracing } from './spans.js';
 import type { Warnings } from './warnings.js';
@@ -69,7 +69,7 @@ export class JobRunner {
 
   private async decide(
     parsed: (Command | Unrecorded)[],
-    origins: Origin[] | undefined,
+    origins: JobOrigin[] | undefined,
     { unheard, ...options }: RunOptions & { unheard: boolean },
   ): Promise<(Outcome | StepFailure)[]> {
     const steps: CommandStep[] = [];

@@ -4,7 +4,7 @@ import type { Command } from '../contract/commands.js';
 import { isInvalid } from '../contract/parse.js';
 import type { Outcome, Unrecorded } from '../contract/results.js';
 import type { CommitFacts } from '../engine/engine.js';
-import type { Origin } from './origins.js';
+import type { JobOrigin } from './origins.js';
 import { describeCall, endAnswered, endFailed, tracer } from './spans.js';
 
 const nameOf = ({ type, id }: Command | Unrecorded) => ({ type: type ?? 'invalid', id: id ?? '' });
@@ -15,7 +15,7 @@ export class JobTrace {
   /** By step, which only a valid command has. */
   private readonly spanOfStep: (Span | undefined)[] = [];
 
-  constructor(shop: string, job: Job<unknown>, parsed: (Command | Unrecorded)[], origins: Origin[]) {
+  constructor(shop: string, job: Job<unknown>, parsed: (Command | Unrecorded)[], origins: JobOrigin[]) {
     const ofJob = { 'messaging.message.id': job.id, 'stockade.queued_ms': Math.max(Date.now() - job.timestamp, 0) };
     for (let from = 0, to = 0; from < origins.length; from = to) {
       while (origins[to] === origins[from]) to++;

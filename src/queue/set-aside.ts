@@ -1,7 +1,7 @@
 import { clientJobId, newSenderId } from '../contract/jobs.js';
+import { type Origin, originsOption } from '../contract/origins.js';
 import type { Link } from '../redis/link.js';
 import { persist } from '../redis/persist.js';
-import { type Origin, originsOption } from './origins.js';
 import { keepQueued, withQueue } from './queue.js';
 
 /** Gives each command of a batch that could not be decided a job of its own, to fail or wait where it can be seen. */

@@ -1,4 +1,6 @@
-import { type Attributes, type ProxyTracerProvider, type Span, SpanStatusCode, trace } from '@opentelemetry/api';
+import { createRequire } from 'node:module';
+import type * as Api from '@opentelemetry/api';
+import type { Attributes, ProxyTracerProvider, Span } from '@opentelemetry/api';
 import { BATCH_JOB } from '../contract/jobs.js';
 import { queueName } from '../contract/names.js';
 import type { Outcome } from '../contract/results.js';
@@ -6,11 +8,21 @@ import type { Outcome } from '../contract/results.js';
 const NAME = 'stockade';
 const MOST_IDS = 100;
 
+/** Undefined where `stockade-client` is installed without it, as it may be by a program that does not trace. */
+export const otel = (() => {
+  try {
+    return createRequire(import.meta.url)('@opentelemetry/api') as typeof Api;
+  } catch {
+    return undefined;
+  }
+})();
+
 /** Asked for each time, since an SDK may be registered after this module loads, by another copy of the API. */
-export const tracer = () => trace.getTracer(NAME);
+export const tracer = () => otel!.trace.getTracer(NAME);
 
 /** Whether an SDK is registered in this thread. */
-export const isTracing = () => (trace.getTracerProvider() as ProxyTracerProvider).getDelegateTracer(NAME) !== undefined;
+export const isTracing = () =>
+  !!(otel?.trace.getTracerProvider() as ProxyTracerProvider | undefined)?.getDelegateTracer(NAME);
 
 /** The name and attributes of a span about a call. It has only types and ids: any other field may be a secret. */
 export function describeCall(
@@ -36,7 +48,7 @@ export function describeCall(
 
 /** Only the kind of error is recorded, since its text can quote what was sent. */
 export function endFailed(span: Span, kind: string): void {
-  span.setAttribute('error.type', kind).setStatus({ code: SpanStatusCode.ERROR }).end();
+  span.setAttribute('error.type', kind).setStatus({ code: otel!.SpanStatusCode.ERROR }).end();
 }
 
 /** A rejection is an answer, and so no error. */

@@ -65,12 +65,13 @@ test('stockade-client holds no server, declares what it imports, and works witho
   const { dependencies, peerDependencies } = manifest;
   expect(readJson('package.json').dependencies).toMatchObject(dependencies);
   // Each is weighed before it is added here: the package and all that it installs must stay under 30 MB.
-  expect(Object.keys(dependencies)).toEqual(['@opentelemetry/api', 'bullmq', 'ioredis', 'zod']);
+  expect(Object.keys(dependencies)).toEqual(['bullmq', 'ioredis', 'zod']);
   const imported = files
     .flatMap((path) => [...readFileSync(join(home, path), 'utf8').matchAll(PACKAGE_IMPORT)])
     .map(([, name]) => name)
     .filter((name) => !isBuiltin(name));
-  expect(new Set(imported)).toEqual(new Set(Object.keys({ ...dependencies, ...peerDependencies })));
+  expect(new Set(imported)).toEqual(new Set([...Object.keys(dependencies), '@nestjs/common']));
+  expect(Object.keys(peerDependencies)).toEqual(['@nestjs/common', '@opentelemetry/api']);
 
   link(cwd, '@nestjs/common');
   await compile(cwd, 'light-consumer.ts');
