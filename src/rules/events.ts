@@ -13,6 +13,7 @@ import { awaitMigration } from '../store/migration.js';
 import { badCursor } from '../store/paging.js';
 import { readJournal, readLines } from '../store/read-journal.js';
 import { readHistory } from './history/numbers.js';
+import { offerFactsIn } from './offers/offer-events.js';
 import { orderFactsIn, orderOfLine } from './orders/order-events.js';
 
 /** A type that this version does not know is passed on, with its facts. */
@@ -29,7 +30,7 @@ export function eventOf({ first, tag, atMs, lines }: JournalEntry, index: number
     at: isoTime(storedTime(atMs)),
     commandId: commandId || order?.orderId,
     ...(caller && { caller }),
-    ...(order ? orderFactsIn(order, parts) : objectIn(facts)),
+    ...(order ? orderFactsIn(order, parts) : (offerFactsIn(type, facts) ?? objectIn(facts))),
     ...(metadata && { metadata }),
   } as ShopEvent;
 }

@@ -1,4 +1,4 @@
-const MAX_STEP = 1_024;
+const MAX_STEP = 2_048;
 /** A window with more members than this is loaded again, not handed on to the next draft. */
 const MAX_INHERITED = 4 * MAX_STEP;
 

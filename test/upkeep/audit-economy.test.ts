@@ -31,13 +31,11 @@ describe('damage is found', () => {
   const firstLevel = async (redis) => (await redis.hkeys(key('book-levels'))).sort()[0];
 
   test.each([
-    ['Asset "wood": the supply is 1 less than', (redis) => redis.hincrby(key('holdings:ada'), 'wood', 1)],
+    ['Asset "wood": the supply is 1 less than', (redis) => redis.hincrby(key('holdings'), 'ada\twood', 1)],
     ['Asset "gem": the supply is 1 more than', (redis) => redis.hincrby(key('assets'), 'gem', 1)],
-    [
-      'User "ghost" has asset "gem" and does not exist',
-      (redis) => redis.rename(key('holdings:bob'), key('holdings:ghost')),
-    ],
-    ['A holding of user "ada" is damaged', (redis) => redis.hset(key('holdings:ada'), 'wood', -1)],
+    ['User "ghost" has asset "gem" and does not exist', (redis) => redis.hset(key('holdings'), 'ghost\tgem', 1)],
+    ['A holding of user "ada" is damaged', (redis) => redis.hset(key('holdings'), 'ada\twood', -1)],
+    ['The index of the assets of user "ada" lacks "gem"', (redis) => redis.zpopmin(key('user-assets'))],
     ['Money is not conserved', (redis) => redis.hset(key('users:house'), 'funds', 0)],
     ['Asset "wood": the supply is 6 more than', (redis) => redis.hdel(key('offer-records'), 'ask')],
     ['Asset "gem": the supply is 50 more than', (redis) => redis.hdel(key('offer-records'), 'in-gems')],

@@ -19,7 +19,7 @@ export const assets = [
   lookUp('asset', { summary: 'Read one asset.', view: asset }),
   list('assets', { summary: 'List the assets, in no promised order.', view: asset }),
   list('holdings', {
-    summary: 'List what a user can spend of each asset, in no promised order.',
+    summary: 'List what a user can spend of each asset, in the order of their ids.',
     fields: { userId: id },
     view: view('Holding', { assetId: text, amount: number }),
   }),

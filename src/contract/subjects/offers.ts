@@ -1,12 +1,12 @@
 import { z } from 'zod';
 import { command, event, list, lookUp, nextPage, number, reason, text, view } from '../declare.js';
 import { limits } from '../limits.js';
-import { flag, id, money, quantity, time } from '../values.js';
+import { choice, id, money, option, quantity, time } from '../values.js';
 import { alreadyExpired } from './items.js';
 import { insufficientFunds, overflow, unknownAsset, unknownUser, userFrozen, wallets } from './users.js';
 
 export const offerState = z.enum(['open', 'filled', 'cancelled', 'expired']);
-const side = z.enum(['buy', 'sell'], 'must be "buy" or "sell"');
+const side = z.enum(['buy', 'sell']);
 const currency = id.optional().describe("The asset that is paid. The shop's funds if absent.");
 
 const offerExists = reason('offer_exists', 'The `offerId` is taken.', { offerId: text });
@@ -49,13 +49,13 @@ export const offers = [
     scope: 'trade',
     fields: {
       userId: id,
-      side,
+      side: choice('buy', 'sell'),
       assetId: id,
       quantity,
       price: money.describe('For one unit: the most that a buyer pays, or the least that a seller takes.'),
       currency,
       expiresAt: time.optional(),
-      immediate: flag.optional().describe('Drop what does not trade at once.'),
+      immediate: option.describe('Drop what does not trade at once.'),
       offerId: id.optional().describe('The id of the command or its transaction if absent.'),
     },
     check({ assetId, currency, price, quantity }) {

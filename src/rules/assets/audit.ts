@@ -1,9 +1,8 @@
-import { type Audit, counter, fact, firstOf, quote, subjectAudit, total } from '../../store/audit/declare.js';
+import { account, counter, fact, firstOf, quote, subjectAudit, total } from '../../store/audit/declare.js';
 import { pair, wholeNumber } from '../../store/codecs.js';
-import { pairsIn } from '../../store/walk.js';
 import { wallet, walletsOf } from '../users/audit.js';
 import { ASSET_COUNT } from './rules.js';
-import { assets, holdings } from './tables.js';
+import { assets, holdings, holdingsByUser } from './tables.js';
 
 /** Each asset's supply. A subject that keeps units outside the wallets expects them here. */
 export const assetSupply = counter(
@@ -21,16 +20,15 @@ const created = total(
   (count, { stored = 0n }) => `${count} assets were created, and ${stored} are stored`,
 );
 
-function seeHoldings({ snapshot, findings }: Audit, userId: string, flat: string[]): void {
-  for (const [assetId, stored] of pairsIn(flat)) {
-    const amount = findings.decode('A holding of user', userId, () => wholeNumber(stored));
-    if (amount !== undefined) snapshot.saw(holding, pair(userId, assetId), stored);
-  }
-}
+const indexed = account(
+  'assets',
+  ([userId, assetId], surplus) =>
+    `The index of the assets of user ${quote(userId)} ${surplus > 0 ? 'has a stray' : 'lacks'} ${quote(assetId)}`,
+  firstOf,
+);
 
 export const assetAudit = subjectAudit({
   counts: ['assets'],
-  keysById: [[holdings, seeHoldings]],
 
   async scan({ source, snapshot, findings, checked }) {
     for await (const [entries, lastEvent] of source.scanCounters(assets)) {
@@ -45,6 +43,14 @@ export const assetAudit = subjectAudit({
         );
       }
     }
+    await source.scan(holdings, (key, stored) => {
+      if (findings.decode('A holding of user', firstOf(key), () => wholeNumber(stored)))
+        snapshot.saw(holding, key, stored);
+    });
+    await source.scan(holdingsByUser, (key, score) => {
+      if (score === '0') snapshot.saw(indexed, key);
+      else findings.damaged('A holding of user', firstOf(key));
+    });
   },
 
   rollForward({ snapshot }, events) {
@@ -54,6 +60,7 @@ export const assetAudit = subjectAudit({
       for (const { userId, assetId, change, balance } of walletsOf(event)) {
         if (assetId === undefined) continue;
         snapshot.set(holding, pair(userId, assetId), balance > 0 ? String(balance) : null);
+        snapshot.set(indexed, pair(userId, assetId), balance > 0 ? '' : null);
         if (paidIn) snapshot.moved(assetSupply, assetId, change, event);
       }
     }
@@ -63,6 +70,7 @@ export const assetAudit = subjectAudit({
     ledger.add(created, 'stored', BigInt(partition.of(existing).size));
     partition.each(holding, (key, amount) => {
       const [userId = '', assetId = ''] = key.split('\t');
+      ledger.expected(indexed, key);
       ledger.expected(assetSupply, assetId, Number(amount));
       if (!partition.of(wallet).has(userId)) {
         findings.add('assets', `User ${quote(userId)} has asset ${quote(assetId)} and does not exist`);

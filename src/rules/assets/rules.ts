@@ -1,7 +1,8 @@
+import { readGroup, readValues } from '../../store/read-tables.js';
 import { addToTotal, totals } from '../../store/totals.js';
 import { readUnordered } from '../../store/unordered-pages.js';
 import { reads, reject, rules } from '../rule.js';
-import { assets, holdings } from './tables.js';
+import { assets, holdings, holdingsByUser } from './tables.js';
 
 /** The total that counts the assets, so that the loss of one shows. */
 export const ASSET_COUNT = 'assets';
@@ -35,12 +36,8 @@ export const assetReads = reads({
   },
 
   async holdings(redis, keys, query) {
-    const { items, cursor } = await readUnordered(
-      redis,
-      ['HSCAN', holdings.key(keys) + query.userId],
-      'holdings',
-      query,
-    );
-    return { items: items.map(([assetId, amount]) => ({ assetId, amount: Number(amount) })), cursor };
+    const { items: fields, cursor } = await readGroup(redis, holdingsByUser.key(keys), query.userId, 'holdings', query);
+    const amounts = await readValues(redis, keys, holdings, fields);
+    return { items: [...amounts].map(([field, amount]) => ({ assetId: field.split('\t')[1]!, amount })), cursor };
   },
 });

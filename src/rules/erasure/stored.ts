@@ -3,6 +3,7 @@ import { objectIn } from '../../store/codecs.js';
 import { SENT_BY } from '../../store/journal.js';
 import type { Task } from '../../store/migration.js';
 import { records } from '../../store/records.js';
+import { offerFactsIn } from '../offers/offer-events.js';
 import { editOrdersOfLine } from '../orders/order-events.js';
 import type { Order } from '../orders/order.js';
 import { fieldsOfOrder, isFormat1Order, orderIn, orderRecord } from '../orders/tables.js';
@@ -29,7 +30,7 @@ export function eraseLine(erasure: Erasure, line: string, at: number): string {
   const withOrders = editOrdersOfLine(line, (order) => eraseOrder(erasure, order, at));
   const [type, cause = '', metadata, facts = '', ...rest] = (withOrders ?? line).split('\v');
   const isAbout = erasure.commands.has(cause.split(SENT_BY)[0]!);
-  const erased = withOrders ? facts : JSON.stringify(erasure.eraseFacts(objectIn(facts), at));
+  const erased = withOrders || offerFactsIn(type, facts) ? facts : JSON.stringify(erasure.eraseFacts(objectIn(facts), at));
   return [type, cause, isAbout ? '' : metadata, erased, ...rest].join('\v');
 }
 

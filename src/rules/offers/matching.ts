@@ -6,41 +6,49 @@ import { reject, Rejection, type Spent } from '../rule.js';
 import { CLOSED_AT_ONCE } from '../users/lapse.js';
 import { moveFunds, peekWallet } from '../users/wallets.js';
 import { addToLevel, changeIndexes, closeOffer, countAsHeld, isLapsed, waitForOffers } from './book.js';
-import { type Offer, remainingOf, type Side, viewOffer } from './offer.js';
-import { books, levelOf, levels, offers, parseBookEntry, rankOf, sideOf } from './tables.js';
+import { journalTrade } from './offer-events.js';
+import { type Offer, remainingOf, type Side } from './offer.js';
+import { type BookEntry, books, levelOf, levels, offers, parseBookEntry, rankOf, sideOf } from './tables.js';
 
-const MOST_AHEAD = 512;
+/** How many resting offers are announced at a time. */
+const AHEAD = 64;
 
 type Taker = Pick<Offer, 'side' | 'assetId' | 'price'> & Partial<Pick<Offer, 'currency'>>;
 
 const opposite = (side: Side): Side => (side === 'buy' ? 'sell' : 'buy');
 
-/** For each side of a book, how many of its offers are loaded at once. It grows as a draft uses them up. */
-const lookAhead = perDraft(() => new Map<string, number>());
-
-/** Announces the reads of trading with the next resting offers that meet a price. */
-function peekResting(draft: Draft, taker: Taker, count: number): void {
+function peekResting(draft: Draft, taker: Taker, { rank, offerId, userId }: BookEntry): void {
   const side = opposite(taker.side);
-  for (const entry of books(draft).peek(sideOf(taker, side), count)) {
-    const { rank, offerId, userId } = parseBookEntry(entry);
-    if (rank > rankOf(side, taker.price)) return;
-    offers(draft).peek(offerId);
-    levels(draft).peek(levelOf(taker, side, rankOf(side, rank)));
-    peekWallet(draft, userId, taker.currency);
-    if (side === 'buy') holdings(draft).peek(userId, taker.assetId);
-  }
+  offers(draft).peek(offerId);
+  levels(draft).peek(levelOf(taker, side, rankOf(side, rank)));
+  peekWallet(draft, userId, taker.currency);
+  if (side === 'buy') holdings(draft).peek(userId, taker.assetId);
 }
 
-export const peekMatch = (draft: Draft, taker: Taker) => peekResting(draft, taker, 1);
+/** Announces the resting offers between two places in line that meet a price, and gives the place that it got to. */
+function peekInLine(draft: Draft, taker: Taker, from: number, to: number): number {
+  const side = opposite(taker.side);
+  for (const entry of books(draft).peek(sideOf(taker, side), to).slice(from)) {
+    const resting = parseBookEntry(entry);
+    if (resting.rank > rankOf(side, taker.price)) break;
+    peekResting(draft, taker, resting);
+    from++;
+  }
+  return from;
+}
 
-/** Takers come in crowds: if the best offer must be loaded, load the next ones on the same trip. */
-function loadBest(draft: Draft, taker: Taker, group: string): void {
-  peekResting(draft, taker, 1);
-  if (!draft.loading) return;
-  const count = Math.min(8 * (lookAhead(draft).get(group) ?? 2), MOST_AHEAD);
-  lookAhead(draft).set(group, count);
-  peekResting(draft, taker, count);
-  draft.awaitPeeked();
+/** For each side of a book: the takers that this pass of peeks has met, and the places that were announced for them. */
+const demands = perDraft(() => new Map<string, { first: Taker; takers: number; announced: number }>());
+
+/** Expects each taker of a group to use up one resting offer, so that all of those load on one trip. */
+export function peekMatch(draft: Draft, taker: Taker): void {
+  const group = sideOf(taker, opposite(taker.side));
+  let demand = demands(draft).get(group);
+  if (!demand) demands(draft).set(group, (demand = { first: taker, takers: 0, announced: 0 }));
+  if (taker === demand.first) demand.takers = 0;
+  const place = demand.takers++;
+  if (place % AHEAD !== 0 || place + AHEAD <= demand.announced) return;
+  demand.announced = peekInLine(draft, taker, demand.announced, place === 0 ? 2 : place + AHEAD);
 }
 
 function fill(draft: Draft, offer: Offer, units: number): void {
@@ -69,9 +77,8 @@ function trade(draft: Draft, taker: Offer, entry: string, resting: Offer, sums: 
   const wallets = [moveFunds(draft, buyerId, quantity, assetId)];
   if (buy.price > price) wallets.push(moveFunds(draft, buyerId, buy.price * quantity - total, currency));
   payOut(draft, payment, fee, wallets);
-  const [takerOfferId, offer] = [taker.offerId, viewOffer(resting)];
-  // prettier-ignore
-  draft.emit('offer.traded', { assetId, currency, price, quantity, fee, buyerId, sellerId, takerOfferId, offer, wallets });
+
+  journalTrade(draft, taker, resting, quantity, fee, wallets);
   sums.total += total;
   sums.fee += fee;
   return undefined;
@@ -92,10 +99,13 @@ export function match(draft: Draft, taker: Offer, spent: Spent): Traded | Reject
   while (taker.state === 'open') {
     const entry = books(draft).first(group);
     if (entry === undefined) break;
-    const { rank, offerId, userId } = parseBookEntry(entry);
+    const best = parseBookEntry(entry);
+    const { rank, offerId, userId } = best;
     if (rank > rankOf(side, taker.price)) break;
 
-    loadBest(draft, taker, group);
+    // If this offer must be loaded, load those behind it on the same trip.
+    peekResting(draft, taker, best);
+    if (draft.loading) peekInLine(draft, taker, 1, Math.max(AHEAD, 4 * spent.trades));
     const resting = offers(draft).edit(offerId);
     if (resting.state !== 'open')
       throw new Error(`The book names the offer ${JSON.stringify(offerId)}, which is closed`);

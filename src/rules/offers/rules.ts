@@ -21,7 +21,8 @@ import {
   waitForOffers,
 } from './book.js';
 import { match, peekMatch } from './matching.js';
-import { type Offer, remainingOf, viewOffer } from './offer.js';
+import { journalPlacing } from './offer-events.js';
+import { type Offer, remainingOf } from './offer.js';
 import { asPrunedId, levelOf, levels, levelScope, OFFER_COUNT, offers } from './tables.js';
 
 const wasPruned = (draft: Draft, offerId: string) => prunedIds(draft).has(asPrunedId(offerId));
@@ -81,7 +82,7 @@ export const offerRules = rules({
       if (rejection) return rejection;
 
       const offer = newOffer(draft, offerId, command);
-      draft.emit('offer.placed', { offer: viewOffer(offer), wallets: [setAside(draft, offer, quantity)] });
+      journalPlacing(draft, offer, setAside(draft, offer, quantity));
       const traded = match(draft, offer, spent);
       if (traded instanceof Rejection) return traded;
       const { total, fee, cutShort } = traded;

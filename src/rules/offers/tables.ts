@@ -26,22 +26,52 @@ interface Book {
 /** Joins what must be one group of an index, which a tab would end. */
 export const WITHIN = '\x1f';
 
-export const sideOf = ({ assetId, currency }: Book, side: Side) => assetId + WITHIN + (currency ?? '') + WITHIN + side;
-
 /** The best price has the lowest rank. Ranking a rank gives the price back. */
 export const rankOf = (side: Side, price: number) => (side === 'buy' ? limits.amount - price : price);
 
-export const levelOf = (book: Book, side: Side, price: number) =>
-  sideOf(book, side) + WITHIN + sortable(rankOf(side, price));
+const sideName = (assetId: string, currency: string, side: Side) => assetId + WITHIN + currency + WITHIN + side;
+
+const namesFor = (assetId: string, currency: string) => ({
+  assetId,
+  currency,
+  buy: { name: sideName(assetId, currency, 'buy'), levels: new Map<number, string>() },
+  sell: { name: sideName(assetId, currency, 'sell'), levels: new Map<number, string>() },
+});
+
+const LEVELS_KEPT = 1_024;
+let lastBook = namesFor('', '');
+
+/** A table must hash each new string that it is asked for, so the names within the last book are remembered. */
+function namesIn({ assetId, currency = '' }: Book, side: Side) {
+  if (assetId !== lastBook.assetId || currency !== lastBook.currency) lastBook = namesFor(assetId, currency);
+  return lastBook[side];
+}
+
+export const sideOf = (book: Book, side: Side) => namesIn(book, side).name;
+
+export function levelOf(book: Book, side: Side, price: number): string {
+  const { name, levels } = namesIn(book, side);
+  let level = levels.get(price);
+  if (levels.size === LEVELS_KEPT) levels.clear();
+  if (level === undefined) levels.set(price, (level = name + WITHIN + sortable(rankOf(side, price))));
+  return level;
+}
 
 /** It names the user too, so that their wallet loads along with the offer. */
 export const bookEntry = (it: Offer) =>
   `${sideOf(it, it.side)}\t${sortable(rankOf(it.side, it.price))}\t${sortable(it.sequence)}\t${it.offerId}\t${it.userId}`;
 
-export function parseBookEntry(entry: string): { rank: number; offerId: string; userId: string } {
-  const [, rank, , offerId = '', userId = ''] = entry.split('\t');
-  return { rank: Number(rank), offerId, userId };
+const DIGITS = sortable(0).length;
+
+export function parseBookEntry(entry: string) {
+  const rankAt = entry.indexOf('\t') + 1;
+  const idAt = rankAt + 2 * (DIGITS + 1);
+  const idEnd = entry.indexOf('\t', idAt);
+  const rank = Number(entry.slice(rankAt, rankAt + DIGITS));
+  return { rank, offerId: entry.slice(idAt, idEnd), userId: entry.slice(idEnd + 1) };
 }
+
+export type BookEntry = ReturnType<typeof parseBookEntry>;
 
 export const userEntry = ({ userId, sequence, offerId }: Offer) => `${userId}\t${sortable(sequence)}\t${offerId}`;
 

@@ -3,7 +3,7 @@ import { limits } from '../../contract/limits.js';
 import { luaBeside } from '../../redis/lua.js';
 import { byId } from '../../store/unordered-pages.js';
 import { pairsIn } from '../../store/walk.js';
-import { holdings } from '../assets/tables.js';
+import { holdings, holdingsByUser } from '../assets/tables.js';
 import { readTerms } from '../items/reads.js';
 import { inventory, listingsBySeller, listingsOf, viewListing } from '../items/tables.js';
 import { reads } from '../rule.js';
@@ -19,7 +19,8 @@ export const userReads = reads({
       shoppers.key(keys),
       inventory.key(keys) + userId,
       listingsBySeller.key(keys) + userId,
-      holdings.key(keys) + userId,
+      holdingsByUser.key(keys),
+      holdings.key(keys),
     ];
     const most = limits.userListItems;
     const reply = await redis.eval(READ_USER, names.length, ...names, userId, most, lists ? most : -1);
@@ -33,8 +34,7 @@ export const userReads = reads({
     ];
     if (!balance) return null;
     const { heldFunds = 0, frozen = false } = shopper ? asShopper.decode(shopper) : {};
-    const assets =
-      held && Object.fromEntries([...pairsIn(held)].sort(byId).map(([id, amount]) => [id, Number(amount)]));
+    const assets = held && Object.fromEntries([...pairsIn(held)].map(([id, amount]) => [id, Number(amount)]));
     const summary = { userId, name: name ?? '', funds: Number(balance), heldFunds, frozen, ...(assets && { assets }) };
     if (!lists) return summary;
     if (!items || !prices) {

@@ -1,12 +1,12 @@
 import { limits } from '../../contract/limits.js';
 import type { WalletChange } from '../../contract/subjects/users.js';
 import type { Cell } from '../../store/cell-table.js';
-import { asNumber, asText } from '../../store/codecs.js';
+import { asNumber, asText, pair } from '../../store/codecs.js';
 import { table } from '../../store/declare.js';
 import type { Draft } from '../../store/draft.js';
 import { KeyTable } from '../../store/table.js';
 import type { Workspace, Write } from '../../store/workspace.js';
-import { holdings } from '../assets/tables.js';
+import { holdings, holdingsByUser } from '../assets/tables.js';
 import { reject } from '../rule.js';
 import { userScope } from '../scopes.js';
 import { shoppers } from './shoppers.js';
@@ -88,9 +88,14 @@ export function checkCredit(draft: Draft, userId: string, amount: number, assetI
 }
 
 export function moveFunds(draft: Draft, userId: string, change: number, assetId?: string): WalletChange {
-  const balance = balanceOf(draft, userId, assetId) + change;
-  if (assetId === undefined) funds(draft).set(balance, userId);
-  else if (balance === 0) holdings(draft).delete(userId, assetId);
+  const before = balanceOf(draft, userId, assetId);
+  const balance = before + change;
+  if (assetId === undefined) {
+    funds(draft).set(balance, userId);
+    return { userId, change, balance };
+  }
+  if (balance === 0) holdings(draft).delete(userId, assetId);
   else holdings(draft).set(balance, userId, assetId);
-  return assetId === undefined ? { userId, change, balance } : { userId, change, balance, assetId };
+  if (before === 0 || balance === 0) holdingsByUser(draft)[balance === 0 ? 'remove' : 'add'](pair(userId, assetId));
+  return { userId, change, balance, assetId };
 }
