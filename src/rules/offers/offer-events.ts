@@ -15,17 +15,16 @@ import { asOffer, type Offer, viewOffer } from './offer.js';
 
 const NEXT = '\x1e';
 
-function journal(draft: Draft, type: string, facts: string, wallets: WalletChange[]): void {
-  for (const { userId, assetId = '', change, balance } of wallets) {
-    facts += `${NEXT}${userId}\t${assetId}\t${change}\t${balance}`;
-  }
-  draft.journal.add(type, draft.cause, facts);
+function journal(draft: Draft, type: string, parts: string[], wallets: WalletChange[]): void {
+  for (const { userId, assetId = '', change, balance } of wallets)
+    parts.push(`${userId}\t${assetId}\t${change}\t${balance}`);
+  draft.journal.add(type, draft.cause, parts.join(NEXT));
   // Everyone whom the event names has a wallet in it.
   for (const { userId } of wallets) noteEvent(draft, userId);
 }
 
 export function journalPlacing(draft: Draft, offer: Offer, setAside: WalletChange): void {
-  journal(draft, 'offer.placed', asOffer.encode(offer), [setAside]);
+  journal(draft, 'offer.placed', [asOffer.encode(offer)], [setAside]);
 }
 
 export function journalTrade(
@@ -37,7 +36,7 @@ export function journalTrade(
   wallets: WalletChange[],
 ): void {
   const trade = `${taker.offerId}\t${taker.userId}\t${quantity}\t${fee}`;
-  journal(draft, 'offer.traded', asOffer.encode(resting) + NEXT + trade, wallets);
+  journal(draft, 'offer.traded', [asOffer.encode(resting), trade], wallets);
 }
 
 function walletIn(part: string): WalletChange {

@@ -27,10 +27,12 @@ export interface Offer {
 export const remainingOf = ({ state, quantity, filled }: Offer) => (state === 'open' ? quantity - filled : 0);
 
 export const asOffer: Codec<Offer> = {
-  encode: (it) =>
-    `${it.offerId}\t${it.userId}\t${it.side}\t${it.assetId}\t${it.currency ?? ''}\t${it.state}\t${it.commandId}\t` +
-    `${it.price}\t${it.quantity}\t${it.filled}\t${it.feeBasisPoints}\t${it.sequence}\t` +
-    `${it.createdAtMs}\t${it.updatedAtMs - it.createdAtMs}\t${it.expiresAtMs}`,
+  // Joined, since a concatenation would keep each of its pieces alive until the commit.
+  // prettier-ignore
+  encode: (it) => [
+    it.offerId, it.userId, it.side, it.assetId, it.currency, it.state, it.commandId, it.price, it.quantity, it.filled,
+    it.feeBasisPoints, it.sequence, it.createdAtMs, it.updatedAtMs - it.createdAtMs, it.expiresAtMs,
+  ].join('\t'),
   decode(stored) {
     const parts = stored.split('\t');
     const [offerId = '', userId = '', side, assetId = '', currency, , commandId = ''] = parts;
