@@ -10,7 +10,12 @@ export const sighting = {
   order: ({ orderId, state }) => `order ${orderId} ${state}`,
   user: ({ userId, funds }) => `user ${userId} ${funds}`,
   listing: ({ sellerId, itemId, price }) => `listing ${sellerId} ${itemId} ${price}`,
+  offer: ({ offerId, state, filled }) => `offer ${offerId} ${state} ${filled}`,
+  quota: ({ quotaId, stock, held, sold }) => `quota ${quotaId} ${stock} ${held} ${sold}`,
 };
+
+/** A prune leaves orders in these states. */
+export const isLive = (state) => state === 'held' || state === 'waiting';
 
 const hasLapsed = ({ lapsed }, result) => lapsed?.some((record) => isDeepStrictEqual(record.result, result));
 
@@ -86,7 +91,7 @@ export class Ledger {
     this.prunedBeforeMs = beforeMs;
     const old = [];
     for (const [id, record] of records) {
-      if (record.atMs >= beforeMs || record.state === 'held') continue;
+      if (record.atMs >= beforeMs || isLive(record.state)) continue;
       const entry = this.entries.get(id);
       this.read(entry, record.result);
       if (record.result.status === 'accepted') entry.prunable = record;

@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { LONG_HOLD_MS } from '../workload/commands.js';
+import { LONG_HOLD_MS } from '../workload/values.js';
 import { sighting } from './ledger.js';
 
 const RETRY_MS = 150;
@@ -9,6 +9,8 @@ export class Onlooker {
   reads = 0;
   /** Holds that the follower expects to see end. */
   shortHolds = new Set();
+  /** When the last hold, listing, offer or sale runs out, of those that do so within the round. */
+  lastDeadlineMs = 0;
   cursor = '0';
   /** The time of the last event that was followed. */
   reachedMs = 0;
@@ -45,14 +47,17 @@ export class Onlooker {
     if (!this.#open) return;
     for (const event of page.items) {
       this.ledger.followed.push(JSON.stringify(event));
-      const { order } = event;
-      if (!order) continue;
-      const short = order.state === 'held' && Date.parse(order.expiresAt) - Date.now() < LONG_HOLD_MS / 2;
-      this.shortHolds[short ? 'add' : 'delete'](order.orderId);
+      this.#noteDeadline(event);
     }
     this.cursor = page.cursor;
     if (page.items.length > 0) this.reachedMs = Date.parse(page.items.at(-1).at);
     if (page.items.length < 1_000) await sleep(100);
+  }
+
+  #noteDeadline({ at, order, offer, sale, expiresAt }) {
+    const time = Date.parse(order?.expiresAt ?? offer?.expiresAt ?? sale?.endsAt ?? expiresAt);
+    if (time - Date.parse(at) < LONG_HOLD_MS / 2) this.lastDeadlineMs = Math.max(this.lastDeadlineMs, time);
+    if (order) this.shortHolds[order.state === 'held' && time <= this.lastDeadlineMs ? 'add' : 'delete'](order.orderId);
   }
 
   async #look() {
@@ -68,6 +73,8 @@ export class Onlooker {
       async () => see('order', [await reader.order(workload.holds.pick())]),
       async () => see('order', (await reader.orders({ userId: random.pick(workload.users), limit: 10 })).items),
       async () => see('listing', (await reader.market({ limit: 10 })).items),
+      async () => see('offer', [await reader.offer(workload.offers.pick())]),
+      async () => see('quota', [await reader.quota(workload.seatedQuotas.pick())]),
       () => this.#lookUpResult(),
     ])();
     this.reads++;

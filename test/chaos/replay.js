@@ -1,64 +1,96 @@
+import { endings, expiries, servings } from '../model/chores.js';
+import { listingKey } from '../model/items.js';
 import { Model } from '../model/model.js';
-import { saleView } from '../model/sales.js';
-import { sighting } from './ledger.js';
 
 /** What it is called when the shop accepted a command that the model rejects for this reason. */
 const BROKEN_BY = {
   sold_out: 'oversold',
   stock_in_use: 'oversold',
+  seat_taken: 'oversold',
   limit_reached: 'over-limit',
+  voucher_used_up: 'over-limit',
   insufficient_funds: 'negative-balance',
   order_expired: 'used-after-expiry',
 };
 
 /**
- * Has the model decide the commands that were sent, in the order and at the times that the journal gives them.
- * It must accept each, and write the same event.
+ * Has the model decide the commands that were sent, in the order and at the times that the journal gives them. It must
+ * accept each, and write the same events. Every other event must be that of a chore which the model allows just then.
  */
 export class Replay {
   model = new Model();
-  /** By sale, each level of available stock and when it was reached. */
-  levels = new Map();
 
-  /** `unseen` holds sightings, and loses each one that the shop passes through. */
-  constructor(violations, unseen) {
-    Object.assign(this, { violations, unseen });
+  /** `mayBeGone` says whether an order may have been pruned. `onChange` gets the events of each command or chore. */
+  constructor(violations, { mayBeGone, onChange } = {}) {
+    Object.assign(this, { violations, mayBeGone, onChange });
   }
 
-  /** Throws if the event is about something that does not exist. */
-  follow({ cursor, ...event }, command) {
+  /** `commandOf` finds a command by its id. Throws if the event is about something that does not exist. */
+  follow({ cursor, ...event }, commandOf) {
     const { model, violations } = this;
-    const broken = event.type === 'order.expired' ? this.#expire(event) : this.#decide(event, command);
-    if (broken) return violations.add(broken.kind, `event ${cursor}`, { reason: broken.reason, event });
-    const written = model.events.splice(0);
-    violations.expectSame('wrong-event', `event ${cursor}`, [event], written);
-    for (const each of written) this.#passThrough(each);
+    if (model.events[0]?.commandId !== event.commandId) this.expectNoEventsOwed();
+    if (model.events.length === 0) {
+      model.now = event.at;
+      const chore = this.choreOf(event);
+      const broken = chore ? this.#do(chore) : this.#decide(commandOf(event.commandId), event.at);
+      if (broken) return violations.add(broken.kind, `event ${cursor}`, { ...broken, event });
+      this.onChange?.(model.events);
+    }
+    violations.expectSame('wrong-event', `event ${cursor}`, event, model.events.shift());
   }
 
-  #expire({ order: { orderId }, at }) {
-    const { state, expiresAt } = this.model.orders.get(orderId);
-    if (state !== 'held') return { kind: 'doubled-effect' };
-    if (at < expiresAt) return { kind: 'early-expiry' };
-    this.model.expire(orderId, at);
+  expectNoEventsOwed() {
+    this.violations.expectSame('missing-event', 'after a command', [], this.model.events.splice(0));
   }
 
-  #decide({ at }, command) {
+  /** The work that commands have started, and that has yet to be done. */
+  workOwed() {
+    const chores = [...this.#endings([...this.model.sales.keys()]), ...servings(this.model)];
+    return chores.filter(({ optional }) => !optional).map(({ name }) => name);
+  }
+
+  /** For an event that no command asked for: the chores of its kind, which one it is, and what it is if none is. */
+  choreOf(event) {
+    const { type, order, offer } = event;
+    const expiry = (name) => ({ allowed: expiries, name: `expire ${name}`, kind: 'wrong-expiry' });
+    if (type === 'order.expired') return expiry(`order ${order.orderId}`);
+    if (type === 'offer.expired') return expiry(`offer ${offer.offerId}`);
+    if (type === 'listing.expired') return expiry(`listing ${listingKey(event)}`);
+    if (!order) return undefined;
+    const reason = event.reason ?? order.reason;
+    if (reason === 'sale_cancelled') {
+      return {
+        allowed: () => this.#endings(this.#salesLeftBy(event)),
+        name: `end ${order.orderId}`,
+        kind: 'wrongly-ended',
+      };
+    }
+    if (reason || (type === 'order.held' && this.model.orders.get(order.orderId)?.state === 'waiting')) {
+      return { allowed: servings, name: `serve ${order.orderId}`, kind: 'served-out-of-turn' };
+    }
+  }
+
+  #endings(saleIds) {
+    return saleIds.flatMap((saleId) => endings(this.model, saleId, this.mayBeGone));
+  }
+
+  /** An order of two cancelled sales can lose the line of either first. */
+  #salesLeftBy({ type, order }) {
+    const kept = type === 'order.reduced' ? order.lines : [];
+    const saleIds = this.model.orders.get(order.orderId).lines.map(({ saleId }) => saleId);
+    return saleIds.filter((saleId) => !kept.some((line) => line.saleId === saleId));
+  }
+
+  #do({ allowed, name, kind }) {
+    const chores = allowed(this.model);
+    const chore = chores.find((each) => each.name === name);
+    if (!chore) return { kind, allowed: chores.slice(0, 5).map((each) => each.name) };
+    chore.run();
+  }
+
+  #decide(command, at) {
     const { replayed, reason } = this.model.apply(command, at);
     if (replayed) return { kind: 'doubled-effect' };
     if (reason) return { kind: BROKEN_BY[reason] ?? 'wrongly-accepted', reason };
-  }
-
-  #passThrough(event) {
-    const { unseen, levels } = this;
-    const { type, at, order, wallets = [] } = event;
-    for (const { userId, balance } of wallets) unseen.delete(sighting.user({ userId, funds: balance }));
-    if (type === 'item.listed') unseen.delete(sighting.listing(event));
-    if (order) unseen.delete(sighting.order(order));
-    for (const { saleId } of order?.lines ?? (event.saleId ? [event] : [])) {
-      const sale = saleView(this.model, saleId);
-      unseen.delete(sighting.sale(sale));
-      if (!levels.has(saleId)) levels.set(saleId, []);
-      levels.get(saleId).push({ atMs: Date.parse(at), available: sale.available });
-    }
   }
 }

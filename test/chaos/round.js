@@ -17,6 +17,8 @@ import { Violations } from './violations.js';
 const SHOPS = ['a', 'b', 'c'];
 /** With no fault under way, a shop that answers nothing for this long has failed to recover. */
 const STUCK_MS = 60_000;
+/** Time for what has run out to expire, and for the work that follows. */
+const CLEAN_UP_MS = 1_500;
 
 const sum = (list, valueOf) => list.reduce((total, item) => total + valueOf(item), 0);
 const unreadable = (violations) => (error) => violations.add('unreadable', error.message);
@@ -114,7 +116,7 @@ export class Round {
       await this.#until(`the queue of ${shop} to empty`, async () => (await this.#jobsLeft(shop)) === 0);
       await this.#until(`the holds of ${shop} to expire`, async () => {
         const { cursor } = onlooker;
-        const rested = onlooker.shortHolds.size === 0;
+        const rested = onlooker.shortHolds.size === 0 && Date.now() > onlooker.lastDeadlineMs + CLEAN_UP_MS;
         return rested && (await reader.events({ cursor, limit: 1 }).catch(() => undefined))?.items.length === 0;
       });
     }

@@ -1,7 +1,14 @@
+import { all } from '../model/helpers.js';
 import { marketView } from '../model/items.js';
+import { asJson } from '../model/model.js';
+import { offerView, openOffers } from '../model/offers.js';
+import { orderView } from '../model/order-records.js';
+import { promotionView } from '../model/promotions.js';
 import { salesView } from '../model/sales.js';
+import { quotaView } from '../model/stock.js';
 import { userView } from '../model/users.js';
-import { sighting } from './ledger.js';
+import { History } from './history.js';
+import { isLive, sighting } from './ledger.js';
 import { readRecords } from './records.js';
 import { Replay } from './replay.js';
 
@@ -18,12 +25,19 @@ export async function verifyShop({ shop, ledger, client, redis, violations, cutS
   for (const [id, { prunable }] of ledger.entries) if (prunable && !records.has(id)) records.set(id, prunable);
   const unseen = new Set(ledger.sightings);
   for (const { result } of records.values()) {
-    if (result.orderState) unseen.add(sighting.order({ orderId: result.orderId, state: result.orderState }));
+    for (const { orderId, orderState } of result.results ?? [result]) {
+      if (orderState) unseen.add(sighting.order({ orderId, state: orderState }));
+    }
   }
 
-  const replay = new Replay(violations, unseen);
+  const mayBeGone = ({ state, updatedAt }) => !isLive(state) && Date.parse(updatedAt) < ledger.prunedBeforeMs;
+
+  const replay = new Replay(violations, { mayBeGone, onChange: (events) => history.note(events) });
+  const { model } = replay;
+  const history = new History(model, unseen);
   await replayJournal(client, ledger, replay, violations);
   for (const state of unseen) violations.add('state-not-in-journal', state);
+  if (!cutShort) for (const chore of replay.workOwed()) violations.add('work-left-undone', chore);
 
   const decided = { accepted: 0, rejected: 0 };
   for (const [id, entry] of ledger.entries) {
@@ -31,10 +45,11 @@ export async function verifyShop({ shop, ledger, client, redis, violations, cutS
     const record = records.get(id) ?? (told ? undefined : lapsed.at(-1));
     if (record) decided[record.result.status]++;
     if (told || !cutShort) checkDelivery(entry, record?.result, violations);
-    checkEffect(command, record, replay, violations);
-    for (const rejection of lapsed) if (rejection !== record) checkRejection(command, rejection, replay, violations);
+    checkEffect(command, record, history, violations);
+    for (const rejection of lapsed) if (rejection !== record) checkRejection(command, rejection, history, violations);
   }
-  await checkFinalState(client, replay.model, violations);
+  await checkFinalState(client, model, violations);
+  await checkOrders(client, model, mayBeGone, violations);
   return decided;
 }
 
@@ -56,12 +71,13 @@ async function replayJournal(client, ledger, replay, violations) {
       if (parseInt(event.cursor) !== count) violations.add('journal-gap', `event ${count} has cursor ${event.cursor}`);
       if (seen && seen !== JSON.stringify(event)) violations.add('changed-event', `${seen} became`, event);
       try {
-        replay.follow(event, entries.get(event.commandId).command);
+        replay.follow(event, (id) => entries.get(id).command);
       } catch (error) {
         violations.add('impossible-event', error.message, event);
       }
     }
   }
+  replay.expectNoEventsOwed();
   if (followed.length > count) violations.add('changed-event', `${followed.length} were seen, and ${count} remain`);
 }
 
@@ -75,43 +91,51 @@ function checkDelivery({ command, told, mayRun, enqueued }, result, violations) 
   else if (told) violations.expectSame('changed-result', id, result, told);
 }
 
-function checkEffect(command, record, replay, violations) {
-  const { id, type } = command;
+function checkEffect(command, record, history, violations) {
+  const { id, commands: steps = [command] } = command;
   const result = record?.result;
-  const { decided, orders } = replay.model;
+  const { decided } = history.model;
   if (decided.has(id)) {
     violations.expectSame('result-differs-from-effect', id, result, decided.get(id).result);
-    violations.expectSame('wrong-final-state', `order ${id}`, record?.state, orders.get(id)?.state);
-  } else if (result?.status === 'accepted' && !MAY_DO_NOTHING.includes(type)) {
+  } else if (result?.status === 'accepted' && !steps.every(({ type }) => MAY_DO_NOTHING.includes(type))) {
     violations.add('lost-effect', id, result);
-  } else if (record) checkRejection(command, record, replay, violations);
+  } else if (record) checkRejection(command, record, history, violations);
 }
 
-function checkRejection(command, { result, atMs }, replay, violations) {
-  if (result.reason === 'sold_out' && !wasSoldOut(command, result, atMs, replay)) {
+/** The journal cannot show what a transaction's earlier steps would have done, so only the first is judged. */
+function checkRejection(command, { result, atMs }, history, violations) {
+  if (result.reason !== 'sold_out' || result.step > 0) return;
+  if (!history.wasSoldOut(command.commands?.[0] ?? command, result, atMs))
     violations.add('stranded', command.id, result);
-  }
-}
-
-/** Rejections are not journalled, so any level of stock within the millisecond of the decision will do. */
-function wasSoldOut({ lines }, { saleId, available }, atMs, { levels }) {
-  const wanted = lines.reduce((sum, line) => sum + (line.saleId === saleId ? line.quantity : 0), 0);
-  const history = levels.get(saleId) ?? [];
-  for (let i = history.length - 1; i >= 0; i--) {
-    if (history[i].atMs <= atMs && history[i].available === available) return available < wanted;
-    if (history[i].atMs < atMs) break;
-  }
-  return false;
 }
 
 async function checkFinalState(client, model, violations) {
-  const expectSame = (...args) => violations.expectSame('wrong-final-state', ...args);
-  const users = [...model.users.keys()].map(async (userId) =>
-    expectSame(`user ${userId}`, await client.user(userId), userView(model, userId)),
-  );
-  const sales = salesView(model).map(async (sale) =>
-    expectSame(`sale ${sale.saleId}`, await client.sale(sale.saleId), sale),
-  );
-  await Promise.all([...users, ...sales]);
+  const expectSame = (what, found, expected) =>
+    violations.expectSame('wrong-final-state', what, found, asJson(expected));
+  const views = {
+    user: [...model.users.keys()].map((userId) => userView(model, userId)),
+    asset: all(model.assets),
+    offer: openOffers(model).map(offerView),
+    sale: salesView(model),
+    quota: [...model.quotas.keys()].map((quotaId) => quotaView(model, quotaId)),
+    promotion: [...model.promotions.keys()].map((promotionId) => promotionView(model, promotionId)),
+  };
+  for (const [read, list] of Object.entries(views)) {
+    const idOf = (view) => view[`${read}Id`];
+    await Promise.all(
+      list.map(async (view) => expectSame(`${read} ${idOf(view)}`, await client[read](idOf(view)), view)),
+    );
+  }
   expectSame('market', (await client.market({ limit: 1_000 })).items, marketView(model));
+}
+
+async function checkOrders(client, model, mayBeGone, violations) {
+  const orders = all(model.orders).map((order) => asJson(orderView(model, order)));
+
+  for (let some; (some = orders.splice(0, 1_000)).length > 0;) {
+    const found = await Promise.all(some.map(({ orderId }) => client.order(orderId)));
+    some.forEach((order, i) => {
+      if (found[i] || !mayBeGone(order)) violations.expectSame('wrong-final-state', 'an order', found[i], order);
+    });
+  }
 }

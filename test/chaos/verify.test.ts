@@ -1,7 +1,12 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { pruneShop } from '../../src/operations/prune/prune.js';
 import { stoppedBy } from '../../src/store/loss.js';
+import { allEvents, HOUR, times } from '../support/commerce.js';
+import { seeded } from '../support/random.js';
 import { openShop, until } from '../support/shop.js';
+import { justNow } from '../upkeep/fixtures.js';
+import { DROPS } from '../workload/mixes.js';
+import { Workload } from '../workload/workload.js';
 import { Ledger } from './ledger.js';
 import { readRecords } from './records.js';
 import { verifyShop } from './verify.js';
@@ -16,7 +21,7 @@ const COMMANDS = [
   order('late', 'ada'),
 ];
 
-/** Runs the commands, lets `spoil` change the shop or what its callers remember, and returns the kinds found. */
+/** Runs the commands, lets `spoil` change the shop or what its callers remember, and returns what is found. */
 async function findingsAfter(spoil) {
   const shop = await openShop();
   try {
@@ -30,7 +35,7 @@ async function findingsAfter(spoil) {
 
     await spoil({ ...shop, ledger, entry: (id) => ledger.entries.get(id) });
     await verifyShop({ shop: name, ledger, client, redis, violations });
-    return Object.keys(all.found);
+    return all.found;
   } finally {
     await shop.close();
   }
@@ -44,6 +49,21 @@ async function pruneAll({ client, redis, name, target, ledger }, expectedMs) {
   const before = new Date((await client.events()).items.at(-1).at);
   ledger.expectPrune(expectedMs ?? before.getTime(), await readRecords(redis, name, ledger));
   await until(async () => (await pruneShop(target, name, { before })) && !(await client.result('first')));
+}
+
+/** An order for two units is passed over, and a later one for one unit is served. */
+async function serveOneOfTwo({ client, ledger }) {
+  const waiting = (id, quantity) => ({
+    ...order(id, 'ada'),
+    lines: [{ saleId: 'gpu', quantity }],
+    wait: true,
+    holdMs: HOUR,
+  });
+  const restock = (id) => ({ id, type: 'adjust-stock', saleId: 'gpu', delta: 1 });
+  const rich = { id: 'rich', type: 'deposit', userId: 'ada', amount: 50 };
+  for (const command of [rich, waiting('older', 2), waiting('newer', 1), restock('more'), restock('last')]) {
+    ledger.answered(ledger.enter(command), await client.send(command));
+  }
 }
 
 const spoilers = {
@@ -60,6 +80,18 @@ const spoilers = {
     await redis.hdel(keys.records, 'first');
     await client.send(order('first', 'ada'));
   },
+  'missing-event': ({ entry }) => {
+    const { id, ...step } = entry('user').command;
+    entry('user').command = { id, type: 'transaction', commands: [step, { type: 'create-user', userId: 'bo' }] };
+  },
+  'served-out-of-turn': async (shop) => {
+    await serveOneOfTwo(shop);
+    shop.entry('older').command.lines[0].quantity = 1;
+  },
+  'work-left-undone': async (shop) => {
+    await serveOneOfTwo(shop);
+    shop.entry('last').command.delta = 2;
+  },
   'decided-twice': ({ ledger, entry }) => ledger.answered(entry('first'), entry('first').told),
   'lost-result': ({ redis, keys }) => redis.hdel(keys.rejections, 'late'),
   'changed-result': ({ entry }) => (entry('first').told.total = 4),
@@ -72,7 +104,7 @@ const spoilers = {
 };
 
 test('a sound shop passes', async () => {
-  expect(await findingsAfter(() => undefined)).toEqual([]);
+  expect(await findingsAfter(() => undefined)).toEqual({});
 });
 
 test('a pruned shop passes, also when a rejected id is then accepted', async () => {
@@ -86,9 +118,33 @@ test('a pruned shop passes, also when a rejected id is then accepted', async () 
     }
     expect(entry('late').told.status).toBe('accepted');
   });
-  expect(findings).toEqual([]);
+  expect(findings).toEqual({});
+});
+
+test('a shop passes after the load of the harness, with a prune in the middle', async () => {
+  const findings = await findingsAfter(async ({ client, ledger, redis, name, target }) => {
+    const workload = new Workload(seeded(1), { ...DROPS, shortHolds: 0, maxStock: 100, venues: 1 / 500 });
+    async function send(commands) {
+      const results = await client.sendBatch(commands);
+      commands.forEach((command, i) => {
+        ledger.answered(ledger.enter(command), results[i]);
+        workload.learn(command, results[i]);
+      });
+    }
+    const load = async () => {
+      for (let i = 0; i < 4; i++) await send(times(300, () => workload.next()));
+    };
+    await send(workload.opening());
+    await load();
+    const before = await justNow({ redis });
+    ledger.followed = (await allEvents(client)).map((event) => JSON.stringify(event));
+    ledger.expectPrune(before.getTime(), await readRecords(redis, name, ledger));
+    await pruneShop(target, name, { before });
+    await load();
+  });
+  expect(findings).toEqual({});
 });
 
 test.each(Object.keys(spoilers))('the checks find %s', async (kind) => {
-  expect(await findingsAfter(spoilers[kind])).toContain(kind);
+  expect(Object.keys(await findingsAfter(spoilers[kind]))).toContain(kind);
 });

@@ -1,54 +1,108 @@
 /*
  * A second, deliberately naive shop, written from the documentation and sharing no code with the first. It has no
- * clock: it is told the time of each command, and when a hold expires. It knows no limit of size, so no `overflow`.
+ * clock, and does nothing by itself: it is told the time of each command, and when to do a chore. It knows no limit
+ * of size, so no `overflow`.
  */
 import { isDeepStrictEqual } from 'node:util';
 import { assetRules } from './assets.js';
+import { layOver, no } from './helpers.js';
 import { itemRules } from './items.js';
-import { expire, orderRules } from './orders.js';
-import { no } from './helpers.js';
+import { offerRules } from './offers.js';
+import { orderRules } from './orders.js';
+import { promotionRules } from './promotions.js';
+import { quotaRules } from './quotas.js';
+import { returnRules } from './returns.js';
 import { saleRules } from './sales.js';
+import { Table } from './table.js';
 import { userRules } from './users.js';
 
 /** Each takes the shop and a command, and returns a rejection or the facts of the accepted result. */
-const rules = { ...userRules, ...itemRules, ...saleRules, ...orderRules, ...assetRules };
+const rules = {
+  ...{ ...userRules, ...assetRules, ...itemRules, ...offerRules },
+  ...{ ...saleRules, ...quotaRules, ...promotionRules, ...orderRules, ...returnRules },
+
+  transaction(shop, { id, metadata, commands }) {
+    const results = [];
+    for (const [step, command] of commands.entries()) {
+      shop.cause = { commandId: id, metadata: layOver(metadata, command.metadata) };
+      const facts = rules[command.type](shop, { ...command, id, metadata: shop.cause.metadata });
+      if (facts.status === 'rejected') return { ...facts, step };
+      results.push({ type: command.type, status: 'accepted', ...facts });
+    }
+    return { results };
+  },
+};
 
 /** A copy as a caller would get it, without undefined fields or negative zeros. */
-const asJson = (value) => JSON.parse(JSON.stringify(value));
+export const asJson = (value) => JSON.parse(JSON.stringify(value));
+
+/** `tallies` has what each sale's orders added up to when one of them last changed. */
+const TABLES = 'users assets listings offers campaigns sales quotas promotions vouchers orders tallies'.split(' ');
 
 export class Model {
-  users = new Map();
-  assets = new Set();
-  listings = [];
-  campaigns = new Map();
-  sales = new Map();
-  orders = new Map();
-  /** Oldest first, also for buyers who have no wallet. */
-  ordersByUser = new Map();
+  fee = { basisPoints: 0 };
   events = [];
   /** By id, each command and its result. */
   decided = new Map();
+  /** Rises with everything whose age matters. */
+  serial = 0;
+
+  /** By sale and by user, the id of every order that ever named it. It only spares a search through all orders. */
+  #mentions = new Map();
+
+  constructor() {
+    for (const name of TABLES) this[name] = new Table();
+  }
 
   /** Decides a command at an ISO time. */
   apply(command, now) {
-    const { id, type, metadata } = command;
+    const { id, type } = command;
     const first = this.decided.get(id);
     if (first && isDeepStrictEqual(first.command, command)) return { ...first.result, replayed: true };
     if (first) return { id, type, ...no('id_conflict') };
-    Object.assign(this, { now, cause: { commandId: id, metadata } });
-    const result = asJson({ id, type, status: 'accepted', ...rules[type](this, command) });
+    const goBack = this.mark();
+    const result = this.decide(command, now);
+    if (result.status === 'rejected') goBack();
     this.decided.set(id, { command, result });
     return result;
   }
 
-  expire(orderId, now) {
-    const order = this.orders.get(orderId);
-    Object.assign(this, { now, cause: { commandId: orderId, metadata: order.metadata } });
-    expire(this, order);
+  /** Neither records the result, nor undoes what a rejected command has changed. */
+  decide(command, now) {
+    const { id, type, metadata } = command;
+    Object.assign(this, { now, cause: { commandId: id, metadata }, trades: 0 });
+    return asJson({ id, type, status: 'accepted', ...rules[type](this, command) });
+  }
+
+  /** Returns a function that goes back to this moment. The next mark takes its place. */
+  mark() {
+    const { fee } = this;
+    const { length } = this.events;
+    for (const name of TABLES) this[name].mark();
+    return () => {
+      for (const name of TABLES) this[name].goBack();
+      this.fee = fee;
+      this.events.length = length;
+    };
   }
 
   emit(type, facts) {
     this.events.push(asJson({ type, at: this.now, ...this.cause, ...facts }));
     return facts;
+  }
+
+  putOrder(order) {
+    const saleIds = [...order.lines, ...(this.orders.get(order.orderId)?.lines ?? [])].map(({ saleId }) => saleId);
+    for (const saleId of saleIds) this.tallies.delete(saleId);
+    for (const name of [`user ${order.userId}`, ...saleIds.map((saleId) => `sale ${saleId}`)]) {
+      this.#mentions.set(name, (this.#mentions.get(name) ?? new Set()).add(order.orderId));
+    }
+    this.orders.set(order.orderId, order);
+    return order;
+  }
+
+  /** At least every order that has to do with a `sale` or a `user`. */
+  ordersNaming(kind, id) {
+    return [...(this.#mentions.get(`${kind} ${id}`) ?? [])].map((orderId) => this.orders.get(orderId)).filter(Boolean);
   }
 }

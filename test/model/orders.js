@@ -1,124 +1,155 @@
-import { no, sum } from './helpers.js';
-import { saleView } from './sales.js';
-import { noUser, pay, tooPoor } from './users.js';
+import { firstOf, no, sum } from './helpers.js';
+import { amend, announce, cost, deadline, fromWallet, inCancelledSale, newOrder, noOrder } from './order-records.js';
+import { notIn, orderExists, overLimit, release, status, walletTotal, withCodes } from './order-records.js';
+import { notApplicable, priceWith, promotionOf, spelling, usedUp } from './promotions.js';
+import { freeSeats, notFree, seatedQuotaOf } from './quotas.js';
+import { ended, noSale, notLive } from './sales.js';
+import { leftForNewcomer } from './stock.js';
+import { frozen, noUser, tooPoor } from './wallets.js';
 
-const termsOf = (shop, { saleId }) => shop.sales.get(saleId).terms;
-const ofCodes = (shop, line) => termsOf(shop, line).kind === 'codes';
-const deadline = (shop, holdMs) => new Date(Date.parse(shop.now) + holdMs).toISOString();
-const cost = (lines) => sum(lines, ({ quantity, price }) => quantity * price);
+/** One line for each sale, with the seats that are named for it. */
+export const merged = (lines) =>
+  [...new Set(lines.map(({ saleId }) => saleId))].map((saleId) => {
+    const same = lines.filter((line) => line.saleId === saleId);
+    return { saleId, quantity: sum(same, (line) => line.quantity), seats: same.flatMap((line) => line.seats ?? []) };
+  });
 
-/** Which of its sale's `units` a line counts among. */
-function pileOf(shop, { state, restocked }, line) {
-  if (state === 'refunded' && (ofCodes(shop, line) || !restocked)) return 'writtenOff';
-  return { held: 'held', confirmed: 'paid' }[state] ?? 'returned';
+const namedSeats = (shop, lines) =>
+  lines.flatMap(({ saleId, seats = [] }) =>
+    seats.map((seat) => ({ saleId, quotaId: seatedQuotaOf(shop, saleId), seat })),
+  );
+
+function badSeat(shop, lines) {
+  const named = namedSeats(shop, lines);
+  const repeats = ({ quotaId, seat }, i) => named.slice(0, i).some((n) => n.quotaId === quotaId && n.seat === seat);
+  return firstOf(named, ({ saleId, quotaId, seat }, i) => {
+    if (quotaId === undefined) return no('unknown_seat', { saleId, seat });
+    return notFree(shop, quotaId, seat) ?? (repeats({ quotaId, seat }, i) && no('seat_taken', { quotaId, seat }));
+  });
 }
 
-/** The units that count against a user's limit, in the sales whose terms match. */
-function used(shop, userId, matches) {
-  const counts = (state, line) =>
-    state === 'held' || state === 'confirmed' || (state === 'refunded' && ofCodes(shop, line));
-  return sum(shop.ordersByUser.get(userId) ?? [], ({ state, lines }) =>
-    sum(lines, (line) => (matches(termsOf(shop, line)) && counts(state, line) ? line.quantity : 0)),
+const soldOut = (shop, lines) =>
+  firstOf(lines, ({ saleId, quantity }, i) => {
+    const available = leftForNewcomer(shop, saleId, lines.slice(0, i));
+    return quantity > available && no('sold_out', { saleId, available });
+  });
+
+export function withSeats(shop, lines) {
+  const taken = namedSeats(shop, lines);
+  return lines.map(({ seats = [], ...line }) => {
+    const quotaId = seatedQuotaOf(shop, line.saleId);
+    if (quotaId === undefined) return line;
+    const more = freeSeats(shop, quotaId)
+      .filter((seat) => !taken.some((other) => other.quotaId === quotaId && other.seat === seat))
+      .slice(0, line.quantity - seats.length);
+    taken.push(...more.map((seat) => ({ quotaId, seat })));
+    return { ...line, seats: [...seats, ...more] };
+  });
+}
+
+const noWallet = (shop, { userId, lines }) =>
+  lines.some((line) => fromWallet(shop, line)) ? noUser(shop, userId) : undefined;
+
+export function cannotPay(shop, { userId, lines, currency }) {
+  const required = walletTotal(shop, lines);
+  if (required > 0) return tooPoor(shop, userId, required, currency);
+}
+
+function notOnSale(shop, sales, wait) {
+  const { currency } = sales.find(({ payment }) => payment) ?? {};
+  return firstOf(
+    sales,
+    ({ saleId }) => notLive(shop, saleId),
+    ({ saleId, startsAt }) => startsAt > shop.now && no('not_started', { saleId, startsAt }),
+    (sale) => ended(shop, sale),
+    ({ saleId, paused }) => paused && no('paused', { saleId }),
+    ({ saleId, raffle }) => raffle && !wait && no('wait_required', { saleId }),
+    (sale) => sale.payment && sale.currency !== currency && no('mixed_currency', { saleId: sale.saleId }),
   );
 }
 
-function overLimit(shop, userId, cart, { saleId, perUserLimit, campaignId }) {
-  function check(limit, matches, more) {
-    if (!limit) return undefined;
-    const wanted = sum(cart.filter(matches), (line) => line.quantity);
-    const facts = { saleId, limit, used: used(shop, userId, matches), ...more };
-    if (facts.used + wanted > limit) return no('limit_reached', facts);
+function placeOrder(shop, { id, orderId = id, userId, holdMs, maxTotal, wait, metadata, ...command }) {
+  const asked = merged(command.lines);
+  const sales = asked.map(({ saleId }) => shop.sales.get(saleId));
+  const voucher = spelling(command.voucher);
+  const promotion = promotionOf(shop, voucher);
+  const lacksVoucher = ({ saleId, needsVoucher }) =>
+    needsVoucher && !promotion?.saleIds.includes(saleId) && no('voucher_required', { saleId });
+  const barred =
+    orderExists(shop, orderId) ??
+    frozen(shop, userId) ??
+    firstOf(asked, ({ saleId }) => noSale(shop, saleId)) ??
+    notOnSale(shop, sales, wait) ??
+    (voucher && notApplicable(shop, voucher, asked)) ??
+    firstOf(sales, lacksVoucher) ??
+    usedUp(shop, { voucher, userId });
+  if (barred) return barred;
+
+  const lines = asked.map((line, i) => ({ ...line, price: priceWith(promotion, sales[i]) }));
+  const currency = sales.find(({ payment }) => payment)?.currency;
+  if (cost(lines) > maxTotal) return no('total_above_max', { total: cost(lines), maxTotal, currency });
+  const terms = { orderId, userId, paidBy: userId, lines, currency, holdMs, voucher };
+  const order = newOrder(shop, { ...terms, promotionId: promotion?.promotionId });
+  const waits = wait && ((sales[0].raffle && !sales[0].draw) || soldOut(shop, lines));
+  const rejection =
+    overLimit(shop, userId, lines) ??
+    (waits
+      ? noWallet(shop, order)
+      : (badSeat(shop, lines) ?? soldOut(shop, lines) ?? noWallet(shop, order) ?? cannotPay(shop, order)));
+  if (rejection) return rejection;
+
+  if (waits) {
+    const waiting = { state: 'waiting', lines: [{ ...lines[0], seats: undefined }] };
+    return announce(shop, amend(shop, order, waiting, metadata), 0, 'order.waitlisted');
   }
-  return (
-    check(perUserLimit, (sale) => sale.saleId === saleId) ??
-    check(shop.campaigns.get(campaignId), (sale) => sale.campaignId === campaignId, { campaignId })
-  );
+  const seated = withSeats(shop, lines);
+  const start = holdMs
+    ? { state: 'held', lines: seated, expiresAt: deadline(shop, holdMs) }
+    : { state: 'confirmed', lines: withCodes(shop, seated) };
+  return announce(shop, amend(shop, order, start, metadata), -walletTotal(shop, lines));
 }
 
-function notIn(shop, wanted, orderId) {
-  const order = shop.orders.get(orderId);
-  const state = order?.state === 'held' && order.expiresAt <= shop.now ? 'expired' : order?.state;
-  if (state !== wanted) return no(state ? `order_${state}` : 'unknown_order', { orderId });
+function confirm(shop, order, funds, metadata) {
+  const confirmed = { state: 'confirmed', lines: withCodes(shop, order.lines) };
+  return announce(shop, amend(shop, order, confirmed, metadata), funds);
 }
 
-function status({ orderId, state, total, expiresAt, codes }) {
-  return { orderId, orderState: state, total, expiresAt: state === 'held' ? expiresAt : undefined, codes };
+function reviveHold(shop, order, metadata) {
+  const { userId, lines } = order;
+  const rejection =
+    frozen(shop, userId) ??
+    usedUp(shop, order) ??
+    overLimit(shop, userId, lines) ??
+    badSeat(shop, lines) ??
+    soldOut(shop, lines) ??
+    cannotPay(shop, order);
+  return rejection ?? confirm(shop, order, -walletTotal(shop, lines), metadata);
 }
-
-/** Changes an order, and gives its user `funds`. */
-function move(shop, order, changes, funds, event = `order.${changes.state}`) {
-  const before = { ...order };
-  Object.assign(order, changes, { updatedAt: shop.now });
-  if (order.state !== 'held' && order.state !== 'expired') delete order.expiresAt;
-  for (const line of order.lines) {
-    const sale = shop.sales.get(line.saleId);
-    if (before.state) sale.units[pileOf(shop, before, line)] -= line.quantity;
-    sale.units[pileOf(shop, order, line)] += line.quantity;
-    if (order.state === 'confirmed' && ofCodes(shop, line)) {
-      order.codes = [...(order.codes ?? []), ...sale.codes.slice(sale.issued, (sale.issued += line.quantity))];
-    }
-  }
-  shop.emit(event, { order, wallets: funds ? [pay(shop, order.userId, funds)] : undefined });
-  return status(order);
-}
-
-export const expire = (shop, order) => move(shop, order, { state: 'expired' }, order.walletTotal);
 
 export const orderRules = {
-  'place-order'(shop, { id, userId, lines, holdMs, metadata }) {
-    const unknown = lines.find(({ saleId }) => !shop.sales.has(saleId));
-    if (unknown) return no('unknown_sale', { saleId: unknown.saleId });
-    const cart = [...new Set(lines.map(({ saleId }) => saleId))].map((saleId) => ({
-      ...saleView(shop, saleId),
-      quantity: sum(lines, (line) => (line.saleId === saleId ? line.quantity : 0)),
-    }));
-    const checks = [
-      ({ saleId, startsAt }) => startsAt && shop.now < startsAt && no('not_started', { saleId, startsAt }),
-      ({ saleId, endsAt }) => endsAt && shop.now >= endsAt && no('ended', { saleId, endsAt }),
-      ({ saleId, paused }) => paused && no('paused', { saleId }),
-      (line) => overLimit(shop, userId, cart, line),
-      ({ saleId, quantity, available }) => quantity > available && no('sold_out', { saleId, available }),
-    ];
-    const fromWallet = cart.filter(({ payment }) => payment === 'wallet');
-    const walletTotal = cost(fromWallet);
-    const rejection =
-      checks.flatMap((check) => cart.map(check)).find(Boolean) ??
-      (fromWallet.length > 0 && (noUser(shop, userId) ?? tooPoor(shop, userId, walletTotal)));
+  'place-order': placeOrder,
+
+  'confirm-order'(shop, { orderId, revive, metadata }) {
+    const order = shop.orders.get(orderId);
+    const rejection = noOrder(shop, orderId) ?? inCancelledSale(shop, order);
     if (rejection) return rejection;
-
-    const priced = cart.map(({ saleId, quantity, price }) => ({ saleId, quantity, price }));
-    const order = { orderId: id, userId, lines: priced, total: cost(cart), walletTotal, createdAt: shop.now, metadata };
-    shop.orders.set(id, order);
-    shop.ordersByUser.set(userId, [...(shop.ordersByUser.get(userId) ?? []), order]);
-    const start = holdMs ? { state: 'held', expiresAt: deadline(shop, holdMs) } : { state: 'confirmed' };
-    return move(shop, order, start, -walletTotal);
+    if (order.state === 'confirmed') return status(order);
+    if (revive && order.state === 'expired' && !order.neverServed) return reviveHold(shop, order, metadata);
+    return notIn(shop, order, 'held') ?? frozen(shop, order.userId) ?? confirm(shop, order, 0, metadata);
   },
 
-  'confirm-order'(shop, { orderId }) {
+  'extend-hold'(shop, { orderId, holdMs, metadata }) {
     const order = shop.orders.get(orderId);
-    if (order?.state === 'confirmed') return status(order);
-    return notIn(shop, 'held', orderId) ?? move(shop, order, { state: 'confirmed' }, 0);
-  },
-
-  'extend-hold'(shop, { orderId, holdMs }) {
-    const order = shop.orders.get(orderId);
+    const rejection = noOrder(shop, orderId) ?? inCancelledSale(shop, order) ?? notIn(shop, order, 'held');
+    if (rejection) return rejection;
     const expiresAt = deadline(shop, holdMs);
-    return (
-      notIn(shop, 'held', orderId) ??
-      (expiresAt > order.expiresAt ? move(shop, order, { expiresAt }, 0, 'order.extended') : status(order))
-    );
+    if (expiresAt <= order.expiresAt) return status(order);
+    return announce(shop, amend(shop, order, { expiresAt }, metadata), 0, 'order.extended');
   },
 
-  'cancel-order'(shop, { orderId }) {
+  'cancel-order'(shop, { orderId, metadata }) {
     const order = shop.orders.get(orderId);
-    return notIn(shop, 'held', orderId) ?? move(shop, order, { state: 'cancelled' }, order.walletTotal);
-  },
-
-  'refund-order'(shop, { orderId, restock }) {
-    const order = shop.orders.get(orderId);
-    const restocked = restock && order?.lines.some((line) => !ofCodes(shop, line));
-    return notIn(shop, 'confirmed', orderId) ?? move(shop, order, { state: 'refunded', restocked }, order.walletTotal);
+    const rejection = noOrder(shop, orderId) ?? notIn(shop, order, 'held', 'waiting');
+    return rejection ?? release(shop, order, { state: 'cancelled' }, metadata);
   },
 };
-
-export const ordersView = (shop, userId) => (shop.ordersByUser.get(userId) ?? []).toReversed();

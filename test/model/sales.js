@@ -1,15 +1,44 @@
-import { byBytes, no } from './helpers.js';
+import { createHash } from 'node:crypto';
+import { badWindow, byBytes, change, firstOf, firstRepeat, hasPassed, layOver, no } from './helpers.js';
+import { isSeated, noQuota } from './quotas.js';
+import { available, ownLeft, tally } from './stock.js';
+import { noAsset } from './wallets.js';
 
 const UNSET = { payment: null, perUserLimit: null, campaignId: null, startsAt: null, endsAt: null, paused: false };
 
+export const noSale = (shop, saleId) => (shop.sales.has(saleId) ? undefined : no('unknown_sale', { saleId }));
+
+export const notLive = (shop, saleId) =>
+  noSale(shop, saleId) ?? (shop.sales.get(saleId).cancelledAt && no('sale_cancelled', { saleId }));
+
+export const ended = (shop, { saleId, endsAt }) =>
+  hasPassed(shop, endsAt) ? no('ended', { saleId, endsAt }) : undefined;
+
 function notOfKind(shop, saleId, wanted) {
-  const kind = shop.sales.get(saleId)?.terms.kind;
-  if (kind !== wanted) return kind ? no('wrong_sale_kind', { saleId, kind }) : no('unknown_sale', { saleId });
+  const { kind } = shop.sales.get(saleId);
+  if (kind !== wanted) return no('wrong_sale_kind', { saleId, kind });
+}
+
+function inUse(shop, saleId, units) {
+  if (units > ownLeft(shop, saleId)) return no('stock_in_use', { saleId, available: ownLeft(shop, saleId) });
 }
 
 function level(shop, saleId) {
   const { stock, available } = saleView(shop, saleId);
   return { saleId, stock, available };
+}
+
+function write(shop, type, saleId, changes, busy) {
+  change(shop.sales, saleId, { ...changes, updatedAt: shop.now });
+  shop.emit(type, { saleId, sale: { ...saleView(shop, saleId), busy } });
+  return { saleId };
+}
+
+/** `added` has every code in its place, or null once it is removed. `pool` has those that can still be issued. */
+function changeCodes(shop, type, saleId, { added, pool }, facts) {
+  const { stock } = change(shop.sales, saleId, { added, pool, stock: added.filter((code) => code !== null).length });
+  shop.emit(type, { saleId, stock, ...facts });
+  return level(shop, saleId);
 }
 
 export const saleRules = {
@@ -21,56 +50,103 @@ export const saleRules = {
   },
 
   'create-sale'(shop, command) {
-    const { saleId, campaignId } = command;
+    const { saleId, kind = 'counted', campaignId, currency, quotaIds = [] } = command;
     if (shop.sales.has(saleId)) return no('sale_exists', { saleId });
     if (campaignId && !shop.campaigns.has(campaignId)) return no('unknown_campaign', { campaignId });
-    const terms = { kind: 'counted', stock: 0, price: 0, ...UNSET, ...command, createdAt: shop.now };
-    shop.sales.set(saleId, { terms, units: { held: 0, paid: 0, writtenOff: 0, returned: 0 }, codes: [], issued: 0 });
-    shop.emit('sale.created', { saleId, sale: saleView(shop, saleId) });
+    const rejection = noAsset(shop, currency) ?? firstOf(quotaIds, (quotaId) => noQuota(shop, quotaId));
+    if (rejection) return rejection;
+    const [, quotaId] = quotaIds.filter((id) => isSeated(shop, id));
+    if (quotaId) return no('two_seat_quotas', { quotaId });
+    const codes = kind === 'codes' && { stock: 0, added: [], pool: [] };
+    write(shop, 'sale.created', saleId, { kind, price: 0, ...UNSET, ...command, ...codes, createdAt: shop.now });
     return level(shop, saleId);
   },
 
   'update-sale'(shop, command) {
-    const { saleId } = command;
+    const { saleId, price } = command;
     const sale = shop.sales.get(saleId);
-    if (!sale) return no('unknown_sale', { saleId });
-    const terms = { ...sale.terms, ...command };
-    const { startsAt, endsAt } = terms;
-    if (startsAt && endsAt && endsAt <= startsAt) return no('invalid_window', { saleId, startsAt, endsAt });
-    sale.terms = terms;
-    shop.emit('sale.updated', { saleId, sale: saleView(shop, saleId) });
-    return { saleId };
+    const rejection = notLive(shop, saleId) ?? badWindow({ ...sale, ...command }, { saleId });
+    if (rejection) return rejection;
+    if (price > 0 && !sale.payment) return no('no_payment', { saleId });
+    return write(shop, 'sale.updated', saleId, { ...command, metadata: layOver(sale.metadata, command.metadata) });
   },
 
   'adjust-stock'(shop, { saleId, delta }) {
-    const rejection = notOfKind(shop, saleId, 'counted');
+    const had = shop.sales.get(saleId)?.stock;
+    const rejection =
+      notLive(shop, saleId) ??
+      notOfKind(shop, saleId, 'counted') ??
+      (had === undefined ? no('no_own_stock', { saleId }) : inUse(shop, saleId, -delta));
     if (rejection) return rejection;
-    const { available } = saleView(shop, saleId);
-    if (-delta > available) return no('stock_in_use', { saleId, available });
-    shop.emit('stock.adjusted', { saleId, delta, stock: (shop.sales.get(saleId).terms.stock += delta) });
+    shop.emit('stock.adjusted', { saleId, delta, stock: change(shop.sales, saleId, { stock: had + delta }).stock });
     return level(shop, saleId);
   },
 
   'add-codes'(shop, { saleId, codes }) {
-    const rejection = notOfKind(shop, saleId, 'codes');
+    const rejection = notLive(shop, saleId) ?? notOfKind(shop, saleId, 'codes');
     if (rejection) return rejection;
-    const sale = shop.sales.get(saleId);
-    const index = codes.findIndex((code, i) => sale.codes.includes(code) || codes.indexOf(code) < i);
+    const { added, pool, stock } = shop.sales.get(saleId);
+    const index = firstRepeat(codes, (code) => added.includes(code));
     if (index >= 0) return no('duplicate_code', { saleId, index });
-    sale.terms.stock = sale.codes.push(...codes);
-    shop.emit('codes.added', { saleId, count: codes.length, stock: sale.terms.stock });
-    return level(shop, saleId);
+    const facts = { count: codes.length, removed: added.length - stock || undefined };
+    return changeCodes(shop, 'codes.added', saleId, { added: [...added, ...codes], pool: [...pool, ...codes] }, facts);
   },
+
+  'remove-codes'(shop, { saleId, codes }) {
+    const { added, pool } = shop.sales.get(saleId) ?? {};
+    const rejection =
+      noSale(shop, saleId) ??
+      notOfKind(shop, saleId, 'codes') ??
+      firstOf(codes, (code, index) => {
+        if (!added.includes(code) || codes.indexOf(code) < index) return no('unknown_code', { saleId, index });
+        return !pool.includes(code) && no('code_issued', { saleId, index });
+      }) ??
+      inUse(shop, saleId, codes.length);
+    if (rejection) return rejection;
+    const left = {
+      added: added.map((code) => (codes.includes(code) ? null : code)),
+      pool: pool.filter((code) => !codes.includes(code)),
+    };
+    const positions = codes.map((code) => added.indexOf(code));
+    return changeCodes(shop, 'codes.removed', saleId, left, { count: codes.length, positions });
+  },
+
+  'draw-raffle'(shop, { saleId, seed }) {
+    const sale = shop.sales.get(saleId);
+    const rejection =
+      notLive(shop, saleId) ??
+      (sale.raffle ? sale.draw && no('already_drawn', { saleId }) : no('not_a_raffle', { saleId })) ??
+      ended(shop, sale);
+    if (rejection) return rejection;
+    const lot = ({ userId }) => createHash('sha256').update(`${seed}:${userId}`).digest();
+    const ranked = tally(shop, saleId).waiting.toSorted((a, b) => Buffer.compare(lot(a), lot(b)));
+    const joined = ++shop.serial;
+    ranked.forEach((order, rank) => shop.putOrder({ ...order, place: [joined, rank] }));
+    change(shop.sales, saleId, { draw: { seed, at: shop.now } });
+    shop.emit('raffle.drawn', { saleId, seed, entries: ranked.length });
+    return { saleId, entries: ranked.length };
+  },
+
+  'cancel-sale': (shop, { saleId }) =>
+    notLive(shop, saleId) ?? write(shop, 'sale.cancelled', saleId, { cancelledAt: shop.now }, true),
 };
 
 export function saleView(shop, saleId) {
-  const { terms, units } = shop.sales.get(saleId);
-  const { kind, stock, price, payment, perUserLimit, campaignId, startsAt, endsAt, paused, createdAt } = terms;
-  const { held, paid, writtenOff } = units;
-  const sold = paid + writtenOff;
-  const levels = { stock, available: stock - held - sold, held, sold, revenue: paid * price };
-  const opening = { startsAt, endsAt, paused: Boolean(paused) };
-  return { saleId, kind, ...levels, price, payment, perUserLimit, campaignId, ...opening, createdAt };
+  const sale = shop.sales.get(saleId);
+  const { kind, price, payment, perUserLimit, campaignId, startsAt, endsAt, createdAt } = sale;
+  const { currency, quotaIds, draw, cancelledAt, metadata } = sale;
+  const { held, sold, revenue, waiting } = tally(shop, saleId);
+  const left = available(shop, saleId);
+  return {
+    ...{ saleId, kind, stock: sale.stock ?? left + held + sold, available: left, held, sold, revenue },
+    ...{ price, payment, perUserLimit, campaignId, startsAt, endsAt, createdAt },
+    ...{ currency, quotaIds, draw, cancelledAt, metadata },
+    paused: Boolean(sale.paused),
+    ownStock: quotaIds && sale.stock !== undefined,
+    needsVoucher: sale.needsVoucher || undefined,
+    raffle: sale.raffle || undefined,
+    waiting: waiting.length || undefined,
+  };
 }
 
 export const salesView = (shop) => [...shop.sales.keys()].sort(byBytes).map((saleId) => saleView(shop, saleId));

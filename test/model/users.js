@@ -1,48 +1,79 @@
-import { no, sum } from './helpers.js';
+import { holdingsView } from './assets.js';
+import { change, hasPassed, no, sum } from './helpers.js';
+import { endListing, listingsView } from './items.js';
+import { closeOffer, openOffers, setAside } from './offers.js';
+import { walletTotal } from './order-records.js';
+import { balanceOf, frozen, noAsset, noUser, pay, tooPoor } from './wallets.js';
 
-export const noUser = (shop, userId) => (shop.users.has(userId) ? undefined : no('unknown_user', { userId }));
-
-export function tooPoor(shop, userId, required) {
-  const { funds } = shop.users.get(userId);
-  if (funds < required) return no('insufficient_funds', { userId, funds, required });
+function mint(shop, type, { userId, amount, assetId }, sign) {
+  if (assetId !== undefined) change(shop.assets, assetId, { supply: shop.assets.get(assetId).supply + sign * amount });
+  shop.emit(type, { userId, amount, assetId, wallets: [pay(shop, userId, sign * amount, assetId)] });
+  return { userId, funds: balanceOf(shop, userId, assetId), assetId };
 }
 
-export const pay = (shop, userId, change) => ({ userId, change, balance: (shop.users.get(userId).funds += change) });
-
-function changeFunds(shop, type, userId, change) {
-  shop.emit(type, { userId, amount: Math.abs(change), wallets: [pay(shop, userId, change)] });
-  return { userId, funds: shop.users.get(userId).funds };
+function withdrawFromMarket(shop, userId) {
+  const live = ({ expiresAt }) => !hasPassed(shop, expiresAt);
+  for (const offer of openOffers(shop, userId).filter(live)) closeOffer(shop, offer, 'cancelled', 'user_frozen');
+  for (const listing of listingsView(shop, userId).filter(live)) endListing(shop, listing, 'cancelled', 'user_frozen');
 }
 
 export const userRules = {
   'create-user'(shop, { userId, name = '', funds = 0 }) {
     if (shop.users.has(userId)) return no('user_exists', { userId });
-    shop.users.set(userId, { name, funds: 0, items: new Set() });
+    shop.users.set(userId, { name, frozen: false, balances: new Map(), items: [] });
     shop.emit('user.created', { userId, name, wallets: [pay(shop, userId, funds)] });
     return { userId, funds };
   },
 
-  deposit: (shop, { userId, amount }) => noUser(shop, userId) ?? changeFunds(shop, 'funds.deposited', userId, amount),
+  'update-user'(shop, { userId, name, frozen }) {
+    const user = shop.users.get(userId);
+    if (!user) return noUser(shop, userId);
+    change(shop.users, userId, { name: name ?? user.name, frozen: frozen ?? user.frozen });
+    shop.emit('user.updated', { userId, name, frozen });
+    if (frozen) withdrawFromMarket(shop, userId);
+    return { userId, frozen: frozen ?? user.frozen };
+  },
 
-  withdraw: (shop, { userId, amount }) =>
-    noUser(shop, userId) ?? tooPoor(shop, userId, amount) ?? changeFunds(shop, 'funds.withdrawn', userId, -amount),
+  deposit: (shop, command) =>
+    noUser(shop, command.userId) ?? noAsset(shop, command.assetId) ?? mint(shop, 'funds.deposited', command, 1),
 
-  transfer(shop, { fromId, toId, amount }) {
-    const rejection = noUser(shop, fromId) ?? noUser(shop, toId) ?? tooPoor(shop, fromId, amount);
+  withdraw(shop, command) {
+    const { userId, amount, assetId } = command;
+    const rejection = noUser(shop, userId) ?? noAsset(shop, assetId) ?? tooPoor(shop, userId, amount, assetId);
+    return rejection ?? mint(shop, 'funds.withdrawn', command, -1);
+  },
+
+  transfer(shop, { fromId, toId, amount, assetId }) {
+    const rejection =
+      noUser(shop, fromId) ??
+      noUser(shop, toId) ??
+      frozen(shop, fromId) ??
+      noAsset(shop, assetId) ??
+      tooPoor(shop, fromId, amount, assetId);
     if (rejection) return rejection;
-    const wallets = [pay(shop, fromId, -amount), pay(shop, toId, amount)];
-    shop.emit('funds.transferred', { fromId, toId, amount, wallets });
-    return { fromId, toId, amount, funds: wallets[0].balance };
+    const wallets = [pay(shop, fromId, -amount, assetId), pay(shop, toId, amount, assetId)];
+    shop.emit('funds.transferred', { fromId, toId, amount, assetId, wallets });
+    return { fromId, toId, amount, funds: wallets[0].balance, assetId };
   },
 };
 
 export function userView(shop, userId) {
   if (!shop.users.has(userId)) return null;
-  const { name, funds, items } = shop.users.get(userId);
-  const holds = (shop.ordersByUser.get(userId) ?? []).filter((order) => order.state === 'held');
-  const listings = shop.listings
-    .filter(({ sellerId }) => sellerId === userId)
-    .sort((a, b) => (a.itemId < b.itemId ? -1 : 1));
-  const heldFunds = sum(holds, (order) => order.walletTotal);
-  return { userId, name, funds, heldFunds, items: [...items].sort(), listings };
+  const { name, frozen, items } = shop.users.get(userId);
+  const holds = shop
+    .ordersNaming('user', userId)
+    .filter((order) => order.userId === userId && order.state === 'held' && order.currency === undefined);
+  const forOffers = openOffers(shop, userId).map(setAside);
+  return {
+    userId,
+    name,
+    funds: balanceOf(shop, userId),
+    heldFunds:
+      sum(holds, ({ lines }) => walletTotal(shop, lines)) +
+      sum(forOffers, ([amount, assetId]) => (assetId === undefined ? amount : 0)),
+    frozen,
+    assets: Object.fromEntries(holdingsView(shop, userId).map(({ assetId, amount }) => [assetId, amount])),
+    items: items.toSorted(),
+    listings: listingsView(shop, userId),
+  };
 }

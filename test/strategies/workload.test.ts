@@ -1,91 +1,79 @@
-import { commandTypes, reasons } from '../../src/contract/commands.js';
+import { usersOf } from '../../src/contract/events.js';
 import { STRATEGY_NAMES } from '../../src/contract/names.js';
-import { marketView } from '../model/items.js';
-import { Model } from '../model/model.js';
-import { ordersView } from '../model/orders.js';
+import { holdingsView } from '../model/assets.js';
+import { all } from '../model/helpers.js';
+import { listingsView, marketView } from '../model/items.js';
+import { asJson } from '../model/model.js';
+import { bookView, offerView, openOffers } from '../model/offers.js';
+import { ordersView, orderView } from '../model/order-records.js';
+import { promotionView } from '../model/promotions.js';
 import { salesView } from '../model/sales.js';
+import { quotaView, seatsView } from '../model/stock.js';
 import { userView } from '../model/users.js';
-import { allEvents, allPages, clockReaches, sum, times, verdictOf } from '../support/commerce.js';
+import { allEvents, allPages, sum, times } from '../support/commerce.js';
 import { seeded } from '../support/random.js';
 import { openShop, until } from '../support/shop.js';
+import { audit } from '../upkeep/fixtures.js';
 import { EVEN } from '../workload/mixes.js';
-import { ITEMS, TRADERS } from '../workload/names.js';
+import { ASSETS, ITEMS, TRADERS } from '../workload/names.js';
+import { LONG_HOLD_MS } from '../workload/values.js';
 import { Workload } from '../workload/workload.js';
+import { Lockstep } from './lockstep.js';
+import { reached, STEP_TYPES } from './reached.js';
 
-/** Set WORKLOAD_SEED to try other workloads. One of them may miss a rare reason, which the first test reports. */
+/** Set WORKLOAD_SEED to try other workloads. One of them may miss something rare, which the first test reports. */
 const SEED = Number(process.env.WORKLOAD_SEED ?? 1);
-/** The model's clock stands still, so times are compared only for being there. */
-const NOW = new Date().toISOString();
-const CLOCK_FIELDS = ['at', 'createdAt', 'updatedAt', 'expiresAt'];
 
-const blank = (value, fields) =>
-  JSON.parse(JSON.stringify(value, (key, entry) => (entry !== undefined && fields.includes(key) ? 'any' : entry)));
-const timeless = (value) => blank(value, CLOCK_FIELDS);
-
-/**
- * Due holds are committed as expired at some point that the model cannot know. Until then, the balances and stock
- * levels that accepted commands report may lag. Verdicts and the facts of rejections may not.
- */
-const withoutLevels = (value) =>
-  value.status === 'rejected' ? value : blank(value, ['funds', 'balance', 'available', 'held']);
+const inAnyOrder = (list) => asJson(list).sort((a, b) => (keyOf(a) < keyOf(b) ? -1 : 1));
+const keyOf = (item) => JSON.stringify([item.itemId, item.assetId, item.currency, item.promotionId, String(item)]);
 
 describe.each(STRATEGY_NAMES.map((strategy, i) => [strategy, SEED * 1_000 + i]))(
   'a random workload under %s, seed %i',
   (strategy, seed) => {
-    const model = new Model();
-    const workload = new Workload(seeded(seed), EVEN);
+    const workload = new Workload(seeded(seed), { ...EVEN });
     const next = () => workload.nextOrRepeat();
-    const results = [];
-    const lagging = new Set();
-    let shop, client, events;
+    let shop, client, lockstep, model, events, tried;
     let commitsForCrowd = 0;
 
-    async function sendBoth(commands) {
-      const actual = await client.sendBatch(commands);
-      commands.forEach((command, i) => {
-        const view = lagging.has(command.id) ? withoutLevels : (result) => result;
-        const expected = view(timeless(model.apply(command, NOW)));
-        if (expected.reason === 'id_conflict') expected.message = expect.any(String);
-        expect([command, view(timeless(actual[i]))]).toEqual([command, expected]);
-        workload.learn(command, actual[i]);
-      });
-      results.push(...actual);
-      return actual;
+    async function send(commands) {
+      const results = await lockstep.send(commands);
+      commands.forEach((command, i) => workload.learn(command, results[i]));
+      return results;
     }
 
-    /** Places holds that are due at once, and sends more commands without waiting for clean-up. */
-    async function lapseHolds(followers) {
-      const placed = await sendBoth(times(15, () => workload.make('place-order', { holdMs: 1 })));
-      const holds = placed.filter((result) => result.status === 'accepted');
-      for (const { orderId, expiresAt } of holds) {
-        await clockReaches(shop.redis, expiresAt);
-        model.expire(orderId, NOW);
-        lagging.add(orderId);
+    const rest = () => until(() => lockstep.restsUntil(new Date(Date.now() + LONG_HOLD_MS / 2).toISOString()));
+    const pages = (read, query, limit = 7) => allPages((cursor) => client[read]({ ...query, cursor, limit }));
+
+    /** Goes on until something has expired. One thing at a time is due, so the run still follows from its seed. */
+    async function lapse(type, fields) {
+      const { length } = events;
+      while (!events.slice(length).some((event) => event.type.endsWith('.expired'))) {
+        await send([workload.make(type, fields())]);
+        await rest();
       }
-      const commands = times(followers, next);
-      for (const { id } of commands) lagging.add(id);
-      await sendBoth(commands);
-      for (const { orderId } of holds) await until(async () => (await client.order(orderId)).state === 'expired');
     }
 
-    beforeAll(async () => {
-      ({ client } = shop = await openShop({ strategies: [strategy] }));
-      for (let round = 0; round < 5; round++) {
-        for (const size of [1, 3, 20, 100, 400]) await sendBoth(times(workload.random.between(1, size), next));
-        await lapseHolds(60);
-      }
+    /** Its last step is sure to fail, after the others have changed what they can. */
+    function doomed() {
+      const { userId } = workload.sent[0];
+      const transaction = workload.make('transaction');
+      transaction.commands.unshift({ type: 'deposit', userId, amount: 1 });
+      transaction.commands.push({ type: 'create-user', userId });
+      return transaction;
+    }
+
+    async function sendCodes() {
       const codes = times(100, (i) => `bulk ${i}`);
-      await sendBoth([
+      const lines = () => [{ saleId: 'bulk', quantity: workload.random.between(1, 20) }];
+      await send([
         { id: 'bulk-sale', type: 'create-sale', saleId: 'bulk', kind: 'codes' },
         { id: 'bulk-codes', type: 'add-codes', saleId: 'bulk', codes },
-        ...times(12, () =>
-          workload.make('place-order', {
-            lines: [{ saleId: 'bulk', quantity: workload.random.between(1, 20) }],
-            holdMs: undefined,
-          }),
-        ),
+        ...times(12, (i) => ({ id: `bulk-${i}`, type: 'place-order', userId: 'hoarder', lines: lines() })),
       ]);
-      // With so many codes and new users, this batch cannot fit in one commit.
+    }
+
+    /** With so many codes and new users, this batch cannot fit in one commit. */
+    async function sendCrowd() {
       const manyCodes = (n) => ({
         id: `more-${n}`,
         type: 'add-codes',
@@ -95,94 +83,192 @@ describe.each(STRATEGY_NAMES.map((strategy, i) => [strategy, SEED * 1_000 + i]))
       const crowd = (i) => (i % 10 < 7 ? workload.make('create-user', { userId: `crowd-${i}` }) : next());
       const countCommit = () => commitsForCrowd++;
       shop.activity.on('commit', countCommit);
-      await sendBoth(times(1_000, crowd).map((command, i) => (i % 120 === 0 ? manyCodes(i) : command)));
+      await send(times(1_000, (i) => (i % 120 === 0 ? manyCodes(i) : crowd(i))));
       shop.activity.off('commit', countCommit);
+    }
+
+    /** The steps of one transaction could make more trades between them than a command may. */
+    async function sweepBook() {
+      const offer = (userId, side, quantity) => ({
+        type: 'place-offer',
+        userId,
+        side,
+        quantity,
+        assetId: 'ore',
+        price: 2,
+      });
+      const commands = [
+        { type: 'create-asset', assetId: 'ore' },
+        ...['miner', 'smith'].map((userId) => ({ type: 'create-user', userId, funds: 2_000 })),
+        { type: 'deposit', userId: 'miner', assetId: 'ore', amount: 510 },
+        ...times(510, () => offer('miner', 'sell', 1)),
+        { type: 'transaction', commands: times(2, (i) => ({ ...offer('smith', 'buy', 300), offerId: `sweep ${i}` })) },
+      ];
+      await send(commands.map((command, i) => ({ ...command, id: `ore-${i}` })));
+    }
+
+    beforeAll(async () => {
+      ({ client } = shop = await openShop({ strategies: [strategy] }));
+      ({ model, events } = lockstep = new Lockstep(shop));
+      await send(workload.opening());
+      for (let round = 0; round < 14; round++) {
+        for (const size of [1, 3, 20, 100, 100, 300]) await send(times(workload.random.between(1, size), next));
+        await send([doomed(), ...times(10, next), doomed(), ...times(10, next), doomed()]);
+        if (round % 2 === 0) await lapse('place-order', () => ({ holdMs: 1, wait: false }));
+        await send(STEP_TYPES.map((type) => workload.wrapped(type)));
+      }
+      await sendCodes();
+      await sendCrowd();
+      await sweepBook();
       // These are decided in several groups, each on top of the last while that is being committed.
       shop.workers[0].engine.maxGroup = 200;
-      await sendBoth(times(1_000, next));
-      await lapseHolds(1_000);
-      events = await allEvents(client);
-    });
+      await send(times(1_000, next));
+
+      for (const type of ['place-offer', 'list-item']) {
+        await lapse(type, () => ({ expiresAt: new Date(Date.now() + 300).toISOString() }));
+      }
+      tried = reached(lockstep);
+
+      // From here on things run out while commands come, without waiting for clean-up.
+      Object.assign(workload.mix, { shortHolds: 0.5, maxShortHoldMs: 80 });
+      for (let round = 0; round < 25; round++) await send(times(workload.random.pick([10, 60, 250]), next));
+      await rest();
+    }, 180_000);
     afterAll(() => shop.close());
 
-    test('it reaches every command, the common reasons and the stored forms that only long use brings', () => {
-      const accepted = results.filter((result) => result.status === 'accepted');
-      expect(new Set(accepted.map((result) => result.type))).toEqual(new Set(commandTypes));
-      const rare = ['overflow', 'too_many_codes', 'unknown_campaign', 'own_listing'];
-      const common = Object.keys(reasons).filter((reason) => !rare.includes(reason));
-      const reached = new Set(results.map(verdictOf));
-      expect([...common, 'id_conflict'].filter((reason) => !reached.has(reason))).toEqual([]);
-      expect(accepted.some((result) => result.replayed)).toBe(true);
+    test('it reaches every command, the common reasons, the features together, and the forms of long use', () => {
+      expect(Object.keys(tried).filter((name) => !tried[name])).toEqual([]);
       expect(commitsForCrowd).toBeGreaterThan(1);
 
-      const salesOf = (userId) =>
-        new Set(ordersView(model, userId).flatMap((order) => order.lines.map((line) => line.saleId)));
+      const ordersOf = (userId) => ordersView(model, { userId });
+      const salesOf = (userId) => new Set(ordersOf(userId).flatMap((order) => order.lines.map((line) => line.saleId)));
       expect(Math.max(...TRADERS.map((userId) => salesOf(userId).size))).toBeGreaterThan(8);
-      expect(Math.max(...TRADERS.map((userId) => ordersView(model, userId).length))).toBeGreaterThan(16);
-      expect(Math.max(...[...model.sales.values()].map((sale) => sale.issued))).toBeGreaterThan(32);
+      expect(Math.max(...TRADERS.map((userId) => ordersOf(userId).length))).toBeGreaterThan(16);
+      expect(ordersOf('hoarder').flatMap((order) => order.codes).length).toBeGreaterThan(32);
     });
 
-    test('every read agrees with the model', async () => {
+    test('every read of a user agrees with the model', async () => {
       for (const userId of [...TRADERS, 'nobody', 'crowd-0', 'crowd-996']) {
-        expect(await client.user(userId)).toEqual(userView(model, userId));
-        expect(timeless(await allPages((cursor) => client.orders({ userId, cursor, limit: 7 })))).toEqual(
-          timeless(ordersView(model, userId)),
-        );
+        const user = userView(model, userId);
+        expect(await client.user(userId)).toEqual(asJson(user));
+        expect(inAnyOrder(await pages('items', { userId }))).toEqual(inAnyOrder(user?.items ?? []));
+        expect(inAnyOrder(await pages('listings', { userId }))).toEqual(inAnyOrder(listingsView(model, userId)));
+        expect(inAnyOrder(await pages('holdings', { userId }))).toEqual(inAnyOrder(holdingsView(model, userId)));
+        expect(await pages('offers', { userId })).toEqual(openOffers(model, userId).map(offerView).reverse());
+        for (const state of [undefined, 'confirmed']) {
+          expect(await pages('orders', { userId, state }, 19)).toEqual(ordersView(model, { userId, state }));
+        }
+        const history = { events: (query) => client.events({ ...query, userId }) };
+        expect(await allEvents(history)).toEqual(events.filter((event) => usersOf(event).includes(userId)));
       }
+    });
+
+    test('every read of the market agrees with the model', async () => {
       for (const itemId of [undefined, ...ITEMS]) {
-        expect(await allPages((cursor) => client.market({ itemId, cursor, limit: 3 }))).toEqual(
-          marketView(model, itemId),
-        );
+        expect(await pages('market', { itemId }, 3)).toEqual(marketView(model, itemId));
       }
-      expect(timeless(await allPages((cursor) => client.sales({ cursor, limit: 4 })))).toEqual(
-        timeless(salesView(model)),
+      const [assets, offers] = [all(model.assets), all(model.offers).map(offerView)];
+      expect(inAnyOrder(await pages('assets'))).toEqual(inAnyOrder(assets));
+      expect(await Promise.all(assets.map(({ assetId }) => client.asset(assetId)))).toEqual(assets);
+      expect(await Promise.all(offers.map(({ offerId }) => client.offer(offerId)))).toEqual(offers);
+
+      const books = [...ASSETS, 'ore']
+        .flatMap((assetId) => [undefined, ...ASSETS].map((currency) => ({ assetId, currency })))
+        .filter(({ assetId, currency }) => assetId !== currency);
+      for (const book of books) expect(await client.book(book)).toEqual({ ...bookView(model, book), cursor: null });
+      const open = books.filter((book) => Object.values(bookView(model, book)).flat().length > 0);
+      expect(inAnyOrder(await pages('books', {}, 2))).toEqual(inAnyOrder(open));
+    });
+
+    test('every read of a sale agrees with the model', async () => {
+      const sales = salesView(model);
+      expect(await pages('sales')).toEqual(sales);
+      for (const prefix of ['a', 'of command:1']) {
+        expect(await pages('sales', { prefix })).toEqual(sales.filter(({ saleId }) => saleId.startsWith(prefix)));
+      }
+      const promotions = [...model.promotions.keys()].map((promotionId) => promotionView(model, promotionId));
+      expect(await Promise.all(promotions.map(({ promotionId }) => client.promotion(promotionId)))).toEqual(promotions);
+      for (const { saleId } of sales) {
+        const states = [undefined, 'waiting', 'held'];
+        const [offered, ...lists] = await Promise.all([
+          pages('promotions', { saleId }),
+          ...states.map((state) => pages('orders', { saleId, state })),
+        ]);
+        expect([saleId, lists]).toEqual([saleId, states.map((state) => ordersView(model, { saleId, state }))]);
+        expect(inAnyOrder(offered)).toEqual(inAnyOrder(promotions.filter(({ saleIds }) => saleIds.includes(saleId))));
+      }
+      for (const quotaId of model.quotas.keys()) {
+        expect(await client.quota(quotaId)).toEqual(quotaView(model, quotaId));
+        expect(await pages('seats', { quotaId })).toEqual(seatsView(model, quotaId));
+      }
+    });
+
+    test('every order and result agrees with the model, and an undone step left no order or offer', async () => {
+      const decided = all(model.decided);
+      const results = decided.map(({ result }) => result);
+      expect(await Promise.all(results.map(({ id }) => client.result(id)))).toEqual(results);
+      const orders = all(model.orders).map((order) => orderView(model, order));
+      expect(await Promise.all(orders.map(({ orderId }) => client.order(orderId)))).toEqual(orders);
+
+      const undone = decided.flatMap(({ command, result }) =>
+        result.step > 0 ? command.commands.slice(0, result.step).map((step) => ({ id: command.id, ...step })) : [],
       );
-      const firsts = results.filter((result) => !result.replayed && result.reason !== 'id_conflict');
-      expect(await Promise.all(firsts.map((result) => client.result(result.id)))).toEqual(firsts);
+      const left = undone.map(({ id, type, orderId = id, offerId = id }) => {
+        if (type === 'place-order' && !model.orders.has(orderId)) return client.order(orderId);
+        if (type === 'place-offer' && !model.offers.has(offerId)) return client.offer(offerId);
+        return null;
+      });
+      expect(new Set(await Promise.all(left))).toEqual(new Set([null]));
     });
 
-    test('the journal agrees with the model', () => {
-      expect(events.map((event) => parseInt(event.cursor))).toEqual(times(model.events.length, (i) => i + 1));
-      const arrange = (list) => {
-        const views = list.map((event) =>
-          timeless({ ...(lagging.has(event.commandId) ? withoutLevels(event) : event), cursor: undefined }),
-        );
-        const expiries = views.filter((event) => event.type === 'order.expired');
-        return [
-          views.filter((event) => event.type !== 'order.expired'),
-          expiries.sort((a, b) => (a.commandId < b.commandId ? -1 : 1)),
-        ];
-      };
-      expect(arrange(events)).toEqual(arrange(model.events));
+    test('the journal has no gap, and the audit finds nothing', async () => {
+      expect(events.map((event) => parseInt(event.cursor))).toEqual(times(events.length, (i) => i + 1));
+      expect(await audit(shop)).toMatchObject({ ok: true, problems: [] });
     });
 
-    test('money, items, stock and codes are conserved, by the shop’s own account', async () => {
-      const ofType = (type) => events.filter((event) => event.type === type);
+    test('money, assets, items, stock and codes are conserved, by the shop’s own account', async () => {
+      const ofType = (...types) => events.filter((event) => types.includes(event.type));
       const users = await Promise.all(ofType('user.created').map((event) => client.user(event.userId)));
-      const sales = await allPages((cursor) => client.sales({ cursor }));
+      const sales = await pages('sales', {}, 1_000);
+      const orders = await Promise.all([...model.orders.keys()].map((orderId) => client.order(orderId)));
+      const offers = await Promise.all(openOffers(model).map(({ offerId }) => client.offer(offerId)));
 
-      const balances = new Map();
-      for (const { userId, change, balance } of events.flatMap((event) => event.wallets ?? [])) {
-        expect(balance).toBe((balances.get(userId) ?? 0) + change);
-        expect(balance).toBeGreaterThanOrEqual(0);
-        balances.set(userId, balance);
+      for (const asset of [undefined, ...ASSETS]) {
+        const changesIn = (list) => list.flatMap(({ wallets = [] }) => wallets).filter((w) => w.assetId === asset);
+        const balances = new Map(users.map((user) => [user.userId, 0]));
+        for (const { userId, change, balance } of changesIn(events)) {
+          expect([balance, balance >= 0]).toEqual([balances.get(userId) + change, true]);
+          balances.set(userId, balance);
+        }
+        const spendable = ({ funds, assets }) => (asset ? (new Map(Object.entries(assets)).get(asset) ?? 0) : funds);
+        expect(new Map(users.map((user) => [user.userId, spendable(user)]))).toEqual(balances);
+
+        const paidIn = changesIn(ofType('user.created', 'funds.deposited', 'funds.withdrawn'));
+        const takings = sales.filter((sale) => sale.payment === 'wallet' && sale.currency === asset);
+        const setAside = asset
+          ? [
+              ...orders.map((order) => (order.state === 'held' && order.currency === asset ? order.walletTotal : 0)),
+              ...offers.map(({ side, assetId, currency, price, remaining }) =>
+                side === 'buy' ? (currency === asset) * price * remaining : (assetId === asset) * remaining,
+              ),
+            ]
+          : users.map((user) => user.heldFunds);
+        expect(sum([...balances.values(), ...setAside, ...takings.map((sale) => sale.revenue)])).toBe(
+          sum(paidIn.map(({ change }) => change)),
+        );
       }
-      expect(new Map(users.map((user) => [user.userId, user.funds]))).toEqual(balances);
-
-      const paidIn = ['user.created', 'funds.deposited', 'funds.withdrawn']
-        .flatMap(ofType)
-        .map((event) => event.wallets[0].change);
-      const takings = sales.filter((sale) => sale.payment === 'wallet').map((sale) => sale.revenue);
-      expect(sum(users.map((user) => user.funds + user.heldFunds)) + sum(takings)).toBe(sum(paidIn));
       expect(sum(users.map((user) => user.items.length + user.listings.length))).toBe(
         ofType('item.granted').length - ofType('item.revoked').length,
       );
 
-      const created = sum(ofType('sale.created').map((event) => event.sale.stock));
-      const added = sum(
-        [...ofType('stock.adjusted'), ...ofType('codes.added')].map((event) => event.delta ?? event.count),
+      // A quota or a cancellation can leave less available than the sale's own stock has.
+      const plain = sales.filter((sale) => !sale.quotaIds && !sale.cancelledAt);
+      const ofPlain = (...types) => ofType(...types).filter((event) => plain.some((s) => s.saleId === event.saleId));
+      const added = ofPlain('sale.created', 'stock.adjusted', 'codes.added').map(
+        (event) => event.sale?.stock ?? event.delta ?? event.count,
       );
-      expect(sum(sales.map((sale) => sale.available + sale.held + sale.sold))).toBe(created + added);
+      const removed = ofPlain('codes.removed').map((event) => event.count);
+      expect(sum(plain.map((sale) => sale.available + sale.held + sale.sold))).toBe(sum(added) - sum(removed));
       expect(Math.min(...sales.map((sale) => sale.available))).toBeGreaterThanOrEqual(0);
       const issued = ofType('order.confirmed').flatMap((event) => event.order.codes ?? []);
       expect(issued).toHaveLength(sum(sales.filter((sale) => sale.kind === 'codes').map((sale) => sale.sold)));

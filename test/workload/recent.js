@@ -6,23 +6,37 @@ export class Recent {
   /** Stays empty for a caller that does not report its results. */
   accepted = [];
 
-  constructor({ random, mix }, size, firstNames = []) {
-    Object.assign(this, { random, mix, size, firstNames: [...firstNames] });
+  constructor(workload, size, firstNames = []) {
+    Object.assign(this, { workload, size, firstNames: [...firstNames] });
   }
 
   add(list, thing) {
     if (!this[list].includes(thing) && this[list].push(thing) > this.size) this[list].shift();
+    this.touch(thing);
+  }
+
+  drop(thing) {
+    this.accepted = this.accepted.filter((other) => other !== thing);
+  }
+
+  /** The later steps of a transaction keep coming back to what the earlier ones named. */
+  touch(thing) {
+    this.workload.touched?.set(this, thing);
+    return thing;
   }
 
   pick() {
-    const { chance, pick } = this.random;
-    if (chance(this.mix.haste)) return pick(this.sent.slice(-JUST_SENT)) ?? 'none';
-    return pick(this.accepted) ?? pick(this.sent) ?? 'none';
+    const { random, mix, touched } = this.workload;
+    const { chance, pick } = random;
+    if (touched?.has(this) && chance(0.7)) return touched.get(this);
+    if (chance(mix.haste)) return pick(this.sent.slice(-JUST_SENT)) ?? 'none';
+    return this.touch(pick(this.accepted) ?? pick(this.sent) ?? 'none');
   }
 
   /** A name to create: a new one, or one that is taken. */
   name(commandId) {
-    if (this.sent.length === this.size && !this.random.chance(this.mix.turnover)) return this.pick();
+    const { random, mix } = this.workload;
+    if (this.sent.length === this.size && !random.chance(mix.turnover)) return this.pick();
     return this.firstNames.shift() ?? `of ${commandId}`;
   }
 }

@@ -1,0 +1,127 @@
+// How an order is changed and shown, whatever asked for that.
+import { change, firstOf, hasPassed, layOver, no, sum } from './helpers.js';
+import { notLive } from './sales.js';
+import { byPlace, ofCodes, partsOf } from './stock.js';
+import { pay } from './wallets.js';
+
+export const cost = (lines) => sum(lines, ({ quantity, price }) => quantity * price);
+export const fromWallet = (shop, { saleId }) => shop.sales.get(saleId).payment === 'wallet';
+export const walletTotal = (shop, lines) => cost(lines.filter((line) => fromWallet(shop, line)));
+export const deadline = (shop, holdMs) => new Date(Date.parse(shop.now) + holdMs).toISOString();
+
+function gathered(lines, field) {
+  const values = lines.flatMap((line) => line[field] ?? []);
+  return values.length > 0 ? values : undefined;
+}
+
+export function orderView(shop, order) {
+  const { orderId, userId, state, lines, createdAt, updatedAt, currency, promotionId, fromOrderId } = order;
+  const { paidBy, refundedLines, reason, metadata } = order;
+  const refunded = state === 'refunded';
+  return {
+    ...{ orderId, userId, state, createdAt, updatedAt, currency, promotionId, fromOrderId },
+    ...{ refundedLines, reason, metadata },
+    lines: lines.map((line) => ({ ...line, codes: undefined })),
+    total: cost(lines),
+    walletTotal: walletTotal(shop, lines),
+    expiresAt: state === 'held' || state === 'expired' ? order.expiresAt : undefined,
+    restocked: refunded ? order.restock && lines.some((line) => !ofCodes(shop, line)) : undefined,
+    codes: gathered(lines, 'codes'),
+    payerId: paidBy === userId ? undefined : paidBy,
+    refunded: refundedLines && cost(refundedLines) + (refunded ? cost(lines) : 0),
+  };
+}
+
+export const status = ({ orderId, state, lines, expiresAt }) => ({
+  orderId,
+  orderState: state,
+  total: cost(lines),
+  expiresAt: state === 'held' ? expiresAt : undefined,
+  codes: gathered(lines, 'codes'),
+  seats: gathered(lines, 'seats'),
+});
+
+export const amend = (shop, order, changes, metadata) =>
+  shop.putOrder({ ...order, ...changes, metadata: layOver(order.metadata, metadata), updatedAt: shop.now });
+
+/** Journals an order as it now is, and gives `funds` to whoever paid for it. */
+export function announce(shop, order, funds, type = `order.${order.state}`, facts = {}) {
+  const wallets = funds ? [pay(shop, order.paidBy, funds, order.currency)] : undefined;
+  shop.emit(type, { order: orderView(shop, order), wallets, ...facts });
+  return status(order);
+}
+
+/** Cancels or expires an order that is held or waits. */
+export const release = (shop, order, changes, metadata) =>
+  announce(shop, amend(shop, order, changes, metadata), order.state === 'held' ? walletTotal(shop, order.lines) : 0);
+
+export const withCodes = (shop, lines) =>
+  lines.map((line) => {
+    if (!ofCodes(shop, line)) return line;
+    const { pool } = shop.sales.get(line.saleId);
+    change(shop.sales, line.saleId, { pool: pool.slice(line.quantity) });
+    return { ...line, codes: pool.slice(0, line.quantity) };
+  });
+
+/** When an order runs out, if it can. */
+export function endOf(shop, { state, expiresAt, lines }) {
+  if (state === 'held') return expiresAt;
+  if (state === 'waiting') return shop.sales.get(lines[0].saleId).endsAt;
+}
+
+export const stateNow = (shop, order) => (hasPassed(shop, endOf(shop, order)) ? 'expired' : order.state);
+
+export const noOrder = (shop, orderId) => (shop.orders.has(orderId) ? undefined : no('unknown_order', { orderId }));
+
+export const orderExists = (shop, orderId) => (shop.orders.has(orderId) ? no('order_exists', { orderId }) : undefined);
+
+export const inCancelledSale = (shop, { lines }) => firstOf(lines, ({ saleId }) => notLive(shop, saleId));
+
+export function notIn(shop, order, ...states) {
+  const state = stateNow(shop, order);
+  if (!states.includes(state)) return no(`order_${state}`, { orderId: order.orderId });
+}
+
+export function overLimit(shop, userId, lines) {
+  const counts = ({ state, line }) =>
+    ['waiting', 'held', 'confirmed'].includes(state) || (ofCodes(shop, line) && Boolean(line.codes));
+  const had = () =>
+    shop
+      .ordersNaming('user', userId)
+      .flatMap(partsOf)
+      .filter((part) => part.userId === userId && counts(part))
+      .map(({ line }) => line);
+
+  return firstOf(lines, ({ saleId }) => {
+    function check(limit, matches, more) {
+      if (!limit) return undefined;
+      const units = (some) => sum(some, (line) => (matches(shop.sales.get(line.saleId)) ? line.quantity : 0));
+      const used = units(had());
+      if (used + units(lines) > limit) return no('limit_reached', { saleId, limit, used, ...more });
+    }
+    const { perUserLimit, campaignId } = shop.sales.get(saleId);
+    return (
+      check(perUserLimit, (sale) => sale.saleId === saleId) ??
+      check(shop.campaigns.get(campaignId), (sale) => sale.campaignId === campaignId, { campaignId })
+    );
+  });
+}
+
+/** Newest first, but for a sale's waiting list. */
+export function ordersView(shop, { userId, saleId, state }) {
+  const named = userId === undefined ? shop.ordersNaming('sale', saleId) : shop.ordersNaming('user', userId);
+  const inSale = (order) => partsOf(order).some(({ line }) => line.saleId === saleId);
+  const age = userId === undefined ? 'serial' : 'ownedSince';
+  return named
+    .filter((order) => (userId === undefined ? inSale(order) : order.userId === userId))
+    .filter((order) => state === undefined || order.state === state)
+    .sort(saleId !== undefined && state === 'waiting' ? byPlace : (a, b) => b[age] - a[age])
+    .map((order) => orderView(shop, order));
+}
+
+/** What every new order starts with. */
+export function newOrder(shop, fields) {
+  const serial = ++shop.serial;
+
+  return { ...fields, serial, ownedSince: serial, place: [serial, 0], createdAt: shop.now };
+}

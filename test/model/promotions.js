@@ -1,0 +1,91 @@
+import { all, badWindow, change, firstOf, firstRepeat, hasPassed, no } from './helpers.js';
+import { noSale } from './sales.js';
+
+const OPTIONAL = ['percentOff', 'amountOff', 'maxUses', 'usesPerCode', 'perUserLimit', 'startsAt', 'endsAt'];
+
+export const spelling = (code) => code?.toLowerCase();
+
+const usesOf = (shop, promotionId) =>
+  all(shop.orders).filter(
+    (order) => order.promotionId === promotionId && order.state !== 'cancelled' && order.state !== 'expired',
+  );
+
+export const promotionOf = (shop, voucher) => shop.promotions.get(shop.vouchers.get(voucher));
+
+export function notApplicable(shop, voucher, lines) {
+  const promotion = promotionOf(shop, voucher);
+  if (!promotion) return no('unknown_voucher');
+  const { promotionId, startsAt, endsAt, paused, saleIds } = promotion;
+  const because =
+    (startsAt > shop.now && 'not_started') ||
+    (hasPassed(shop, endsAt) && 'ended') ||
+    (paused && 'paused') ||
+    (!lines.some(({ saleId }) => saleIds.includes(saleId)) && 'other_sales');
+  if (because) return no('voucher_not_applicable', { promotionId, because });
+}
+
+export function usedUp(shop, { voucher, userId }) {
+  if (voucher === undefined) return undefined;
+  const { promotionId, ...caps } = promotionOf(shop, voucher);
+  const uses = usesOf(shop, promotionId);
+  const counted = {
+    usesPerCode: uses.filter((order) => order.voucher === voucher),
+    maxUses: uses,
+    perUserLimit: uses.filter((order) => order.paidBy === userId),
+  };
+  const cap = Object.keys(counted).find((name) => caps[name] && counted[name].length >= caps[name]);
+  if (cap) return no('voucher_used_up', { promotionId, cap, limit: caps[cap] });
+}
+
+export function priceWith(promotion, { saleId, price }) {
+  if (!promotion?.saleIds.includes(saleId)) return price;
+  return Math.max(0, price - (promotion.amountOff ?? Math.floor((price * (promotion.percentOff ?? 0)) / 100)));
+}
+
+const noPromotion = (shop, promotionId) =>
+  shop.promotions.has(promotionId) ? undefined : no('unknown_promotion', { promotionId });
+
+function write(shop, type, command) {
+  const { promotionId } = change(shop.promotions, command.promotionId, command);
+  shop.emit(type, { promotionId, promotion: promotionView(shop, promotionId) });
+  return { promotionId };
+}
+
+const vouchersOf = (shop, promotionId) => all(shop.vouchers).filter((id) => id === promotionId).length;
+
+export const promotionRules = {
+  'create-promotion'(shop, command) {
+    const { promotionId, saleIds } = command;
+    if (shop.promotions.has(promotionId)) return no('promotion_exists', { promotionId });
+    return firstOf(saleIds, (saleId) => noSale(shop, saleId)) ?? write(shop, 'promotion.created', command);
+  },
+
+  'update-promotion'(shop, command) {
+    const { promotionId } = command;
+    const rejection =
+      noPromotion(shop, promotionId) ?? badWindow({ ...shop.promotions.get(promotionId), ...command }, { promotionId });
+    return rejection ?? write(shop, 'promotion.updated', command);
+  },
+
+  'add-vouchers'(shop, { promotionId, codes }) {
+    if (!shop.promotions.has(promotionId)) return noPromotion(shop, promotionId);
+    const index = firstRepeat(codes.map(spelling), (code) => shop.vouchers.has(code));
+    if (index >= 0) return no('duplicate_code', { promotionId, index });
+    for (const code of codes) shop.vouchers.set(spelling(code), promotionId);
+    const vouchers = vouchersOf(shop, promotionId);
+    shop.emit('vouchers.added', { promotionId, count: codes.length, vouchers });
+    return { promotionId, vouchers };
+  },
+};
+
+export function promotionView(shop, promotionId) {
+  const promotion = shop.promotions.get(promotionId);
+  return {
+    promotionId,
+    saleIds: promotion.saleIds,
+    ...Object.fromEntries(OPTIONAL.map((field) => [field, promotion[field] ?? null])),
+    paused: Boolean(promotion.paused),
+    vouchers: vouchersOf(shop, promotionId),
+    uses: usesOf(shop, promotionId).length,
+  };
+}
