@@ -112,7 +112,7 @@ export function jsonSchemaOf(schema: z.ZodType): Record<string, unknown> {
 
 /** One line that names each field at fault. It never quotes a value, which might be a secret code. */
 export function explain(error: z.ZodError): string {
-  const shown = error.issues.slice(0, 5).map((issue) => {
+  const shown = error.issues.slice(0, 8).map((issue) => {
     const at = (...more: string[]) => z.core.toDotPath([...issue.path, ...more]).slice(0, 200);
     if (issue.code === 'unrecognized_keys') {
       return issue.keys

@@ -23,7 +23,7 @@ export interface Task {
   peek(draft: Draft, id: string): void;
   /**
    * Does the work if it is still due, or a bounded part of it, and says whether some is left. Once a task with a
-   * deadline is done, it has removed its entries. It never calls `giveWay`, but may call `runNextDue`.
+   * deadline is done, it has removed its entries. It may call `runNextDue`.
    */
   run(draft: Draft, id: string): boolean | void;
 }
@@ -75,24 +75,44 @@ export function runEntry(draft: Draft, entry: string): boolean {
   return unfinished;
 }
 
-const begun = perDraft((): string[] => []);
+/** The tasks that the present step has started, in order. */
+class Started {
+  entries: readonly string[] = [];
+
+  constructor(private readonly draft: Draft) {}
+
+  set(entries: readonly string[]): void {
+    this.draft.log(this, undefined, this.entries);
+    this.entries = entries;
+  }
+
+  undo(_: unknown, before: readonly string[]): void {
+    this.entries = before;
+  }
+}
+
+const startedIn = perDraft((draft) => new Started(draft));
 
 /** Starts a task, whose first part runs right after the present command. The leader does any rest. */
 export function startTask(draft: Draft, kind: string, id: string): void {
   const entry = entriesOf(kind, id, AT_ONCE, [])[0]!;
+  const started = startedIn(draft);
   deadlines(draft).add(entry);
-  if (!begun(draft).includes(entry)) begun(draft).push(entry);
+  if (!started.entries.includes(entry)) started.set([...started.entries, entry]);
 }
 
-/** Runs the first part of each task that was just started. One that meets damaged data is left to the leader. */
+/** Runs the tasks that were just started, until one part's worth is done. One that meets damaged data is left too. */
 export function runStartedTasks(draft: Draft): void {
-  const entries = begun(draft);
-  for (let entry; (entry = entries.shift()) !== undefined;) {
-    // What started it may have been undone.
-    if (!deadlines(draft).isAdded(entry)) continue;
+  const started = startedIn(draft);
+  if (started.entries.length === 0) return;
+  const hasRoom = partOfTask(draft);
+  while (started.entries.length > 0) {
+    if (!hasRoom()) return started.set([]);
+    const [entry, ...rest] = started.entries;
+    started.set(rest);
     const savepoint = draft.savepoint();
     try {
-      runEntry(draft, entry);
+      runEntry(draft, entry!);
     } catch (error) {
       if (error === NOT_LOADED) throw error;
       draft.undoTo(savepoint);
@@ -142,7 +162,10 @@ export function firstDue(draft: Draft, scope: Scope): string | undefined {
 /** Announces the reads of the overdue tasks that are next in line. */
 export function peekDue(draft: Draft, scope: Scope): void {
   if (!mayHaveDue(draft, scope, 'peek')) return;
-  for (const entry of deadlines(draft).peekStored(scope, PEEK_AHEAD)) if (isDue(draft, entry)) peekEntry(draft, entry);
+  for (const entry of deadlines(draft).peekStored(scope, PEEK_AHEAD)) {
+    if (draft.hasReadEnough || !isDue(draft, entry)) return;
+    peekEntry(draft, entry);
+  }
 }
 
 /** Runs the longest overdue task in a scope, and says whether there was one. */
@@ -173,7 +196,7 @@ export class Overdue extends Error {
   }
 }
 
-/** Has the present command wait until nothing is due in a scope. */
+/** Has the present command wait until nothing is due in a scope. A task does not wait: those run in their order. */
 export function giveWay(draft: Draft, scope: Scope): void {
-  if (firstDue(draft, scope) !== undefined) throw new Overdue(scope);
+  if (draft.cause !== NO_COMMAND && firstDue(draft, scope) !== undefined) throw new Overdue(scope);
 }

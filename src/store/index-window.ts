@@ -6,6 +6,14 @@ const MAX_INHERITED = 4 * MAX_STEP;
 export const lexRange = (group: string, after?: string) =>
   [after === undefined ? `[${group}\t` : `(${after}`, `(${group}\n`] as const;
 
+const WIDE = /[\ud800-\uffff]/;
+
+/** Redis's order. JavaScript's differs only where a surrogate meets a character from U+E000 to U+FFFF. */
+export function byBytes(a: string, b: string): number {
+  if (WIDE.test(a) && WIDE.test(b)) return Buffer.compare(Buffer.from(a), Buffer.from(b));
+  return a < b ? -1 : a > b ? 1 : 0;
+}
+
 /** What a draft has done to one group of an index. */
 export interface Changes {
   removed: ReadonlySet<string>;
@@ -56,7 +64,7 @@ export class Window {
   private withChanges(stored: string[], from: string | undefined, { removed, added }: Changes): string[] {
     const kept = stored.filter((member) => !removed.has(member));
     const to = this.complete ? `${this.group}\n` : (this.loadedTo ?? '');
-    const within = added.filter((member) => member > (from ?? '') && member <= to);
-    return within.length === 0 ? kept : [...new Set(kept.concat(within))].sort();
+    const within = added.filter((member) => byBytes(member, from ?? '') > 0 && byBytes(member, to) <= 0);
+    return within.length === 0 ? kept : [...new Set(kept.concat(within))].sort(byBytes);
   }
 }

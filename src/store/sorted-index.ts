@@ -1,5 +1,5 @@
 import type { Redis } from 'ioredis';
-import { type Changes, lexRange, Window } from './index-window.js';
+import { byBytes, type Changes, lexRange, Window } from './index-window.js';
 import { catchWrongType, NOT_LOADED, type Overlay, type Workspace, type Write, writeToKey } from './workspace.js';
 
 export { lexRange };
@@ -15,7 +15,7 @@ function positionIn(members: readonly string[], member: string): number {
   let [low, high] = [0, members.length];
   while (low < high) {
     const middle = (low + high) >>> 1;
-    if (members[middle]! < member) low = middle + 1;
+    if (byBytes(members[middle]!, member) < 0) low = middle + 1;
     else high = middle;
   }
   return low;
@@ -101,7 +101,7 @@ export class SortedIndex implements Overlay {
         this.request(window);
         break;
       }
-      const next = own !== undefined && (stored === undefined || own < stored) ? own : stored;
+      const next = own !== undefined && (stored === undefined || byBytes(own, stored) < 0) ? own : stored;
       if (next === undefined) break;
       if (next === stored) i++;
       if (next === own) j++;
@@ -143,7 +143,7 @@ export class SortedIndex implements Overlay {
       for (const member of this.added) {
         if (!groups.get(groupOf(member))?.push(member)) groups.set(groupOf(member), [member]);
       }
-      for (const members of groups.values()) members.sort();
+      for (const members of groups.values()) members.sort(byBytes);
     }
     return { removed: this.removed, added: this.addedByGroup.get(group) ?? NONE };
   }

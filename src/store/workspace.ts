@@ -80,7 +80,7 @@ export class Workspace {
     await Promise.all(this.overlays.flatMap((overlay) => overlay.load?.(redis) ?? []));
   }
 
-  log(overlay: Overlay, what: unknown, before: unknown): void {
+  log(overlay: Pick<Overlay, 'undo'>, what: unknown, before: unknown): void {
     this.changes.push(overlay, what, before);
   }
 

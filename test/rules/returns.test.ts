@@ -187,6 +187,13 @@ describe('cancelling a sale', () => {
     });
   });
 
+  test('lets a hold that is already due expire', async () => {
+    await shop.given([sale('s', { stock: 1 })]);
+    await shop.lapsed(order('ada', line('s'), { id: 'o' }));
+    await shop.given([cancel]);
+    expect(await shop.statesOf('o')).toEqual(['expired']);
+  });
+
   test('reaches an order of the same transaction', async () => {
     await shop.given([sale('s', { stock: 2 }), transaction([order('ada', line('s')), cancel], { id: 't' })]);
     expect(await shop.statesOf('t')).toEqual(['refunded']);

@@ -1,4 +1,5 @@
 import { sortedIndex } from '../../src/store/declare.js';
+import { byBytes } from '../model/helpers.js';
 import { openBareShop } from '../support/bare-shop.js';
 import { times } from '../support/commerce.js';
 import { seeded } from '../support/random.js';
@@ -8,7 +9,7 @@ const index = sortedIndex('test-index');
 test.each([1, 2, 3])('chained drafts read an index as one sorted list would have it, seed %i', async (seed) => {
   const { between, chance, pick } = seeded(seed);
   const shop = await openBareShop();
-  const member = (group) => `${group}\t${String(between(0, 300)).padStart(3, '0')}`;
+  const member = (group) => `${group}\t${between(10, 99)}${pick(['a', '～', '😀'])}`;
   const plain = new Set();
   const expected = [];
 
@@ -22,8 +23,8 @@ test.each([1, 2, 3])('chained drafts read an index as one sorted list would have
     for (const one of added) members.add(one);
     for (const one of removed) members.delete(one);
     const front = [...members]
-      .filter((one) => one.startsWith(`${group}\t`) && one > (after ?? ''))
-      .sort()
+      .filter((one) => one.startsWith(`${group}\t`) && byBytes(one, after ?? '') > 0)
+      .sort(byBytes)
       .slice(0, count);
     for (const one of front.slice(0, taken)) members.delete(one);
     expected.push(front);
@@ -43,7 +44,7 @@ test.each([1, 2, 3])('chained drafts read an index as one sorted list would have
   try {
     shop.engines[0].maxGroup = 3 ** seed;
     expect(await shop.engines[0].run(steps)).toEqual(expected);
-    expect(await shop.redis.zrange(index.key(shop.keys), 0, -1)).toEqual([...plain].sort());
+    expect(await shop.redis.zrange(index.key(shop.keys), 0, -1)).toEqual([...plain].sort(byBytes));
   } finally {
     await shop.close();
   }

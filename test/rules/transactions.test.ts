@@ -92,6 +92,14 @@ test("an order takes its transaction's id unless it names another, and no id is 
   expect(await shop.client.order('command')).toBeNull();
 });
 
+test('a step can be rejected over something that an earlier step made', async () => {
+  const steps = (fields) => transaction([sale('s', fields), order('ada', line('s', 2))]);
+  expect(await shop.run([steps({ stock: 1 }), steps({ stock: 2, perUserLimit: 1 })])).toMatchObject([
+    { reason: 'sold_out', step: 1 },
+    { reason: 'limit_reached', step: 1 },
+  ]);
+});
+
 test('one that would make too long a commit is rejected', async () => {
   await shop.given([sale('s', { kind: 'codes' })]);
   const steps = times(20, (n) => ({ type: 'add-codes', saleId: 's', codes: times(1_000, (i) => `${n}-${i}`) }));

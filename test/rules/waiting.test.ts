@@ -121,6 +121,43 @@ describe('a waiting list', () => {
     await shop.given([waiting('trio', 's', 3), restock('s', 2), order('new', line('s', 2))]);
   });
 
+  test('sees due holds as gone: on its other quotas, when units are added, and when it is itself confirmed', async () => {
+    await shop.given([
+      ...[quota('q1', 1), quota('q2', 1), sale('both', { quotaIds: ['q1', 'q2'] })],
+      ...[
+        sale('x', { quotaIds: ['q1'] }),
+        sale('y', { quotaIds: ['q2'] }),
+        sale('s', { stock: 1 }),
+        sale('t', { stock: 1 }),
+      ],
+    ]);
+    const [{ expiresAt }] = await shop.given([
+      ...['y', 's', 't'].map((saleId) => order('slow', line(saleId), { holdMs: 300 })),
+      ...[waiting('ada', 'both'), waiting('trio', 's', 3), waiting('pair', 's', 2), waiting('cy', 't')],
+    ]);
+    await clockReaches(shop.redis, expiresAt);
+    expect(await shop.one(order('new', line('x')))).toMatchObject({ reason: 'sold_out' });
+    await shop.given([restock('s', 2), { type: 'confirm-order', orderId: 'cy' }]);
+    expect(await shop.statesOf('ada', 'trio', 'pair', 'cy')).toEqual(['held', 'held', 'waiting', 'confirmed']);
+  });
+
+  test('lists that one command frees are served in its order, and together make one short commit', async () => {
+    const saleIds = times(4, (i) => `s${i}`);
+    await shop.given([user('ada', 1), ...saleIds.map((id) => sale(id, { stock: 0, ...wallet(1) }))]);
+    await shop.given(['s0', 's1'].map((id) => waiting('ada', id, 1, { id })));
+    await shop.given([transaction([restock('s0', 1), restock('s1', 1)])]);
+    expect(await shop.statesOf('s0', 's1')).toEqual(['held', 'cancelled']);
+
+    const free = times(4, (i) => `free${i}`);
+    await shop.given(free.flatMap((id) => [sale(id, { stock: 0 }), ...times(500, (i) => waiting(`${id} ${i}`, id))]));
+    await shop.newEvents();
+    await shop.given([transaction(free.map((id) => restock(id, 500)))]);
+    const atOnce = (await served()).length;
+    expect(atOnce).toBeLessThanOrEqual(1_000);
+    await shop.cleanUp();
+    expect(await served()).toHaveLength(2_000 - atOnce);
+  });
+
   test('is served after a transaction, whose own steps cannot take its units', async () => {
     await shop.given([sale('s', { stock: 0 }), waiting('ada', 's'), waiting('crowd', 's', 50)]);
     await shop.newEvents();

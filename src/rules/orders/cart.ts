@@ -4,7 +4,7 @@ import { reject } from '../rule.js';
 import { campaigns, type Sale, sales } from '../sales/tables.js';
 import { campaignScope, saleScope, userScope } from '../scopes.js';
 import { usedAllowance } from '../users/shoppers.js';
-import { closeIfShortIn } from '../waiting/closing.js';
+import { closeIfShort, closeIfShortIn } from '../waiting/closing.js';
 import type { Line } from './order.js';
 
 /*
@@ -34,7 +34,8 @@ export function checkLimits(draft: Draft, userId: string, cart: CartLine[]) {
     const { perUserLimit, campaignId } = sale;
     const usedInSale = usedAllowance(draft, userId, saleScope(saleId));
     if (perUserLimit !== undefined && usedInSale + quantity > perUserLimit) {
-      return reject('limit_reached', { saleId, limit: perUserLimit, used: usedInSale }, userScope(userId));
+      const facts = { saleId, limit: perUserLimit, used: usedInSale };
+      return reject('limit_reached', facts, userScope(userId), () => closeIfShort(draft, [saleId]));
     }
     if (campaignId === undefined) continue;
 
@@ -60,10 +61,10 @@ export function checkSize(cart: CartLine[]) {
 }
 
 export function checkTakings(cart: CartLine[], total: number) {
-  for (const { saleId, quantity, sale } of cart) {
+  for (const { saleId, quantity, price, sale } of cart) {
     // Held and waiting units count, so that serving and confirming them can never overflow.
-    const units = sale.held + (sale.waiting?.units ?? 0) + quantity;
-    if (units * (sale.topPrice ?? sale.price) > limits.amount - sale.revenue) {
+    const promised = (sale.held + (sale.waiting?.units ?? 0)) * (sale.topPrice ?? sale.price);
+    if (promised + quantity * price > limits.amount - sale.revenue) {
       return reject('overflow', { saleId }, saleScope(saleId));
     }
   }

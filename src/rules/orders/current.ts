@@ -5,7 +5,9 @@ import { defineTask, HOLD, Overdue } from '../due.js';
 import { reject } from '../rule.js';
 import { checkNotCancelled } from '../sales/checks.js';
 import { sales } from '../sales/tables.js';
+import { saleScope } from '../scopes.js';
 import { endedBefore } from '../waiting/closing.js';
+import { giveWayForWaiting } from '../waiting/list.js';
 import type { Order } from './order.js';
 import { peekChange } from './peek.js';
 import { fieldsOfOrder, getOrder } from './tables.js';
@@ -18,7 +20,7 @@ function dueSince(draft: Draft, { state, expiresAtMs, lines }: Order): number | 
   return endedBefore(draft, sale) ? sale.endsAtMs : undefined;
 }
 
-function expireIfDue(draft: Draft, orderId: string): boolean {
+export function expireIfDue(draft: Draft, orderId: string): boolean {
   const order = getOrder(draft, orderId);
   const expiresAtMs = order && dueSince(draft, order);
   if (expiresAtMs !== undefined) changeOrder(draft, order!, 'expire', { expiresAtMs });
@@ -31,6 +33,7 @@ defineTask(HOLD, { peek: peekChange, run: (draft, orderId) => void expireIfDue(d
 export function currentOrder(draft: Draft, orderId: string) {
   const order = getOrder(draft, orderId);
   if (order && dueSince(draft, order) !== undefined) throw new Overdue(() => expireIfDue(draft, orderId));
+  if (order?.state === 'waiting') giveWayForWaiting(draft, saleScope(order.lines[0]!.saleId));
   if (order) return order;
   const pruned = fieldsOfOrder(orderId).some((field) => prunedIds(draft).has(field));
   return reject('unknown_order', pruned ? { orderId, pruned } : { orderId });

@@ -21,6 +21,7 @@ function unpackExtras(stored: string): Extras & Pick<Order, 'more'> {
   const { codes, metadata, placing, total, _seats, ...more }: Extras & { refundedLines?: [] } = objectIn(stored);
   const sound =
     [codes, _seats, more.refundedLines].every((list) => list === undefined || Array.isArray(list)) &&
+    (_seats ?? []).every((seats) => seats === null || Array.isArray(seats)) &&
     (placing === undefined || isObject(placing?.result)) &&
     (total === undefined || Number.isSafeInteger(total));
   if (!sound) throw new Error("A stored order's codes, seats, refunds, first result or total are damaged");

@@ -1,29 +1,26 @@
 import { pair } from '../../store/codecs.js';
 import type { Draft } from '../../store/draft.js';
-import { giveWay } from '../due.js';
+import { anyDue, giveWay } from '../due.js';
 import { checkSeatFree, pickSeats } from '../quotas/seats.js';
 import { freeIn, quotas } from '../quotas/tables.js';
 import { reject } from '../rule.js';
-import { NO_QUOTAS, quotasOf } from '../sales/tables.js';
+import { peekSale, sales, stockScopesOf } from '../sales/tables.js';
 import { quotaScope, saleScope } from '../scopes.js';
+import { giveWayForWaiting } from '../waiting/list.js';
 import { serveSome, spokenFor } from '../waiting/serve.js';
 import type { CartLine } from './cart.js';
 
 /* Whether the units and seats that a cart asks for are there to be had. */
-
-const scopesOf = ({ saleId, sale }: CartLine) => [saleScope(saleId), ...(sale.quotaIds ?? NO_QUOTAS).map(quotaScope)];
 
 /**
  * Mostly a due hold matters only to an order that would be rejected. But it comes first if it decides which seats
  * are the first free ones, or what a waiting order could use, or whether this order `mayWait` itself.
  */
 export function giveWayToDue(draft: Draft, cart: CartLine[], mayWait = false): void {
-  for (const line of cart) {
-    const { sale } = line;
-    const isAwaited = sale.quotaIds
-      ? quotasOf(draft, sale).some((quota) => quota.waitingSales.length > 0)
-      : sale.waiting;
-    if (mayWait || isAwaited) for (const scope of scopesOf(line)) giveWay(draft, scope);
+  if (!anyDue(draft)) return;
+  for (const { saleId, sale } of cart) {
+    giveWayForWaiting(draft, saleScope(saleId));
+    if (mayWait) for (const scope of stockScopesOf(saleId, sale)) giveWay(draft, scope);
     else if (sale.seatQuotaId !== undefined) giveWay(draft, quotaScope(sale.seatQuotaId));
   }
 }
@@ -52,7 +49,10 @@ function availableTo(draft: Draft, line: CartLine, cart: CartLine[]): number {
   for (const quotaId of sale.quotaIds) {
     const quota = quotas(draft).require(quotaId);
     let left = freeIn(quota);
-    if (left > 0) for (const waitingSale of quota.waitingSales) left -= spokenFor(draft, waitingSale);
+    if (left > 0) {
+      for (const waitingSale of quota.waitingSales) peekSale(draft, waitingSale);
+      for (const waitingSale of quota.waitingSales) left -= spokenFor(draft, waitingSale);
+    }
     for (let i = 0; cart[i] !== line; i++) if (cart[i]!.sale.quotaIds?.includes(quotaId)) left -= cart[i]!.quantity;
     available = Math.min(available, left);
   }
@@ -64,8 +64,9 @@ export function checkStock(draft: Draft, cart: CartLine[]) {
     const { saleId, quantity } = line;
     const available = availableTo(draft, line, cart);
     if (quantity <= available) continue;
-    const serveWaiting = () => serveSome(draft, saleScope(saleId)).served > 0;
-    return reject('sold_out', { saleId, available }, ...scopesOf(line), serveWaiting);
+    // It runs once the command is undone, which may have been the transaction that made the sale.
+    const serveWaiting = () => sales(draft).get(saleId) !== undefined && serveSome(draft, saleScope(saleId)).served > 0;
+    return reject('sold_out', { saleId, available }, ...stockScopesOf(saleId, line.sale), serveWaiting);
   }
   return undefined;
 }

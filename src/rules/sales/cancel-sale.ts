@@ -2,10 +2,11 @@ import type { Draft } from '../../store/draft.js';
 import { MIGRATING, totals } from '../../store/totals.js';
 import { defineTask, partOfTask, startTask, TASK_PART } from '../due.js';
 import { ORDERS_PER_ENTRY, ordersBySale, parseListed, pastPosition } from '../orders/by-sale.js';
+import { expireIfDue } from '../orders/current.js';
 import type { Order } from '../orders/order.js';
-import { peekChange } from '../orders/peek.js';
+import { peekAccounts } from '../orders/peek.js';
 import { checkRefund, refund } from '../orders/refund-order.js';
-import { getOrder, orderIdAt } from '../orders/tables.js';
+import { getOrder, orderIdAt, peekOrder } from '../orders/tables.js';
 import { changeOrder } from '../orders/transitions.js';
 import { splitUnits } from '../orders/units.js';
 import type { Rule } from '../rule.js';
@@ -14,18 +15,32 @@ import { currentView, peekSale, sales } from './tables.js';
 
 const SWEEP = 'cancellation';
 
-/** How to end an order's part in a cancelled sale, unless it has none left. */
-function endingOf(draft: Draft, order: Order | undefined, saleId: string): (() => void) | undefined {
-  const line = order?.lines.find((candidate) => candidate.saleId === saleId);
-  if (!order || !line) return undefined;
+const hasPartIn = (order: Order | undefined, saleId: string): order is Order =>
+  (order?.state === 'confirmed' || order?.state === 'held' || order?.state === 'waiting') &&
+  order.lines.some((line) => line.saleId === saleId);
+
+function endPart(draft: Draft, order: Order, saleId: string): void {
   const reason = 'sale_cancelled';
-  if (order.state === 'held' || order.state === 'waiting') {
-    return () => changeOrder(draft, order, 'cancel', { more: { ...order.more, reason } });
-  }
-  if (order.state !== 'confirmed') return undefined;
-  const split = splitUnits(draft, order, [line]);
+  if (expireIfDue(draft, order.orderId)) return;
+  if (order.state !== 'confirmed') return void changeOrder(draft, order, 'cancel', { more: { ...order.more, reason } });
+  const split = splitUnits(
+    draft,
+    order,
+    order.lines.filter((line) => line.saleId === saleId),
+  );
   // A wallet that is too full for its refund leaves the order confirmed, for `refund-order` later.
-  return checkRefund(draft, order, split) ? undefined : () => refund(draft, order, split, true, reason);
+  if (!checkRefund(draft, order, split)) refund(draft, order, split, true, reason);
+}
+
+/** Announces the reads of as many of these orders as one part could end. */
+function peekOrders(draft: Draft, fields: string[], saleId: string): void {
+  let weight = 0;
+  for (const field of fields) {
+    const order = peekOrder(draft, orderIdAt(field));
+    if (weight > TASK_PART.changes || !hasPartIn(order, saleId)) continue;
+    peekAccounts(draft, order);
+    for (const { seats } of order.lines) weight += 1 + (seats?.length ?? 0);
+  }
 }
 
 /** The next entries of the sale's list that make about one part. Lone orders have an entry each. */
@@ -53,15 +68,20 @@ defineTask(SWEEP, {
     if (totals(draft).get(MIGRATING)) return true;
     ordersBySale(draft).flush();
     const { entries, isLast } = nextListed(draft, saleId, sweptTo);
-    for (const { fields } of entries) for (const field of fields) peekChange(draft, orderIdAt(field));
+    peekOrders(
+      draft,
+      entries.flatMap(({ fields }) => fields),
+      saleId,
+    );
     draft.awaitPeeked();
 
     const hasRoom = partOfTask(draft);
     for (const { position, fields } of entries) {
       for (const field of fields) {
-        const end = endingOf(draft, getOrder(draft, orderIdAt(field)), saleId);
-        if (end && !hasRoom()) return true;
-        end?.();
+        const order = getOrder(draft, orderIdAt(field));
+        if (!hasPartIn(order, saleId)) continue;
+        if (!hasRoom()) return true;
+        endPart(draft, order, saleId);
       }
       sales(draft).edit(saleId).cancelled = { atMs, sweptTo: position };
     }

@@ -4,6 +4,7 @@ import { asJson, asNumber } from '../../store/codecs.js';
 import { hashTable, sortedIndex } from '../../store/declare.js';
 import type { Draft } from '../../store/draft.js';
 import { freeIn, type Quota, quotas } from '../quotas/tables.js';
+import { quotaScope, saleScope } from '../scopes.js';
 import { viewWindow, type Window } from '../window.js';
 
 export interface Sale extends Window {
@@ -56,6 +57,12 @@ export const NO_QUOTAS: readonly string[] = [];
 
 export const quotasOf = (draft: Draft, { quotaIds = NO_QUOTAS }: Readonly<Sale>) =>
   quotaIds.map((quotaId) => quotas(draft).require(quotaId));
+
+/** Where a due hold may have units of a sale. */
+export const stockScopesOf = (saleId: string, { quotaIds = NO_QUOTAS }: Readonly<Sale>) => [
+  saleScope(saleId),
+  ...quotaIds.map(quotaScope),
+];
 
 export function peekSale(draft: Draft, saleId: string): Readonly<Sale> | undefined {
   const sale = sales(draft).peek(saleId);

@@ -56,7 +56,8 @@ export function moveWindow(draft: Draft, saleId: string, window: Window): void {
 export function closeIfShort(draft: Draft, saleIds: readonly string[]): boolean {
   if (!anyDue(draft)) return false;
   for (const saleId of saleIds) sales(draft).peek(saleId);
-  return saleIds.some((id) => (sales(draft).require(id).waiting?.orders ?? 0) <= SHORT_LIST && closeSome(draft, id));
+  const isShort = (saleId: string) => (sales(draft).get(saleId)?.waiting?.orders ?? Infinity) <= SHORT_LIST;
+  return saleIds.some((saleId) => isShort(saleId) && closeSome(draft, saleId));
 }
 
 /** The same for the sales of a campaign. */

@@ -1,9 +1,9 @@
 import type { Draft } from '../../store/draft.js';
-import { deadlines, entriesOf, startTask } from '../due.js';
+import { anyDue, deadlines, entriesOf, giveWay, startTask } from '../due.js';
 import type { Order } from '../orders/order.js';
 import { fieldFor } from '../orders/tables.js';
 import { quotas } from '../quotas/tables.js';
-import { NO_QUOTAS, quotasOf, type Sale, sales } from '../sales/tables.js';
+import { NO_QUOTAS, quotasOf, type Sale, sales, stockScopesOf } from '../sales/tables.js';
 import { campaignScope, saleOfScope, type Scope } from '../scopes.js';
 import { entriesOfWaiting, waitingOrders } from './entries.js';
 
@@ -53,7 +53,18 @@ export function waitingSalesOf(draft: Draft, scope: Scope): readonly string[] {
   return [...new Set(quotasOf(draft, sale).flatMap((quota) => quota.waitingSales))];
 }
 
+/** Whom a list serves depends on all that is free, so the due holds of its sales and their quotas expire first. */
+export function giveWayForWaiting(draft: Draft, scope: Scope): void {
+  if (!anyDue(draft)) return;
+  const saleIds = waitingSalesOf(draft, scope);
+  for (const saleId of saleIds) sales(draft).peek(saleId);
+  for (const saleId of saleIds)
+    for (const its of stockScopesOf(saleId, sales(draft).require(saleId))) giveWay(draft, its);
+}
+
 /** Units of a sale or a quota have come free. Whoever waits is served right after the present command. */
 export function offerToWaiting(draft: Draft, scope: Scope): void {
-  if (waitingSalesOf(draft, scope).length > 0) startTask(draft, SERVING, scope);
+  if (waitingSalesOf(draft, scope).length === 0) return;
+  giveWayForWaiting(draft, scope);
+  startTask(draft, SERVING, scope);
 }

@@ -6,7 +6,7 @@ import { peekSale, sales } from '../sales/tables.js';
 import { saleScope } from '../scopes.js';
 import { hasEnded } from '../window.js';
 import { nextPlace, rankedEntry, unrankedQueueOf, waitingOrders } from './entries.js';
-import { offerToWaiting } from './list.js';
+import { giveWayForWaiting, offerToWaiting } from './list.js';
 
 const RANKING = 'draw';
 const ENTRIES_PER_PART = 2_000;
@@ -40,6 +40,8 @@ export const drawRaffle: Rule<'draw-raffle'> = {
     if (!sale.raffle) return reject('not_a_raffle', { saleId });
     if (sale.draw) return reject('already_drawn', { saleId });
     if (hasEnded(sale, draft.nowMs)) return reject('ended', { saleId, endsAt: isoTime(sale.endsAtMs!) });
+
+    giveWayForWaiting(draft, saleScope(saleId));
 
     const entries = sale.waiting?.orders ?? 0;
     sales(draft).edit(saleId).draw = { seed, atMs: draft.nowMs, place: nextPlace(draft), ranking: true };
