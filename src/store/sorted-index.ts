@@ -172,8 +172,8 @@ export class SortedIndex implements Overlay {
     const before = after === undefined ? this.previous?.windows.get(group) : undefined;
     const window = before?.next(this.previous!.changesTo(group)) ?? new Window(group, after);
     this.windows.set(after ?? group, window);
-    // This draft will probably use as many as the last did, and its first load costs no trip of its own.
-    if (before && window.members.length < 1.5 * before.start) this.request(window);
+    // This draft and the next will probably each use as many as the last did, and a first load costs no trip of its own.
+    if (before && window.members.length < 3 * before.start) this.request(window);
     return window;
   }
 
