@@ -1,13 +1,12 @@
-import { openBareShop } from '../support/bare-shop.js';
 import { allEvents, clockReaches, FUTURE, listed, tally, times, user } from '../support/commerce.js';
 import {
   ask,
-  asset,
   bid,
   cancelOffer,
   deposit,
   expectSound,
   freeze,
+  openEconomy,
   placeExpiring,
   together,
   watch,
@@ -16,8 +15,7 @@ import { until } from '../support/shop.js';
 
 let shop;
 beforeEach(async () => {
-  shop = await openBareShop();
-  await shop.given([asset('wood'), ...['ada', 'cheat'].flatMap((id) => [user(id, 100), deposit(id, 5_000, 'wood')])]);
+  shop = await openEconomy(['ada', 'cheat'].flatMap((id) => [user(id, 100), deposit(id, 5_000, 'wood')]));
 });
 afterEach(() => expectSound(shop).finally(() => shop.close()));
 

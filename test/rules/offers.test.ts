@@ -1,4 +1,3 @@
-import { openBareShop } from '../support/bare-shop.js';
 import { allEvents, allPages, clockReaches, FUTURE, MAX, times, user } from '../support/commerce.js';
 import {
   ask,
@@ -8,6 +7,7 @@ import {
   deposit,
   expectSound,
   fee,
+  openEconomy,
   placeExpiring,
   together,
   watch,
@@ -15,9 +15,8 @@ import {
 
 let shop;
 beforeEach(async () => {
-  shop = await openBareShop();
-  await shop.given([
-    ...[asset('wood'), asset('gem'), user('house')],
+  shop = await openEconomy([
+    ...[asset('gem'), user('house')],
     ...['ada', 'bob', 'cy'].flatMap((id) => [user(id, 10_000), deposit(id, 1_000, 'wood'), deposit(id, 100, 'gem')]),
   ]);
 });

@@ -1,4 +1,5 @@
 import { auditShop } from '../../src/operations/audit/index.js';
+import { openBareShop } from './bare-shop.js';
 import { allEvents, redisNow } from './commerce.js';
 
 export const asset = (assetId) => ({ type: 'create-asset', assetId });
@@ -13,6 +14,13 @@ const offerTo = (side) => (userId, quantity, price, more) => ({
   ...{ userId, side, assetId: 'wood', quantity, price, ...more },
 });
 export const [bid, ask] = [offerTo('buy'), offerTo('sell')];
+
+/** A bare shop with the asset of `bid` and `ask`, after some more commands. */
+export async function openEconomy(commands) {
+  const shop = await openBareShop();
+  await shop.given([asset('wood'), ...commands]);
+  return shop;
+}
 
 export const expectSound = async (shop) => expect((await auditShop(shop.target, shop.name)).problems).toEqual([]);
 
