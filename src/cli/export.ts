@@ -1,5 +1,6 @@
-import { type CsvTable, eventTable, orderTable, toCsv } from '../operations/export/csv.js';
+import { type CsvTable, eventTable, holdingTable, orderTable, toCsv } from '../operations/export/csv.js';
 import { scanEvents } from '../operations/export/events.js';
+import { scanHoldings } from '../operations/export/holdings.js';
 import { scanOrders } from '../operations/export/orders.js';
 import type { Selection, Stretch } from '../operations/export/selection.js';
 import { Progress } from './progress.js';
@@ -11,12 +12,17 @@ export interface ExportOptions extends Selection {
   bom?: boolean;
 }
 
-export function exportRecords(kind: 'orders' | 'events', options: ExportOptions): Promise<void> {
-  const { sale, since, until } = options;
+export type ExportKind = 'orders' | 'events' | 'assets';
+
+export function exportRecords(kind: ExportKind, options: ExportOptions): Promise<void> {
+  const { sale, asset, since, until } = options;
   if (since && until && until <= since) throw new Error('--until must be later than --since');
   return withShop(options, async ({ client, reader }) => {
     await client.ready();
     if (sale !== undefined && !(await client.sale(sale))) throw new Error(`There is no sale ${JSON.stringify(sale)}`);
+    if (asset !== undefined && !(await client.asset(asset)))
+      throw new Error(`There is no asset ${JSON.stringify(asset)}`);
+    if (kind === 'assets') return write(scanHoldings(reader, options), holdingTable, options);
     if (kind === 'orders') return write(scanOrders(reader, options), orderTable(sale), options);
     const onPruned = (last: number) => console.error(`The events up to number ${last} were pruned.`);
     return write(scanEvents(reader, options, onPruned), eventTable(sale), options);

@@ -31,13 +31,16 @@ function spellingOf(field: Field): Spelling {
   if (choices.length === 2 && choices.some(isNull)) return spellingOf(choices.find((one) => !isNull(one))!);
   const { type, items, properties, required = [] } = field;
   if (items) {
-    const { placeholder, parse } = spellingOf(items);
-    const add = (text: string, earlier: unknown = []) => [...(earlier as unknown[]), parse(text)];
-    return { placeholder, note: 'Repeat for each.', parse: add };
+    const { placeholder, note = '', parse } = spellingOf(items);
+    const add = (text: string, earlier: unknown = []) => (earlier as unknown[]).concat(parse(text));
+    return { placeholder, note: `Repeat for each. ${note}`.trim(), parse: add };
   }
   if (properties && required.length > 0 && required.every((name) => isSimple(properties[name]!))) {
-    const parse = (text: string) => (/^\{.*\}$/s.test(text) ? fromJson(text) : fromParts(text, required, properties));
-    return { placeholder: `<${required.join(':')}>`, parse };
+    const parse = (text: string) =>
+      /^\[?\s*\{.*\}\s*\]?$/s.test(text) ? fromJson(text) : fromParts(text, required, properties);
+    const others = Object.keys(properties).filter((name) => !required.includes(name));
+    const note = others.length > 0 ? `Write it as JSON to give ${others.join(' or ')}.` : '';
+    return { placeholder: `<${required.join(':')}>`, note, parse };
   }
   if (type === 'object' && !properties)
     return { placeholder: '<key=value>', note: 'Repeat for each.', parse: addEntry };

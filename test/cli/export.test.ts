@@ -3,6 +3,8 @@ import { parse } from 'csv-parse/sync';
 import { Reader } from '../../src/client/reader.js';
 import { scanOrders } from '../../src/operations/export/orders.js';
 import { until } from '../support/shop.js';
+import { BOX_OFFICE } from '../upkeep/box-office.js';
+import { accept } from '../upkeep/fixtures.js';
 import { start, useShop } from './stockade.js';
 
 const cli = useShop();
@@ -75,6 +77,67 @@ test("users' text is no formula, whichever separator the spreadsheet expects", a
     expect(cells).toContain("'=1+1");
   }
   expect((await jsonl('orders')).map(({ userId }) => userId).sort()).toEqual(texts.sort());
+});
+
+test('a box office has its facts in columns, after those of a plain sale', async () => {
+  await accept(cli.shop, [
+    ...BOX_OFFICE,
+    { type: 'place-order', id: 'both', userId: 'ada', lines: ['a', 'b'].map((saleId) => ({ saleId, quantity: 1 })) },
+    { type: 'cancel-sale', saleId: 'b' },
+    { type: 'place-offer', id: 'ask', userId: 'ada', side: 'sell', assetId: 'gem', quantity: 9, price: 2 },
+    { type: 'place-offer', userId: 'bob', side: 'buy', assetId: 'gem', quantity: 4, price: 3 },
+  ]);
+  const [orders, events, waiting, ofB] = await Promise.all([
+    csv('orders'),
+    csv('events'),
+    csv('orders', '--state', 'waiting', '--sale', 'box'),
+    csv('events', '--sale', 'b'),
+  ]);
+  expect([orders, events].map(([row]) => Object.keys(row).indexOf('metadata'))).toEqual([14, 13]);
+  expect(Object.fromEntries(orders.map((row) => [row.orderId, row]))).toMatchObject({
+    group: { seats: 'A1', promotionId: 'fans', refunded: '170', refundedLines: expect.stringContaining('"A3"') },
+    gift: { userId: 'bob', payerId: 'ada', fromOrderId: 'group', seats: 'A4' },
+    'in-gems': { currency: 'gem', total: '14', refunded: '' },
+  });
+  expect(byId(waiting)).toMatchObject([{ orderId: 'next' }, { orderId: 'pair' }]);
+  expect(ofB.at(-1)).toMatchObject({ type: 'order.reduced', saleId: '', refunded: '5', reason: 'sale_cancelled' });
+
+  const expectEvent = (type, more) => expect(events).toContainEqual(expect.objectContaining({ type, ...more }));
+  expectEvent('funds.deposited', { userId: 'ada', assetId: 'gem', amount: '100' });
+  expectEvent('order.confirmed', { orderId: 'group', seats: 'A1\nA2\nA3\nA4' });
+  expectEvent('order.held', {
+    currency: 'gem',
+    wallets: '[{"userId":"ada","change":-7,"balance":79,"assetId":"gem"}]',
+  });
+  expectEvent('order.transferred', { orderId: 'gift', fromId: 'ada', toId: 'bob' });
+  expectEvent('seats.removed', { quotaId: 'stalls', seats: 'A9' });
+  expectEvent('offer.traded', {
+    offerId: 'ask',
+    userId: 'bob',
+    sellerId: 'ada',
+    assetId: 'gem',
+    quantity: '4',
+    price: '2',
+  });
+  expect(JSON.stringify([orders, events])).not.toMatch(/SECRET-[A-C]/i);
+});
+
+test('assets come in a form that is no formula, and that import reads back', async () => {
+  const ids = ['007', '=1+1', "'=1+1", 'a;-b', 'Zoë, "B"', '="x"'];
+  await accept(cli.shop, [
+    ...['gem', '+ore'].map((assetId) => ({ type: 'create-asset', assetId })),
+    ...ids.flatMap((userId, i) => [
+      { type: 'create-user', userId },
+      { type: 'deposit', userId, assetId: i % 2 ? 'gem' : '+ore', amount: 2 ** 50 + i },
+    ]),
+  ]);
+  const { stdout } = await cli.run(['export', 'assets', '--bom']);
+  expect(stdout).not.toMatch(/(^|[,;])"?[=+-]/m);
+  expect(await jsonl('assets', '--asset', 'gem')).toHaveLength(3);
+
+  expect(await cli.json(['import', 'assets', cli.file(stdout)])).toMatchObject({ code: 0, imported: ids.length });
+  const amounts = await Promise.all(ids.map(async (id) => Object.values((await cli.shop.client.user(id)).assets)));
+  expect(amounts).toEqual(ids.map((_, i) => [2 * (2 ** 50 + i)]));
 });
 
 test('a closed pipe ends it quietly', async () => {

@@ -25,6 +25,27 @@ test('flags give ids, numbers, switches, lists, maps and null', async () => {
   expect(await cli.shop.client.sale('a:007')).toMatchObject({ stock: 7, sold: 3, perUserLimit: null, paused: false });
 });
 
+test("flags give seats, a line's seats, a voucher and the steps of a transaction", async () => {
+  const steps = [
+    { type: 'create-quota', quotaId: 'hall', kind: 'seats' },
+    { type: 'create-user', userId: 'ada' },
+  ];
+  for (const text of [
+    `transaction --commands ${JSON.stringify(steps)} --commands {"type":"create-asset","assetId":"gem"}`,
+    'add-seats --quota-id hall --seats 01 --seats 02 --seats 03',
+    'create-sale --sale-id gig --quota-ids hall --needs-voucher',
+    'create-promotion --promotion-id fans --sale-ids gig --percent-off 10',
+    'add-vouchers --promotion-id fans --codes 007',
+    'place-order --id o --user-id ada --voucher 007 --lines {"saleId":"gig","quantity":1,"seats":["03"]} --lines gig:1',
+    'place-offer --user-id ada --side buy --asset-id gem --quantity 1 --price 0 --immediate',
+  ]) {
+    expect(await send(text)).toMatchObject({ code: 0, status: 'accepted' });
+  }
+  expect((await cli.shop.client.order('o')).lines[0].seats).toEqual(['03', '01']);
+  const input = JSON.stringify({ commands: steps.toReversed() });
+  expect(await send('transaction --id t -', { input })).toMatchObject({ code: 1, reason: 'user_exists', step: 0 });
+});
+
 test('shows the id that it generates, under which the command replays', async () => {
   const first = await cli.run(words('send create-user {"userId":"ada","funds":1} --funds 5'));
   const [, id] = /^Generated id: (\S+)\n$/.exec(first.stderr);

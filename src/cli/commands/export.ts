@@ -1,11 +1,13 @@
 import { Command, InvalidArgumentError, Option } from 'commander';
 import { orderState } from '../../contract/subjects/orders.js';
 import { time } from '../../contract/values.js';
-import type { ExportOptions } from '../export.js';
+import type { ExportKind, ExportOptions } from '../export.js';
 import { examples } from '../format.js';
 import { shopOption } from '../options.js';
 
-const command = new Command('export').description('write orders or events to standard output, as CSV or JSON Lines');
+const command = new Command('export').description(
+  'write orders, events or assets to standard output, as CSV or JSON Lines',
+);
 
 function parseTime(text: string): string {
   const { data } = time.safeParse(/^[\d-]+$/.test(text) ? `${text}T00:00:00Z` : text);
@@ -15,13 +17,15 @@ function parseTime(text: string): string {
   );
 }
 
-function exporting(kind: 'orders' | 'events', description: string, ...shown: string[]): Command {
-  return command
-    .command(kind)
-    .description(description)
-    .option('--sale <id>', `only the ${kind} of this sale`)
-    .option('--since <time>', 'only from this time on; a date means its start in UTC', parseTime)
-    .option('--until <time>', 'only before this time', parseTime)
+function exporting(kind: ExportKind, description: string, ...shown: string[]): Command {
+  const subcommand = command.command(kind).description(description);
+  if (kind !== 'assets') {
+    subcommand
+      .option('--sale <id>', `only the ${kind} of this sale`)
+      .option('--since <time>', 'only from this time on; a date means its start in UTC', parseTime)
+      .option('--until <time>', 'only before this time', parseTime);
+  }
+  return subcommand
     .addOption(new Option('--format <format>', 'CSV or JSON Lines').choices(['csv', 'jsonl']).default('csv'))
     .addOption(new Option('--json', 'the same as --format jsonl').implies({ format: 'jsonl' }))
     .option('--bom', 'begin CSV with a byte order mark, which Excel needs to read it as UTF-8')
@@ -41,5 +45,11 @@ exporting('events', 'the journal, in commit order', '--sale gpu > gpu.csv', '--a
   '--after <cursor>',
   'only the events after this cursor',
 );
+
+exporting(
+  'assets',
+  'what each user can spend of each asset, as `import assets` reads it',
+  '--asset gems > gems.csv',
+).option('--asset <id>', 'only this asset');
 
 export default command;

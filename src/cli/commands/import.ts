@@ -4,7 +4,9 @@ import { examples } from '../format.js';
 import type { importCsv, importRedis } from '../import.js';
 import { addColumn, jsonOption, shopOption } from '../options.js';
 
-const command = new Command('import').description('import users, items or codes from CSV, or a market from Redis');
+const command = new Command('import').description(
+  'import users, items, assets, codes, seats or vouchers from CSV, or a market from Redis',
+);
 
 function parseLabel(label: string): string {
   if (!/^[\w.-]{1,40}$/.test(label)) throw new InvalidArgumentError('Use up to 40 letters, digits, "_", "." or "-".');
@@ -40,26 +42,50 @@ function fromFile(kind: KindName, summary: string, columns: string, ...shown: st
     );
 }
 
-fromFile(
-  'users',
-  'create users',
-  'userId, and optionally name and funds (in minor units, unless --decimals is given)',
-  'users.csv --dry-run',
-  'users.csv --encoding windows-1252',
-  'customers.csv --column userId=Email --column funds=Credit --decimals 2',
-)
-  .option(
-    '--decimals <places>',
-    'funds are in major units with this many decimals: with 2, 12.50 is 1250',
-    parseDecimals,
-  )
-  .addOption(new Option('--decimal-mark <mark>', 'with --decimals, settles amounts such as 1,250').choices(['.', ',']));
+const inMajorUnits = (subcommand: Command, what: string) =>
+  subcommand
+    .option(
+      '--decimals <places>',
+      `${what} are in major units with this many decimals: with 2, 12.50 is 1250`,
+      parseDecimals,
+    )
+    .addOption(new Option('--decimal-mark <mark>', 'settles amounts such as 1,250').choices(['.', ',']));
 
-fromFile('items', 'put items in inventories', 'userId, itemId', 'items.csv', 'gifts.csv --label spring').option(
-  '--label <name>',
-  'count this as a separate import, which may grant an item that an earlier one granted',
-  parseLabel,
+const labelOption = () =>
+  new Option(
+    '--label <name>',
+    'count this as a separate import, which may give again what an earlier one gave',
+  ).argParser(parseLabel);
+
+inMajorUnits(
+  fromFile(
+    'users',
+    'create users',
+    'userId, and optionally name and funds (in minor units, unless --decimals is given)',
+    'users.csv --dry-run',
+    'users.csv --encoding windows-1252',
+    'customers.csv --column userId=Email --column funds=Credit --decimals 2',
+  ),
+  'funds',
 );
+
+fromFile('items', 'put items in inventories', 'userId, itemId', 'items.csv', 'gifts.csv --label spring').addOption(
+  labelOption(),
+);
+
+inMajorUnits(
+  fromFile(
+    'assets',
+    'deposit assets in wallets',
+    'userId, assetId unless --asset is given, and amount',
+    'holdings.csv --create-assets',
+    'prizes.csv --asset gems --label spring',
+  ),
+  'amounts',
+)
+  .option('--asset <id>', 'the asset of every row')
+  .option('--create-assets', 'create the assets that the shop lacks')
+  .addOption(labelOption());
 
 fromFile(
   'codes',
@@ -68,6 +94,21 @@ fromFile(
   'codes.csv --sale welcome',
   'codes.txt --sale welcome --no-header',
 ).option('--sale <id>', 'the sale that gets the codes');
+
+fromFile(
+  'seats',
+  'add seats to a quota, in the order of the file',
+  'seat, and quotaId unless --quota is given',
+  'seats.csv --quota stalls',
+  'plan.csv --quota hall --column section=Block --column row=Row',
+).option('--quota <id>', 'the quota that gets the seats');
+
+fromFile(
+  'vouchers',
+  'add vouchers to a promotion',
+  'code, and promotionId unless --promotion is given',
+  'vouchers.csv --promotion fans',
+).option('--promotion <id>', 'the promotion that gets the vouchers');
 
 command
   .command('redis')

@@ -28,6 +28,8 @@ const command = new Command('send')
       'stockade send create-sale --sale-id gpu --stock 100 --per-user-limit 1',
       'stockade send place-order --id cart-9 --user-id ada --lines gpu:1',
       `stockade send deposit '{"userId": "ada", "amount": 500}'`,
+      `stockade send place-order --user-id ada --lines '{"saleId": "gig", "quantity": 1, "seats": ["A1"]}'`,
+      'stockade send transaction --id trade-7 - < steps.json',
       'stockade send - < commands.json',
       'stockade send place-order --help',
     ),

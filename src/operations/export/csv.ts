@@ -1,16 +1,14 @@
 import { stringify } from 'csv-stringify/sync';
 import type { ShopEvent } from '../../contract/events.js';
 import type { OrderView } from '../../contract/subjects/orders.js';
+import { asText } from '../formulas.js';
+import type { Holding } from './holdings.js';
 
 /** How a kind of thing is laid out as a row. */
 export interface CsvTable<T> {
   columns: string[];
   rowOf(item: T): Record<string, unknown>;
 }
-
-/** Where a formula could begin. A spreadsheet that expects semicolons starts a cell there, in spite of quotes. */
-const FORMULA = /(^|[;\n])(?=[\s"]*[=+\-@＝＋－＠])/g;
-const asText = (text: string) => text.replace(FORMULA, "$1'");
 
 export function toCsv<T>(table: CsvTable<T>, items: T[]): string {
   return stringify(
@@ -23,20 +21,29 @@ export function toCsv<T>(table: CsvTable<T>, items: T[]): string {
   );
 }
 
-/** The line that a row shows in its own columns: the only one, or that of the sale which was asked for. */
+/** The line that a row shows in its own columns: that of the sale which was asked for, or else the only one. */
 const shownLine = ({ lines }: OrderView, sale: string | undefined) =>
-  lines.length === 1 ? lines[0] : lines.find(({ saleId }) => saleId === sale);
+  sale === undefined && lines.length === 1 ? lines[0] : lines.find(({ saleId }) => saleId === sale);
+
+function lineColumns(order: OrderView, sale: string | undefined) {
+  const line = shownLine(order, sale);
+  return { ...line, seats: (line ? [line] : order.lines).flatMap(({ seats = [] }) => seats).join('\n') };
+}
+
+/* New columns go at the end, where no program that reads by position meets them. */
 
 export const orderTable = (sale: string | undefined): CsvTable<OrderView> => ({
   columns: [
     ...['orderId', 'userId', 'state', 'saleId', 'quantity', 'price', 'total', 'walletTotal'],
     ...['createdAt', 'updatedAt', 'expiresAt', 'restocked', 'codes', 'lines', 'metadata'],
+    ...['seats', 'currency', 'promotionId', 'payerId', 'fromOrderId', 'refunded', 'refundedLines', 'reason'],
   ],
   rowOf: (order) => ({
     ...order,
-    ...shownLine(order, sale),
+    ...lineColumns(order, sale),
     codes: order.codes?.join('\n'),
-    lines: order.lines.length > 1 ? order.lines : undefined,
+    lines: order.lines.length > 1 || !shownLine(order, sale) ? order.lines : undefined,
+    refunded: order.refunded ?? (order.state === 'refunded' ? order.total : undefined),
   }),
 });
 
@@ -44,14 +51,25 @@ export const eventTable = (sale: string | undefined): CsvTable<ShopEvent> => ({
   columns: [
     ...['cursor', 'at', 'type', 'commandId', 'userId', 'sellerId', 'itemId', 'saleId', 'orderId'],
     ...['quantity', 'price', 'amount', 'details', 'metadata'],
+    ...['assetId', 'currency', 'fromId', 'toId', 'offerId', 'quotaId', 'promotionId', 'seats'],
+    ...['fee', 'refunded', 'reason', 'wallets', 'caller'],
   ],
-  rowOf({ cursor, at, type, commandId, metadata, ...details }) {
+  rowOf({ cursor, at, type, commandId, metadata, caller, ...details }) {
     const order = 'order' in details ? details.order : undefined;
+    const { orderId, userId, total, currency, promotionId, reason } = order ?? {};
     return {
+      ...('offer' in details && details.offer),
+      ...(order && { orderId, userId, amount: total, currency, promotionId, reason, ...lineColumns(order, sale) }),
       ...details,
       ...('buyerId' in details && { userId: details.buyerId }),
-      ...(order && { orderId: order.orderId, userId: order.userId, amount: order.total, ...shownLine(order, sale) }),
-      ...{ cursor, at, type, commandId, details, metadata },
+      ...('seats' in details && { seats: details.seats.join('\n') }),
+      ...(type === 'order.transferred' && { toId: userId }),
+      ...{ cursor, at, type, commandId, details, metadata, caller },
     };
   },
 });
+
+export const holdingTable: CsvTable<Holding> = {
+  columns: ['userId', 'assetId', 'amount'],
+  rowOf: (holding) => ({ ...holding }),
+};

@@ -6,8 +6,10 @@ import { numberOf } from '../../store/cursors.js';
 import { lastEventOf } from '../../store/head.js';
 import { hasSale, inPeriod, type Selection, type Stretch } from './selection.js';
 
-const concerns = (event: ShopEvent, sale: string) =>
-  'order' in event ? hasSale(event.order, sale) : 'saleId' in event && event.saleId === sale;
+function concerns(event: ShopEvent, sale: string): boolean {
+  if ('order' in event) return hasSale(event.order, sale);
+  return 'promotion' in event ? event.promotion.saleIds.includes(sale) : 'saleId' in event && event.saleId === sale;
+}
 
 /** Events in commit order, up to the last one at the start, so that the export of a busy shop ends. */
 export async function* scanEvents(

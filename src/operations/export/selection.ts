@@ -9,16 +9,19 @@ export interface Selection {
   state?: OrderState | undefined;
   /** For events: a cursor. */
   after?: string | undefined;
+  /** For holdings. */
+  asset?: string | undefined;
 }
 
 /** One step of an export: what it found, and how far it is through all that it must look at. */
 export interface Stretch<T> {
   items: T[];
   done: number;
-  total: number;
+  total?: number;
 }
 
 export const inPeriod = (time: string, { since, until }: Selection) =>
   !(since && time < since) && !(until && time >= until);
 
-export const hasSale = ({ lines }: OrderView, sale: string) => lines.some(({ saleId }) => saleId === sale);
+export const hasSale = ({ lines, refundedLines = [] }: OrderView, sale: string) =>
+  [...lines, ...refundedLines].some(({ saleId }) => saleId === sale);

@@ -66,3 +66,12 @@ export function amountReader({ decimals, decimalMark }: AmountOptions): CellRead
     return checked(value.money, Number(plain ? cell : minorDigits(text(cell))));
   };
 }
+
+/** Reads amounts of an asset, which are whole units unless `decimals` is given or a currency puts that in doubt. */
+export function unitReader({ decimals, decimalMark }: AmountOptions): CellReader<number> {
+  const [units, money] = [amountReader({ decimals: decimals ?? 0, decimalMark }), amountReader({})];
+  return (cell) => {
+    if (cell === '') throw new Mistake('is empty: write 0 if there is none');
+    return (decimals === undefined && /[\p{L}\p{Sc}]/u.test(cell) ? money : units)(cell);
+  };
+}

@@ -10,6 +10,7 @@ export async function sendInBatches<Row>(
   send: (batch: Row[]) => Promise<void>,
   report: Report,
   onProgress: OnProgress,
+  inOrder = false,
 ): Promise<void> {
   const batches = (async function* () {
     const rows: Row[] = [];
@@ -25,6 +26,6 @@ export async function sendInBatches<Row>(
       onProgress('Importing', report.imported + report.alreadyThere, report.rows);
     }
   };
-  const lanes = await Promise.allSettled(Array.from({ length: IN_FLIGHT }, lane));
+  const lanes = await Promise.allSettled(Array.from({ length: inOrder ? 1 : IN_FLIGHT }, lane));
   for (const ended of lanes) if (ended.status === 'rejected') throw ended.reason;
 }

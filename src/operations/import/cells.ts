@@ -1,6 +1,7 @@
 import type { z } from 'zod';
 import { untypable } from '../../contract/typable.js';
 import * as value from '../../contract/values.js';
+import { fromText } from '../formulas.js';
 import { Mistake } from './report.js';
 
 /** Turns a cell into a value, or throws a `Mistake` that says what is wrong with it. */
@@ -61,6 +62,11 @@ function visible(read: CellReader<string>): CellReader<string> {
 
 /** The id of something that must exist already, however it is written. */
 export const knownId = identifier(value.id);
+/** The same, or as an export wrote it. */
+export const exportedId: CellReader<string> = (cell) => {
+  const plain = fromText(cell);
+  return plain === cell ? knownId(cell) : checked(value.id, plain);
+};
 export const id = visible(knownId);
 export const itemId = visible(identifier(value.itemId));
 export const name: CellReader<string> = (cell) => checked(value.name, text(cell));

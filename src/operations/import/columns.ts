@@ -13,6 +13,8 @@ export interface Column<T> {
   implied?: boolean;
   /** Its values are never printed. */
   secret?: boolean;
+  /** Its values may be plain words, so a row that only looks like a header is not printed either. */
+  mayBeWords?: boolean;
   /** The heading that --column gave it. */
   given?: string;
 }

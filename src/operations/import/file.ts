@@ -18,7 +18,14 @@ export async function importFile<Row>(
     if (report.problemCount > 0 || options.dryRun) return;
 
     report.started = true;
-    await sendInBatches(sheet.rows(report), kind.batchSize, (rows) => kind.send(rows), report, onProgress);
+    await sendInBatches(
+      sheet.rows(report),
+      kind.batchSize,
+      (rows) => kind.send(rows),
+      report,
+      onProgress,
+      kind.isOrdered,
+    );
   } catch (error) {
     if (!(error instanceof Mistake)) throw error;
     report.problem(error.line, error.message);

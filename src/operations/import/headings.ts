@@ -22,6 +22,11 @@ export const HEADINGS = {
     '(?:coupon|voucher|key|serial|serialnumber)s?',
   ),
   sale: ranked('saleid', 'sale'),
+  seat: ranked('seat', 'seats|seat(?:id|name|label)', 'seat(?:number|num|no\\.?|#)|(?:sitz)?platz|si[eè]ge|asiento'),
+  quota: ranked('quotaid', 'quota'),
+  promotion: ranked('promotionid', 'promotion'),
+  asset: ranked('assetid', 'asset', 'currency|resource'),
+  amount: ranked('amount', 'quantity|qty\\.?', 'balance|count|units'),
 };
 
 export const plain = (heading: string) =>

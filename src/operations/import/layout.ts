@@ -95,7 +95,7 @@ function noHeader(row: OpeningRow, lacking: string[], columns: Columns): Mistake
   const wanted = lacking.map((name) => (columns[name]!.given ? quoted(columns[name]!.given) : name)).join(' and ');
   const mapping = lacking.map((name) => `--column ${name}=HEADING`).join(' ');
   const secret = holdsSecrets(columns);
-  const isHeader = standsOut(row, row.below);
+  const isHeader = standsOut(row, row.below) && !Object.values(columns).some(({ mayBeWords }) => mayBeWords);
   let advice = `if this row is the header, give ${mapping}; if the file has none, add one`;
   if (row.above.length === 0 && blendsIn(row, row.below)) advice += ' or give --no-header';
   else if (isHeader || !secret)

@@ -1,0 +1,32 @@
+import type { Redis } from 'ioredis';
+import type { Reader } from '../../client/reader.js';
+import type { Keys } from '../../contract/names.js';
+
+const REMEMBERED = 100_000;
+
+/**
+ * A scan repeats fields only when the hash has shrunk, as it does under `prune`. It then goes back over the
+ * buckets that merged with the next one, which are those that it visited last. So recent fields are all that
+ * need remembering, unless the hash shrinks by a factor of `REMEMBERED` between two steps.
+ */
+export class RecentFields {
+  private newer = new Set<string>();
+  private older = new Set<string>();
+
+  /** Says whether the field is new. */
+  add(field: string): boolean {
+    if (this.newer.has(field) || this.older.has(field)) return false;
+    if (this.newer.add(field).size === REMEMBERED) [this.older, this.newer] = [this.newer, new Set()];
+    return true;
+  }
+}
+
+/** Reads for a scan. Its cursor means nothing to a server that has restarted or taken over: it would skip and repeat. */
+export function onOneConnection(reader: Reader) {
+  let connection: Redis | undefined;
+  return <T>(read: (redis: Redis, keys: Keys) => Promise<T>) =>
+    reader.read((redis, keys) => {
+      if ((connection ??= redis) !== redis) throw new Error('The connection to Redis was lost. Run the export again.');
+      return read(redis, keys);
+    });
+}

@@ -1,0 +1,42 @@
+import { type Destination, explainOutcome, importId } from './destination.js';
+
+export interface HoldingRow {
+  userId: string;
+  assetId: string;
+  amount: number;
+}
+
+const UNCOMPARED = 'The import of some rows was pruned, so their amounts were not compared with it.';
+
+/** Deposits each amount once for good, by the id of its command. An asset that is in `missing` is created first. */
+export async function depositHoldings(
+  { client, report }: Destination,
+  rows: (HoldingRow & { at: number })[],
+  missing: ReadonlySet<string>,
+  label = '',
+): Promise<void> {
+  const created = [...new Set(rows.map(({ assetId }) => assetId))].filter((assetId) => missing.has(assetId));
+  const due = rows.filter(({ amount }) => amount > 0);
+  report.alreadyThere += rows.length - due.length;
+  const outcomes = await client.sendBatch([
+    ...created.map((assetId) => ({ type: 'create-asset', id: importId('asset', assetId), assetId }) as const),
+    ...due.map(({ userId, assetId, amount }) => {
+      // Either id may hold any separator.
+      const id = importId(label ? `holding@${label}` : 'holding', JSON.stringify([userId, assetId]));
+      return { type: 'deposit', id, userId, assetId, amount } as const;
+    }),
+  ]);
+
+  outcomes.slice(created.length).forEach((outcome, i) => {
+    const reason = outcome.status === 'rejected' ? outcome.reason : undefined;
+    if (outcome.status === 'accepted') {
+      report[outcome.replayed ? 'alreadyThere' : 'imported']++;
+    } else if (reason === 'id_pruned') {
+      report.alreadyThere++;
+      if (!report.notes.includes(UNCOMPARED)) report.notes.push(UNCOMPARED);
+    } else {
+      const earlier = 'an earlier import had another amount for this user and asset: give --label to add this one too';
+      report.problem(due[i]!.at, reason === 'id_conflict' ? earlier : explainOutcome(outcome));
+    }
+  });
+}

@@ -1,0 +1,131 @@
+import { allPages, line, order, sale, times, user } from '../support/commerce.js';
+import { accept } from '../upkeep/fixtures.js';
+import { pruneAll } from './prune-all.js';
+import { useShop } from './stockade.js';
+
+const cli = useShop();
+const importing = (kind, content, ...more) => cli.json(['import', kind, cli.file(content), ...more]);
+const problemsIn = ({ problems }) => problems.map(({ line, message }) => `${line} ${message}`);
+
+describe('import seats', () => {
+  beforeEach(() =>
+    accept(cli.shop, [
+      { type: 'create-quota', quotaId: 'hall', kind: 'seats' },
+      { type: 'create-quota', quotaId: 'floor', stock: 5 },
+    ]),
+  );
+  const seatsInHall = async () =>
+    (await allPages((cursor) => cli.shop.client.seats({ quotaId: 'hall', cursor, limit: 1_000 }))).map(
+      ({ seat }) => seat,
+    );
+
+  test('keeps the order of the file, and adds nothing twice, even from two runs at once', async () => {
+    const seats = times(4_500, (i) => `S${(i * 7) % 4_500}`);
+    const run = (count) => importing('seats', ['Seat No.', ...seats.slice(0, count)].join('\r\n'), '--quota', 'hall');
+    expect(await run(300)).toMatchObject({ code: 0, imported: 300 });
+    const both = await Promise.all([run(4_500), run(4_500)]);
+    expect(both.map(({ code, imported, alreadyThere }) => [code, imported + alreadyThere])).toEqual([
+      [0, 4_500],
+      [0, 4_500],
+    ]);
+    expect(await seatsInHall()).toEqual(seats);
+  });
+
+  test('names a seat by its section and row when asked to', async () => {
+    const plan = 'Block;Row;Seat\nStalls;A;1\nStalls;B;1\n;Box;01\n';
+    expect(problemsIn(await importing('seats', plan, '--quota=hall'))).toEqual([
+      '3 repeats the seat, whatever its case, of line 2',
+    ]);
+    await importing('seats', plan, '--quota=hall', '--column=section=Block', '--column=row=Row');
+    expect(await seatsInHall()).toEqual(['Stalls-A-1', 'Stalls-B-1', 'Box-01']);
+  });
+
+  test('names every mistake, and imports nothing', async () => {
+    expect(
+      problemsIn(await importing('seats', 'seat,quota\nA1,hall\na1,hall\n3-Mar,hall\nA1,floor\nA1,typo\n')),
+    ).toEqual([
+      '3 repeats the seat, whatever its case, of line 2',
+      expect.stringMatching(/^4 seat looks changed by a spreadsheet/),
+      '5 quota "floor" is not a quota of seats',
+      '6 its quota does not exist',
+    ]);
+    expect(await seatsInHall()).toEqual([]);
+  });
+});
+
+describe('import vouchers', () => {
+  beforeEach(() =>
+    accept(cli.shop, [
+      sale('gig', { stock: 9, needsVoucher: true }),
+      ...['fans', 'press'].map((promotionId) => ({ type: 'create-promotion', promotionId, saleIds: ['gig'] })),
+      { type: 'add-vouchers', promotionId: 'press', codes: ['Secret-Press'] },
+    ]),
+  );
+
+  test('adds each once, whatever its case, also after a prune', async () => {
+    const codes = times(2_200, (i) => `Secret-${i}`);
+    const run = (some) => importing('vouchers', ['Voucher Code', ...some].join('\n'), '--promotion', 'fans');
+    expect(await run(codes.slice(0, 1_500))).toMatchObject({ code: 0, imported: 1_500 });
+    await accept(cli.shop, [order('ada', line('gig'), { voucher: 'SECRET-7' })]);
+    await pruneAll(cli.shop);
+    expect(await run(codes.map((code) => code.toLowerCase()))).toMatchObject({ imported: 700, alreadyThere: 1_500 });
+    expect(await cli.shop.client.promotion('fans')).toMatchObject({ vouchers: 2_200, uses: 1 });
+  });
+
+  test('names every mistake by its line, and never a voucher', async () => {
+    const rows = ['code,promotion', 'Secret-ße\u0301,fans', 'SECRET-SSÉ,press', 'secret-press,fans', 'fans,Secret-1'];
+    expect(problemsIn(await importing('vouchers', rows.join('\n')))).toEqual([
+      '3 repeats the voucher, whatever its case, of line 2',
+      '4 promotion "press" already has it',
+      '5 its promotion does not exist',
+    ]);
+    const headless = await importing('vouchers', 'secret\nFAN1\nFAN2\n', '--promotion', 'fans');
+    expect(problemsIn(headless)).toEqual([expect.stringMatching(/^1 no heading is code/)]);
+    expect(JSON.stringify(headless)).not.toContain('secret');
+    expect(await cli.shop.client.promotion('fans')).toMatchObject({ vouchers: 0 });
+  });
+});
+
+describe('import assets', () => {
+  beforeEach(() => accept(cli.shop, [user('ada'), user('bob'), { type: 'create-asset', assetId: 'gem' }]));
+  const held = () => Promise.all(['ada', 'bob'].map(async (userId) => (await cli.shop.client.user(userId)).assets));
+
+  test('deposits once, even after spending and a prune, and again under a label', async () => {
+    const file = 'Player ID;Asset;Quantity\nada;gem;1 200\nada;wood;5,0\nbob;wood;0\n';
+    expect(await importing('assets', file, '--create-assets')).toMatchObject({ code: 0, imported: 2 });
+    await accept(cli.shop, [{ type: 'withdraw', userId: 'ada', assetId: 'gem', amount: 200 }]);
+    expect(problemsIn(await importing('assets', file.replace(';5', ';6')))).toEqual([
+      expect.stringMatching(/^3 an earlier import had another amount/),
+    ]);
+    await pruneAll(cli.shop);
+    expect(await importing('assets', file)).toMatchObject({ code: 0, imported: 0, alreadyThere: 3 });
+    await importing('assets', 'ada,1\nbob,2\n', '--asset=gem', '--label=prize', '--no-header');
+    expect(await held()).toEqual([{ gem: 1_001, wood: 5 }, { gem: 2 }]);
+  });
+
+  test('names every mistake, and imports nothing', async () => {
+    const rows = [
+      'user,asset,amount',
+      'ada,gem,1',
+      'ada,gem,2',
+      'cy,gem,1',
+      'bob,Gem,1',
+      'bob,gem,-1',
+      'bob,gem,1.5',
+      'bob,gem,$5',
+      'bob,gem,',
+    ];
+    expect(problemsIn(await importing('assets', rows.join('\n')))).toEqual(
+      [
+        '3 repeats the user and asset',
+        '4 there is no user',
+        '5 there is no asset "Gem"',
+        '6 amount is',
+        '7 amount is',
+        '8 amount is',
+        '9 amount is empty',
+      ].map((opening) => expect.stringContaining(opening)),
+    );
+    expect(await held()).toEqual([{}, {}]);
+  });
+});
