@@ -9,19 +9,21 @@ export function openBoxOffice(shop, stock) {
   });
 }
 
-export async function checkOut(shop, cards, { orderId, userId, card, holdMs = 10 * 60_000 }) {
-  const hold = await shop.placeOrder({ id: orderId, userId, lines: [{ saleId: 'gig', quantity: 1 }], holdMs });
+export async function checkOut(shop, cards, { orderId, userId, card, shownTotal, holdMs = 10 * 60_000 }) {
+  const lines = [{ saleId: 'gig', quantity: 1 }];
+  const hold = await shop.placeOrder({ id: orderId, userId, lines, maxTotal: shownTotal, holdMs });
   if (hold.status === 'rejected') return hold.reason;
 
   // A repeated call is given the first result, so only the order itself says what has become of it.
   const stateNow = async () => (await shop.order(orderId)).state;
-  if ((await stateNow()) === 'held') {
-    if (!(await cards.authorise({ reference: orderId, card, amount: hold.total }))) {
+  if (['held', 'expired'].includes(await stateNow()) && !(await shop.result(`confirm:${orderId}`))) {
+    const chargeId = await cards.authorise({ reference: orderId, card, amount: hold.total });
+    if (!chargeId) {
       await shop.cancelOrder({ id: `cancel:${orderId}`, orderId });
       return 'declined';
     }
     // If this throws, the order may be confirmed. Keep the authorisation, and call checkOut again.
-    await shop.confirmOrder({ id: `confirm:${orderId}`, orderId });
+    await shop.confirmOrder({ id: `confirm:${orderId}`, orderId, revive: true, metadata: { chargeId } });
   }
 
   const state = await stateNow();
@@ -33,7 +35,7 @@ export async function checkOut(shop, cards, { orderId, userId, card, holdMs = 10
 export async function captureConfirmed(shop, cards, cursor) {
   const page = await shop.events({ cursor, waitMs: 30_000 });
   for (const { type, order } of page.items) {
-    if (type === 'order.confirmed' && order.lines[0].saleId === 'gig') await cards.capture(order.orderId);
+    if (type === 'order.confirmed' && order.lines[0].saleId === 'gig') await cards.capture(order.metadata.chargeId);
   }
   return page.cursor;
 }

@@ -1,9 +1,15 @@
 import * as tickets from '../../examples/recipes/card-tickets.js';
+import * as commodities from '../../examples/recipes/commodities.js';
+import * as concert from '../../examples/recipes/concert.js';
 import * as coupons from '../../examples/recipes/coupons.js';
+import * as exchange from '../../examples/recipes/exchange.js';
 import * as drop from '../../examples/recipes/flash-sale.js';
 import * as market from '../../examples/recipes/market.js';
-import { clockReaches, FUTURE, times, user } from '../support/commerce.js';
+import * as pack from '../../examples/recipes/starter-pack.js';
+import { trade } from '../../examples/recipes/trade.js';
+import { clockReaches, FUTURE, PAST, times, user } from '../support/commerce.js';
 import { openShop } from '../support/shop.js';
+import { accept, audit } from '../upkeep/fixtures.js';
 
 let shop, client;
 beforeEach(async () => ({ client } = shop = await openShop()));
@@ -30,33 +36,81 @@ test('tickets paid by card', async () => {
   const payments = {};
   const cards = {
     async authorise({ reference, card, amount }) {
-      if (card === 'slow') await clockReaches(shop.redis, (await client.order(reference)).expiresAt);
-      if (card !== 'empty') payments[reference] ??= { amount, state: 'authorised' };
-      return card !== 'empty';
+      if (card.startsWith('slow')) await clockReaches(shop.redis, (await client.order(reference)).expiresAt);
+      if (card === 'slower') expect(await checkOut('cyd', 'good')).toBe('confirmed');
+      if (card === 'empty') return null;
+      payments[reference] ??= { amount, state: 'authorised' };
+      return `ch_${reference}`;
     },
     release: async (reference) => payments[reference] && (payments[reference].state = 'released'),
-    capture: async (reference) => (payments[reference].state = 'captured'),
+    capture: async (chargeId) => (payments[chargeId.slice(3)].state = 'captured'),
   };
-  const checkOut = (orderId, card, holdMs) =>
-    tickets.checkOut(client, cards, { orderId, userId: orderId, card, holdMs });
+  const checkOut = (orderId, card, holdMs, shownTotal = 4_500) =>
+    tickets.checkOut(client, cards, { orderId, userId: orderId, card, holdMs, shownTotal });
 
-  await tickets.openBoxOffice(client, 1);
+  await tickets.openBoxOffice(client, 2);
   expect(await checkOut('ada', 'empty')).toBe('declined');
-  expect(await checkOut('bob', 'slow', 2_000)).toBe('order_expired');
-  expect(await checkOut('cyd', 'good')).toBe('confirmed');
+  expect(await checkOut('fay', 'good', 300, 4_000)).toBe('total_above_max');
+  expect(await checkOut('eve', 'slow', 300)).toBe('confirmed');
+  expect(await checkOut('bob', 'slower', 300)).toBe('order_expired');
   expect(await checkOut('cyd', 'good')).toBe('confirmed');
   expect(await checkOut('dee', 'good')).toBe('sold_out');
   expect(await tickets.captureConfirmed(client, cards)).toBe((await client.events()).cursor);
 
-  expect(payments).toEqual({ bob: { amount: 4_500, state: 'released' }, cyd: { amount: 4_500, state: 'captured' } });
-  expect(await client.sale('gig')).toMatchObject({ sold: 1, held: 0, revenue: 4_500 });
+  const [captured, released] = ['captured', 'released'].map((state) => ({ amount: 4_500, state }));
+  expect(payments).toEqual({ eve: captured, bob: released, cyd: captured });
+  expect(await client.order('eve')).toMatchObject({ metadata: { chargeId: 'ch_eve' } });
+  expect(await client.sale('gig')).toMatchObject({ sold: 2, held: 0, revenue: 9_000 });
 
   await shop.send('refund-order', { orderId: 'cyd', restock: true });
   cards.authorise = () => Promise.reject(new Error('Authorised anew'));
   expect(await checkOut('cyd', 'good')).toBe('order_refunded');
   expect(await checkOut('ada', 'good')).toBe('order_cancelled');
-  expect(await checkOut('bob', 'good', 2_000)).toBe('order_expired');
+  expect(await checkOut('bob', 'good', 300)).toBe('order_expired');
   expect(payments.cyd.state).toBe('captured');
+});
+
+test('a concert, from presale to cancellation', async () => {
+  const seatsOf = async (orderId) => (await client.order(orderId)).lines[0].seats;
+  const presale = (userId, seats, voucher, orderId = userId) =>
+    concert.holdInPresale(client, { orderId, userId, seats, voucher });
+  const general = (userId, quantity) => concert.holdOrWait(client, { orderId: userId, userId, quantity });
+  const pay = (orderId) => concert.paid(client, { orderId, chargeId: `ch_${orderId}` });
+  const [refunds, asked] = [new Map(), new Set()];
+  const services = {
+    cards: { refund: ({ reference, chargeId, amount }) => refunds.set(reference, [chargeId, amount]) },
+    mail: { askToPay: ({ userId }) => asked.add(userId) },
+  };
+
+  const seats = ['A1', 'A2', 'A3', 'A4', 'A5'];
+  await concert.announce(client, { seats, vouchers: ['FAN-1', 'FAN-2'], generalStartsAt: FUTURE });
+  expect(await presale('ada', ['A2', 'A3', 'A4'], 'fan-1')).toMatchObject({ total: 13_500 });
+  expect(await presale('bob', ['A1'], undefined, 1)).toMatchObject({ reason: 'voucher_required' });
+  expect(await presale('bob', ['A1'], 'FAN-1', 2)).toMatchObject({ reason: 'voucher_used_up' });
+  expect(await presale('bob', ['A2'], 'FAN-2', 3)).toMatchObject({ reason: 'seat_taken' });
+  expect(await general('early', 1)).toMatchObject({ reason: 'not_started' });
+  await pay('ada');
+
+  await shop.send('update-sale', { saleId: 'general', startsAt: PAST });
+  expect(await general('bob', 2)).toMatchObject({ orderState: 'held', seats: ['A1', 'A5'] });
+  await pay('bob');
+  expect(await general('cyd', 2)).toMatchObject({ orderState: 'waiting' });
+  expect(await general('dee', 1)).toMatchObject({ orderState: 'waiting' });
+
+  const ofAda = { orderId: 'ada', saleId: 'presale' };
+  await concert.giveSeat(client, { ...ofAda, clickId: 'gift', seat: 'A4', toId: 'eve' });
+  await concert.returnSeat(client, { ...ofAda, clickId: 'return', seat: 'A3' });
+  expect(await Promise.all(['ada', 'dee', 'gift'].map(seatsOf))).toEqual([['A2'], ['A3'], ['A4']]);
+  const cursor = await concert.follow(client, services);
+  expect([[...asked], [...refunds.values()]]).toEqual([['ada', 'bob', 'dee'], [['ch_ada', 4_500]]]);
+
+  await concert.cancelConcert(client);
+  expect(await pay('dee')).toMatchObject({ reason: 'sale_cancelled' });
+  expect(await client.order('cyd')).toMatchObject({ state: 'cancelled', reason: 'sale_cancelled' });
+  await concert.follow(client, services, cursor);
+  expect([...refunds.values()].sort()).toEqual([...Array(3).fill(['ch_ada', 4_500]), ['ch_bob', 10_000]]);
+  expect(await client.quota('hall')).toMatchObject({ held: 0, sold: 0 });
+  expect((await audit(shop)).problems).toEqual([]);
 });
 
 test('coupons', async () => {
@@ -88,4 +142,77 @@ test('a market', async () => {
   });
   expect(await client.user('ada')).toMatchObject({ funds: 800, items: [], listings: [] });
   expect(await client.user('dee')).toMatchObject({ funds: 200, items: [itemId] });
+});
+
+describe('an economy', () => {
+  const deposit = (userId, assetId, amount) => ({ type: 'deposit', userId, assetId, amount });
+  const assetsOf = async (userId) => (await client.user(userId)).assets;
+  beforeEach(async () => {
+    await exchange.createCurrencies(client);
+    await accept(shop, [user('ada', 30), user('bob'), deposit('ada', 'gems', 60), deposit('bob', 'gold', 1_000)]);
+  });
+
+  test('a two-sided trade', async () => {
+    await accept(shop, [{ type: 'grant-item', userId: 'ada', itemId: 'axe' }]);
+    const ada = { userId: 'ada', items: ['axe'], funds: 30 };
+    const bob = (gold) => ({ userId: 'bob', assets: { gold } });
+    expect(await trade(client, 1, ada, bob(1_001))).toEqual({
+      traded: false,
+      reason: 'insufficient_funds',
+      side: 'bob',
+    });
+    expect(await client.user('ada')).toMatchObject({ items: ['axe'], funds: 30 });
+
+    for (let click = 0; click < 2; click++) expect(await trade(client, 2, ada, bob(400))).toEqual({ traded: true });
+    expect(await client.user('ada')).toMatchObject({ items: [], funds: 0, assets: { gold: 400 } });
+    expect(await client.user('bob')).toMatchObject({ items: ['axe'], funds: 30, assets: { gold: 600 } });
+  });
+
+  test('a currency exchange', async () => {
+    const buy = (clickId, gems) => exchange.buyGold(client, { clickId, userId: 'ada', gems });
+    expect(await Promise.all([buy(1, 40), buy(1, 40), buy(2, 40)])).toEqual([
+      { gems: 20, gold: 4_000 },
+      { gems: 20, gold: 4_000 },
+      { reason: 'insufficient_funds' },
+    ]);
+    expect(await assetsOf('ada')).toEqual({ gems: 20, gold: 4_000 });
+  });
+
+  test('a shop offer that delivers', async () => {
+    const buy = (clickId, userId, shownPrice = 50) => pack.buyPack(client, { clickId, userId, shownPrice });
+    await pack.offerPack(client);
+    expect(await buy(1, 'ada', 40)).toBe('total_above_max');
+    expect([await buy(2, 'ada'), await buy(2, 'ada'), await buy(3, 'ada')]).toEqual([
+      'delivered',
+      'delivered',
+      'limit_reached',
+    ]);
+    expect(await client.user('ada')).toMatchObject({ items: ['oak-bow'], assets: { gems: 10, gold: 2_000 } });
+
+    await accept(shop, [deposit('bob', 'gems', 50), { type: 'grant-item', userId: 'bob', itemId: 'oak-bow' }]);
+    expect(await buy(4, 'bob')).toBe('already_owned');
+    expect(await assetsOf('bob')).toEqual({ gems: 50, gold: 1_000 });
+    expect(await client.sale('starter-pack')).toMatchObject({ sold: 1 });
+  });
+
+  test('a commodity market with a fee', async () => {
+    await commodities.openMarket(client);
+    await accept(shop, [deposit('ada', 'wood', 500)]);
+    await commodities.sellWood(client, { clickId: 1, userId: 'ada', quantity: 100, price: 4, expiresAt: FUTURE });
+    await commodities.bidForWood(client, { clickId: 2, userId: 'bob', quantity: 100, price: 2 });
+    expect(await commodities.quote(client)).toEqual({
+      bid: { price: 2, quantity: 100 },
+      ask: { price: 4, quantity: 100 },
+    });
+
+    const bought = await commodities.buyWoodNow(client, { clickId: 3, userId: 'bob', quantity: 150, maxPrice: 5 });
+    expect(bought).toMatchObject({ filled: 100, remaining: 0, total: 400, fee: 20 });
+    await commodities.sellWood(client, { clickId: 4, userId: 'ada', quantity: 100, price: 1 });
+    expect(await Promise.all(['ada', 'bob', 'treasury'].map(assetsOf))).toEqual([
+      { gems: 60, gold: 570, wood: 300 },
+      { gold: 400, wood: 200 },
+      { gold: 30 },
+    ]);
+    expect((await audit(shop)).problems).toEqual([]);
+  });
 });

@@ -13,9 +13,9 @@ function parseCount(text: string): number {
 }
 
 export default new Command('demo')
-  .summary('watch a drop and a market run on a throwaway service')
+  .summary('watch a drop, a market and a waiting list run on a throwaway service')
   .description(
-    'Runs a drop and a small market on a throwaway service, and checks the outcome. It touches no real data.',
+    'Runs a drop, a small market and a waiting list on a throwaway service, and checks the outcome. It touches no real data.',
   )
   .option('--buyers <count>', 'how many race', parseCount, 100_000)
   .option('--units <count>', 'how many are for sale', parseCount, 1_000)

@@ -1,0 +1,59 @@
+const SALES = ['presale', 'general'];
+const MINUTE = 60_000;
+
+export function announce(shop, { seats, vouchers, generalStartsAt }) {
+  const tier = { type: 'create-sale', quotaIds: ['hall'], campaignId: 'tour', price: 5_000, payment: 'external' };
+  return shop.transaction({
+    id: 'announce',
+    commands: [
+      { type: 'create-quota', quotaId: 'hall', kind: 'seats' },
+      { type: 'add-seats', quotaId: 'hall', seats },
+      { type: 'create-campaign', campaignId: 'tour', perUserLimit: 4 },
+      { ...tier, saleId: 'presale', needsVoucher: true, endsAt: generalStartsAt },
+      { ...tier, saleId: 'general', startsAt: generalStartsAt },
+      { type: 'create-promotion', promotionId: 'fan-club', saleIds: ['presale'], percentOff: 10, usesPerCode: 1 },
+      { type: 'add-vouchers', promotionId: 'fan-club', codes: vouchers },
+    ],
+  });
+}
+
+export function holdInPresale(shop, { orderId, userId, seats, voucher }) {
+  const lines = [{ saleId: 'presale', quantity: seats.length, seats }];
+  return shop.placeOrder({ id: orderId, userId, lines, voucher, holdMs: 10 * MINUTE });
+}
+
+export function holdOrWait(shop, { orderId, userId, quantity }) {
+  const lines = [{ saleId: 'general', quantity }];
+  return shop.placeOrder({ id: orderId, userId, lines, wait: true, holdMs: 30 * MINUTE });
+}
+
+export function paid(shop, { orderId, chargeId }) {
+  return shop.confirmOrder({ id: `confirm:${chargeId}`, orderId, revive: true, metadata: { chargeId } });
+}
+
+export function giveSeat(shop, { clickId, orderId, saleId, seat, toId }) {
+  return shop.transferOrder({ id: clickId, orderId, toId, lines: [{ saleId, quantity: 1, seats: [seat] }] });
+}
+
+export function returnSeat(shop, { clickId, orderId, saleId, seat }) {
+  return shop.refundOrder({ id: clickId, orderId, restock: true, lines: [{ saleId, quantity: 1, seats: [seat] }] });
+}
+
+export function cancelConcert(shop) {
+  return shop.transaction({ id: 'cancel', commands: SALES.map((saleId) => ({ type: 'cancel-sale', saleId })) });
+}
+
+/** Call in a loop. Save the cursor that it returns, and pass it to the next call. */
+export async function follow(shop, { cards, mail }, cursor) {
+  const page = await shop.events({ cursor, waitMs: 30_000 });
+  for (const { type, order, refunded, cursor: reference } of page.items) {
+    if (!SALES.includes(order?.lines[0].saleId)) continue;
+    if (type === 'order.held') await mail.askToPay(order);
+    if (refunded > 0) await cards.refund({ reference, chargeId: await chargeOf(shop, order), amount: refunded });
+  }
+  return page.cursor;
+}
+
+async function chargeOf(shop, order) {
+  return order.fromOrderId ? chargeOf(shop, await shop.order(order.fromOrderId)) : order.metadata.chargeId;
+}

@@ -1,0 +1,23 @@
+export function offerPack(shop) {
+  return shop.createSale({
+    id: 'create-starter-pack',
+    saleId: 'starter-pack',
+    stock: 10_000,
+    perUserLimit: 1,
+    price: 50,
+    payment: 'wallet',
+    currency: 'gems',
+  });
+}
+
+export async function buyPack(shop, { clickId, userId, shownPrice }) {
+  const result = await shop.transaction({
+    id: clickId,
+    commands: [
+      { type: 'place-order', userId, lines: [{ saleId: 'starter-pack', quantity: 1 }], maxTotal: shownPrice },
+      { type: 'grant-item', userId, itemId: 'oak-bow' },
+      { type: 'deposit', userId, assetId: 'gold', amount: 2_000 },
+    ],
+  });
+  return result.status === 'accepted' ? 'delivered' : result.reason;
+}

@@ -1,0 +1,42 @@
+import type { ShopClient } from '../../client/index.js';
+import type { Check } from './stage.js';
+
+const SEATS = ['A1', 'A2', 'A3'];
+const RETURNED = 'A2';
+
+/** A show sells out, a pair and a single buyer wait, and one seat comes back as a newcomer asks for it. */
+export async function runWaitingList(shop: ShopClient) {
+  const lines = (quantity: number) => [{ saleId: 'show', quantity }];
+  const order = (userId: string, quantity: number) =>
+    ({ type: 'place-order', id: `show-${userId}`, userId, lines: lines(quantity) }) as const;
+  const wait = { wait: true, holdMs: 600_000 };
+  await shop.sendBatch([
+    { type: 'create-quota', id: 'create-stalls', quotaId: 'stalls', kind: 'seats' },
+    { type: 'add-seats', id: 'add-stalls', quotaId: 'stalls', seats: SEATS },
+    { type: 'create-sale', id: 'create-show', saleId: 'show', quotaIds: ['stalls'], price: 4_500, payment: 'external' },
+    order('family', SEATS.length),
+    { ...order('pair', 2), ...wait },
+    { ...order('single', 1), ...wait },
+  ]);
+  const waiting = (await shop.sale('show'))?.waiting ?? 0;
+
+  const returned = [{ saleId: 'show', quantity: 1, seats: [RETURNED] }];
+  const [, newcomer] = await shop.sendBatch([
+    { type: 'refund-order', id: 'return', orderId: 'show-family', lines: returned, restock: true },
+    order('newcomer', 1),
+  ]);
+  const [family, pair, single] = await Promise.all(['family', 'pair', 'single'].map((id) => shop.order(`show-${id}`)));
+  const served = single?.state === 'held' ? (single.lines[0]?.seats ?? []) : [];
+
+  const checks: Check[] = [
+    {
+      claim: 'The returned seat went to the oldest waiting order that fitted, and not to a newcomer',
+      holds: served.join() === RETURNED && newcomer?.status === 'rejected',
+    },
+    {
+      claim: 'Its buyer kept the other seats, and the pair ahead kept its place',
+      holds: family?.state === 'confirmed' && family.lines[0]?.seats?.join() === 'A1,A3' && pair?.state === 'waiting',
+    },
+  ];
+  return { show: { seats: SEATS.length, waiting, returned: RETURNED, served: served.length > 0 }, checks };
+}
