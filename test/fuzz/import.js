@@ -14,6 +14,9 @@ const SAMPLES = [
   ['items', 'sep=\t\nowner\titem\tnote\nada\tsword\t"two\nlines"\nbob\taxe\t\n', {}],
   ['codes', 'Coupon Code\nSECRET1\nSECRET2\nSECRET3\n', { sale: 'gift' }],
   ['codes', 'Bon|sale\nSECRET1|a\nSECRET2|b\n', { column: [['code', 'Bon']] }],
+  ['vouchers', 'Voucher;Promotion\nSECRET1;fans\nSECRET2;fans\n', {}],
+  ['seats', 'Row,Seat No.\r\nA,1\r\nA,2\r\n', { quota: 'hall', column: [['row', 'Row']] }],
+  ['assets', "userId,assetId,amount\n'=ada,gem,5\nbob,wood,1 200\n", {}],
 ];
 const CELLS = ['$1,234.50', '1 234 567', '0,07 kr.', '="007"', '1.5E+15', 'Zoë\u200B'];
 

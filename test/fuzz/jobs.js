@@ -21,10 +21,37 @@ const commands = [
   { type: 'create-sale', id: 's', saleId: 's', stock: 1, startsAt: '2030-01-01T00:00:00Z' },
   ...[1, 2, 3].map((i) => ({ type: 'confirm-order', id: `c${i}`, orderId: `c${i}` })),
 ];
+const seated = [{ saleId: 'gig', quantity: 2, seats: ['A1', 'A2'] }];
+const steps = [
+  {
+    type: 'create-sale',
+    saleId: 'gig',
+    quotaIds: ['hall'],
+    raffle: true,
+    price: 1,
+    payment: 'wallet',
+    currency: 'gem',
+  },
+  { type: 'add-seats', quotaId: 'hall', seats: ['A1', 'A2'] },
+  { type: 'create-promotion', promotionId: 'p', saleIds: ['gig'], percentOff: 10, endsAt: '2030-01-01T00:00:00Z' },
+  { type: 'add-vouchers', promotionId: 'p', codes: ['ẞ'] },
+  { type: 'place-order', userId: 'u', lines: seated, voucher: 'ss', maxTotal: 2, orderId: 'o' },
+  { type: 'place-order', userId: 'u', lines: [{ saleId: 'gig', quantity: 1 }], wait: true, holdMs: 1_000 },
+  { type: 'draw-raffle', saleId: 'gig', seed: 'seed' },
+  { type: 'refund-order', orderId: 'o', restock: true, lines: seated },
+  { type: 'transfer-order', orderId: 'o', toId: 'v', lines: seated },
+  { type: 'transfer', fromId: 'u', toId: 'v', assetId: 'gem', amount: 1 },
+  { type: 'place-offer', userId: 'u', side: 'buy', assetId: 'gem', quantity: 3, price: 2, immediate: true },
+];
+const named = steps.map((step, i) => ({ id: `s${i}`, ...step }));
+for (const command of named) assert.ok(!isInvalid(parseCommand(command)), command.type);
 const jobs = [
   ['batch', { commands }],
   ['batch', { packed: packRows(commands) }],
   ['batch', { packed: [...packRows(commands.slice(0, 2)), ...Array(200).fill([0])] }],
+  ['batch', { commands: named }],
+  ['batch', { packed: packRows(named) }],
+  ['transaction', { id: 't', commands: steps }],
   ...commands.slice(3, 7).map(({ type, ...data }) => [type, data]),
 ];
 

@@ -5,6 +5,9 @@ import { parseCommand } from '../../dist/contract/parse.js';
 import { eventOf } from '../../dist/rules/events.js';
 import { packOrder, unpackOrder } from '../../dist/rules/orders/packed-order.js';
 import { viewOrder } from '../../dist/rules/orders/views.js';
+import { changeOfLine } from '../../dist/rules/orders/order-events.js';
+import { vouchers } from '../../dist/rules/promotions/tables.js';
+import { seats } from '../../dist/rules/quotas/seats.js';
 import { acceptedIn } from '../../dist/rules/results.js';
 import { conflictWith } from '../../dist/rules/used-ids.js';
 import { asShopper } from '../../dist/rules/users/shoppers.js';
@@ -18,13 +21,14 @@ import { mutateText, mutateValue } from './mutate.js';
 const random = seeded('stored');
 const STAMP = '0o5uatc00';
 const EXTRAS = { codes: ['A'], metadata: { k: 'v' }, seat: 1, total: 4 };
+const RETURNED = { currency: 'gem', refundedLines: [{ saleId: 's', quantity: 1, price: 10 }] };
 const PLACING = { userId: 'ada', holdMs: 0, result: { orderId: 'o', orderState: 'confirmed', total: 5 } };
 const COMMAND = parseCommand({ id: 'o', type: 'place-order', userId: 'ada', lines: [{ saleId: 's', quantity: 1 }] });
 
 const json = (value) => JSON.stringify(random.chance(0.5) ? mutateValue(random, value) : value);
 const digest = () => random.pick(['0123456789', '0123456789o~0123456789ab']);
 function packed() {
-  const extras = random.pick(['', json(EXTRAS), json({ placing: PLACING })]);
+  const extras = random.pick(['', json(EXTRAS), json({ placing: PLACING }), json(RETURNED)]);
   return `${random.pick(['R', 'h', 'shipped'])}\tada\t3\t1893456000000\t2000\t60000\t90000\t20\t${extras}\ts\t2\t10`;
 }
 const eventsIn = (entry) => entry.lines.map((_, i) => eventOf(entry, i));
@@ -44,6 +48,12 @@ const stored = {
     () => `123456789:g\vc\v{"by":"sam"}\v${json({ userId: 'ada' })}\nr\vd\v\vo\v20\v100\v${packed()}\v{"more":1}`,
     (text) => eventsIn(parseEntry(['8-0', ['at', '0', 'tagged', text]])),
   ],
+  split: [
+    () => `order.transferred\vt\v\vt\v\v\v${packed()}\v${json({ fromId: 'bob' })}\v${packed()}\vo\v${packed()}`,
+    (text) => [changeOfLine(text), eventsIn({ first: 8, tag: '', atMs: 0, lines: [text] })],
+  ],
+  seat: [() => '12\tsold\to', (text) => seats.codec.encode(seats.codec.decode(text))],
+  voucher: [() => 'fans\t2\t1', (text) => vouchers.codec.encode(vouchers.codec.decode(text))],
   eventTime: [() => '1893456000000', (text) => eventsIn(parseEntry(['8-0', ['at', text, 'events', 'g\vc\v\v{}']]))],
   shopper: [() => '10\t1\t20\t1\tsgpu\t3\t2\t\to', (text) => asShopper.encode(asShopper.decode(text))],
   head: [() => random.pick(['7:a-b', '8.123456789:4:a-b']), parseHead],
@@ -77,19 +87,26 @@ for (const [kind, [make, use]] of Object.entries(stored)) {
 const [url, shop] = process.argv.slice(2);
 const client = createClient({ url, shop });
 const userId = 'ada';
-const queries = { sales: {}, market: {}, events: {}, orders: { userId }, items: { userId }, listings: { userId } };
-for (const [read, query] of Object.entries(queries)) {
+const queries = [
+  ...['sales', 'market', 'events', 'assets'].map((read) => [read, {}]),
+  ...['orders', 'items', 'listings', 'offers', 'holdings'].map((read) => [read, { userId }]),
+  ['orders', { saleId: 'gig' }],
+  ['orders', { saleId: 'box', state: 'waiting' }],
+  ['seats', { quotaId: 'stalls' }],
+  ['promotions', { saleId: 'gig' }],
+];
+for (const [read, query] of queries) {
+  const kind = `${read} cursor for ${JSON.stringify(query)}`;
   const good = (await client[read]({ ...query, limit: 1 })).cursor;
   const inside = Buffer.from(good, 'base64url').toString();
-  for (let round = 0; round < 300; round++) {
+  for (let round = 0; round < 150; round++) {
     const cursor =
       read === 'events' || random.chance(0.2)
         ? mutateText(random, good)
         : Buffer.from(mutateText(random, inside)).toString('base64url');
     await client[read]({ ...query, cursor, limit: 3 }).then(
-      ({ items }) => (items.length <= 3 ? count(`${read} cursor`, 'read') : fail(read, cursor)),
-      (error) =>
-        /^(invalid|cursor_)/.test(error.code) ? count(`${read} cursor`, 'refused') : fail(read, cursor, error),
+      ({ items }) => (items.length <= 3 ? count(kind, 'read') : fail(read, cursor)),
+      (error) => (/^(invalid|cursor_)/.test(error.code) ? count(kind, 'refused') : fail(read, cursor, error)),
     );
   }
 }

@@ -12,7 +12,7 @@ import { eraseUsers } from '../../src/operations/erase/erase.js';
 import { pruneShop } from '../../src/operations/prune/prune.js';
 import { format1DigestOf } from '../../src/store/format-1-digest.js';
 import { raiseFormat } from '../../src/store/raise-format.js';
-import { allEvents, line } from '../support/commerce.js';
+import { allEvents, allPages, line } from '../support/commerce.js';
 import { keysOf } from '../support/keys.js';
 import { MAIN } from '../support/service.js';
 import { freshShopName, openShop, sharedRedisUrl, until } from '../support/shop.js';
@@ -163,6 +163,27 @@ test("its users' histories are unavailable until a worker has indexed them, once
     await redis.hset(keys.totals, 'migrating', 1);
     shop.addWorker();
   }
+});
+
+test('its orders are listed by sale, and a cancellation that comes before that is done refunds them', async () => {
+  await raiseFormat(redis, keys);
+  await expectSound();
+  const orders = [];
+  for (const id of await redis.hkeys(keys.records)) orders.push(await client.order(id));
+  const { saleId } = (await client.order('paid-0')).lines[0];
+  const ofSale = orders.filter((order) => order?.lines.some((it) => it.saleId === saleId));
+  const paid = ofSale.filter(({ state }) => state === 'confirmed');
+  expect(paid.length).toBeGreaterThan(1);
+  await queue.add('cancel-sale', { id: 'cancel', saleId });
+
+  await upgrade();
+  await until(async () => (await client.result('cancel')) && !(await client.sale(saleId)).busy);
+  const listed = await allPages((cursor) => client.orders({ saleId, cursor, limit: 4 }));
+  const idsOf = (some) => some.map(({ orderId }) => orderId).sort();
+  expect(idsOf(listed)).toEqual(idsOf(ofSale));
+  const refunds = (await allEvents(client, reads.at(-1).answer.cursor)).filter((event) => 'refunded' in event);
+  expect(idsOf(refunds.map(({ order }) => order))).toEqual(idsOf(paid));
+  await expectSound();
 });
 
 test('its users are erased, after which its cursors hold and its commands replay', async () => {
