@@ -19,7 +19,7 @@ export function welcome(log: Logger, { url, settings, keyFile, privateFolder }: 
   const { shops, role, strategy, redis } = settings;
   const shop = shops.includes(DEFAULT_SHOP) ? '' : ` --shop ${shops[0]}`;
   const facts = {
-    ...(role !== 'worker' && { 'Live page': `${url}/admin`, Board: `${url}/admin/queues`, 'API docs': `${url}/docs` }),
+    ...(role !== 'worker' && { Console: `${url}/admin`, Board: `${url}/admin/queues`, 'API docs': `${url}/docs` }),
     Key: `in ${keyFile ?? 'STOCKADE_API_KEY'} (to log in, give it as the password, with any user name)`,
     Redis: describeTarget(redis) + (privateFolder ? `, private; its URL is in ${privateFolder.redisUrlFile}` : ''),
     'Try next': `${ownCommand()} send create-user --user-id ada --funds 100${shop}`,

@@ -3,7 +3,7 @@ import { createServer } from 'node:http';
 import { Queue } from 'bullmq';
 import { Redis } from 'ioredis';
 import { queueName } from '../../src/contract/names.js';
-import { createKey, revokeKey } from '../../src/store/api-keys.js';
+import { keysAt } from '../access/support.js';
 import { describeInChromium } from '../http/chromium.js';
 import { callerOf } from '../http/requests.js';
 import { until } from '../support/shop.js';
@@ -87,7 +87,7 @@ describeInChromium("the console's actions", () => {
 
   test('refund a seat and then the rest, confirm or cancel an order, and freeze a user', async () => {
     const tab = await open(service, 'order?id=front-row');
-    await tab.act('Refund', { _part: 'some', _0: 'A2' });
+    await tab.act('Refund', { _part: 'some', _0_1: true });
     await tab.shows('td', 'Order reduced');
     expect(await client.order('front-row')).toMatchObject({ refunded: 2000, lines: [{ seats: ['A1', 'A3', 'A4'] }] });
     await tab.visit('order?id=hopeful');
@@ -138,7 +138,7 @@ describeInChromium("the console's actions", () => {
     await tab.begin('Restock');
     expect(await tab.dialog.getByLabel('Units to add').isEditable()).toBe(false);
     await tab.dialog.getByRole('button', { name: 'Try again' }).click();
-    await tab.shows('.toast', 'The stock was changed');
+    await tab.shows('.toast', 'The earlier attempt had taken effect');
     expect(sent).toEqual([sent[0], sent[0]]);
     expect(await stockOf('shelf-101')).toBe(11);
   });
@@ -153,6 +153,18 @@ describeInChromium("the console's actions", () => {
     await tab.page.getByRole('link', { name: 'See the result' }).click();
     await stateIs(tab, 'accepted');
     expect(await stockOf('shelf-102')).toBe(2);
+  });
+
+  test('a rejection is still told if its form was closed meanwhile', async () => {
+    const tab = await open(service, 'sale?id=shelf-105');
+    await tab.page.route('**/commands', (route) =>
+      tab.dialog.waitFor({ state: 'hidden' }).then(() => route.continue()),
+    );
+    await tab.begin('Restock', { delta: '-3' });
+    await tab.submit.click();
+    await tab.page.keyboard.press('Escape');
+    await tab.page.getByRole('link', { name: 'See the result' }).click();
+    await tab.shows('dd', 'stock_in_use');
   });
 
   test('an amount or a time that could be misread is refused before anything is sent', async () => {
@@ -194,13 +206,14 @@ describeInChromium("the console's actions", () => {
     expect(await buttonsOf(reader)).toEqual([]);
     await reader.shows('header', 'Read-only');
 
-    const { key } = await createKey(redis, 'main', 'support', ['read', 'mint']);
+    const keys = keysAt(service.redisUrl);
+    const key = await keys.create('support', ['read', 'mint']);
     const tab = await open(service, 'user?id=bob', { key });
     expect(await buttonsOf(tab)).toEqual(['Deposit']);
     expect(await tab.page.locator('#shop option').allTextContents()).toEqual(['main']);
     await tab.act('Deposit', { amount: '1' });
     await tab.shows('td', 'by the key support');
-    await revokeKey(redis, 'main', 'support');
+    await keys.revoke('support');
     await tab.shows('.notice', 'no longer valid');
   });
 

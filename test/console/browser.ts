@@ -45,7 +45,8 @@ function tabOf(page, url) {
     /** Waits until a refresh that began after this call has been drawn. */
     async refreshed(read = 'status') {
       const isIt = (request) => new URL(request.url()).pathname.endsWith(`/${read}`);
-      await (await (await page.waitForRequest(isIt)).response()).finished();
+      await page.waitForRequest(isIt);
+      await page.waitForEvent('requestfinished', isIt);
       await page.evaluate(() => new Promise((drawn) => requestAnimationFrame(() => setTimeout(drawn, 20))));
     },
     async rows(name) {

@@ -73,7 +73,7 @@ describeInChromium('the console', () => {
   });
 
   test('goes on through a failover, and an action that was tried during it acts once', async () => {
-    const redis = await own(startSentinel({ settings: { appendfsync: 'everysec' } }));
+    const redis = await own(startSentinel({ downAfterMs: 2_500, settings: { appendfsync: 'everysec' } }));
     const service = await spawn({ ...redis.env, STOCKADE_TIMEOUT_MS: '2000' });
     const client = clientOf(redis.env);
     await client.sendBatch(sales(1));

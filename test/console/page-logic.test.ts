@@ -1,6 +1,8 @@
 import { fundsOf, parseAmount, typedAmount } from '../../src/server/console/page/money.js';
 import { fillPage } from '../../src/server/console/page/paging.js';
 
+import { offerState, orderState, saleState } from '../../src/server/console/page/states.js';
+
 /** The digits in their order, whatever this machine's locale puts between them. */
 const digitsOf = (text) => text.replace(/\D/g, '');
 
@@ -28,6 +30,19 @@ test.each([0, 2, 15])('with %i decimals, no amount is rounded when written or ty
 
 test.each(['', '1,50', '1.505', '-1', '1e3', '1.', '0x10', '90071992547409.92'])('"%s" is no amount', (text) => {
   expect(parseAmount(text, fundsOf('EUR'))).toBeUndefined();
+});
+
+test('what is due is over from that millisecond on, whatever is stored', () => {
+  const due = '2030-01-01T00:00:00.000Z';
+  const statesAt = (nowMs) => [
+    orderState({ state: 'held', expiresAt: due }, nowMs),
+    orderState({ state: 'waiting' }, nowMs, { endsAt: due }),
+    offerState({ state: 'open', expiresAt: due }, nowMs),
+    saleState({ available: 1, startsAt: due }, nowMs),
+    saleState({ paused: true, endsAt: due }, nowMs),
+  ];
+  expect(statesAt(Date.parse(due) - 1)).toEqual(['held', 'waiting', 'open', 'not started', 'paused']);
+  expect(statesAt(Date.parse(due))).toEqual(['expired', 'expired', 'expired', 'open', 'ended']);
 });
 
 describe.each([

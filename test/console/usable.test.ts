@@ -110,6 +110,7 @@ describeInChromium('the console', () => {
     const selected = () => page.evaluate(() => String(getSelection()));
     await loaded();
     await page.getByRole('link', { name: 'first' }).selectText();
+    await page.getByRole('link', { name: 'first' }).blur();
 
     await client.send(order('second', 'ada', 'rush'));
     await shows('td', 'second');

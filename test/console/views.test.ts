@@ -164,8 +164,11 @@ describeInChromium('the console', () => {
 
   test('writes an amount of an asset in that asset, even in a result', async () => {
     const id = (await service.client.sales({ prefix: 'long' })).items[0].saleId;
-    const { facts } = await open(service, `command?id=${id}`);
+    const { facts, visit, panel } = await open(service, `command?id=${id}`);
     expect(await facts()).toMatchObject({ Total: '30 gem' });
+    await visit('command?id=swap');
+    await panel('Step 0: transfer').getByText('€7.00').waitFor();
+    await panel('Step 1: transfer').getByText('5 gem', { exact: true }).waitFor();
   });
 
   test("judges time by the shop's clock, and calls a paused sale paused before its start", async () => {

@@ -1,5 +1,6 @@
 import type { ComponentChildren } from 'preact';
 import { useLayoutEffect, useRef, useState } from 'preact/hooks';
+import type { Result } from '../../../../contract/results.js';
 import type { ApiError } from '../api.js';
 import { Facts } from '../components/layout.js';
 import { Reason, resultFacts } from '../components/record.js';
@@ -21,15 +22,21 @@ export const isRepeatedClick = (event: MouseEvent) => event.detail > 1;
 const newId = () =>
   `console-${[...crypto.getRandomValues(new Uint8Array(10))].map((byte) => byte.toString(16).padStart(2, '0')).join('')}`;
 
+interface Attempt {
+  id: string;
+  texts: Texts;
+  values: Values;
+  send: () => Promise<Result | string>;
+}
+
 /** What was sent and may yet take effect. Until that is known, its form sends nothing else, even if opened anew. */
-const unsettled = new Map<
-  string,
-  { id: string; texts: Texts; send: () => ReturnType<Action['send']>; values: Values }
->();
+const unsettled = new Map<string, Attempt>();
 
 const mayTakeEffect = ({ code }: ApiError) => !code || code === 'outcome_unknown' || code === 'internal';
 
 const UNSURE = 'It is not known yet whether this took effect. Trying again is safe: it acts at most once.';
+
+const REPLAYED = 'The earlier attempt had taken effect, so nothing more was done.';
 
 interface FormProps {
   action: Action;
@@ -52,13 +59,37 @@ export function ActionForm({ action, onDone, onClose }: FormProps) {
 
   useLayoutEffect(() => dialog.current!.showModal(), []);
 
-  function prepare() {
+  function prepare(): Attempt {
     // A time that is half typed reads as empty, which would mean "at once" or "never".
     const unfinished = [...dialog.current!.querySelectorAll('input')].find(({ validity }) => validity.badInput);
     const field = action.fields.find(({ name }) => name === unfinished?.name);
     if (field) throw new FieldError(field, 'needs a whole date and time');
     const values = valuesOf(action.fields, texts, funds, action.edits ? initial : undefined);
     return { id, texts, values, send: () => action.send(shop, id, values) };
+  }
+
+  /** The form may have been closed while it waited. */
+  function complain(text: string, more?: ComponentChildren) {
+    if (!dialog.current?.open) onDone({ text: `${action.title}: ${text}`, commandId: more ? id : undefined });
+    setProblem(
+      <>
+        {text} {more}
+      </>,
+    );
+  }
+
+  function settle(result: Result | string, values: Values) {
+    if (typeof result === 'string') onDone({ text: result });
+    else if (result.status === 'accepted') onDone({ text: result.replayed ? REPLAYED : action.done, commandId: id });
+    else {
+      // The same id would only bring the same rejection back.
+      setId(newId());
+      return complain('Rejected.', [<Reason of={result} />, <Facts of={resultFacts(result)} />]);
+    }
+    if (!dialog.current?.open) return;
+    dialog.current.close();
+    const [view, madeId] = action.leadsTo?.(values) ?? [];
+    if (view) go(urlOf(view, { id: madeId }));
   }
 
   async function submit() {
@@ -69,30 +100,18 @@ export function ActionForm({ action, onDone, onClose }: FormProps) {
       const result = await attempt.send();
       unsettled.delete(key);
       refresh();
-      if (typeof result !== 'string' && result.status === 'rejected') {
-        // The same id would only bring the same rejection back.
-        setId(newId());
-        return setProblem(
-          <>
-            <strong>Rejected.</strong> <Reason of={result} />
-            <Facts of={resultFacts(result)} />
-          </>,
-        );
-      }
-      onDone(typeof result === 'string' ? { text: result } : { text: action.done, commandId: id });
-      const [view, madeId] = action.leadsTo?.(attempt.values) ?? [];
-      const isOpen = dialog.current?.open;
-      dialog.current?.close();
-      if (isOpen && view) go(urlOf(view, { id: madeId }));
+      settle(result, attempt.values);
     } catch (error) {
       if (error instanceof FieldError) {
         setBlamed(error.field.name);
         dialog.current!.querySelector<HTMLElement>(`[name="${error.field.name}"]`)!.focus();
-        return setProblem(error.message);
+        return complain(error.message);
       }
-      if (earlier || mayTakeEffect(error as ApiError)) return setProblem(UNSURE);
+      const { message } = error as ApiError;
+      if (mayTakeEffect(error as ApiError)) return complain(UNSURE);
+      if (earlier) return complain(`${message}. ${UNSURE}`);
       unsettled.delete(key);
-      setProblem(`Nothing was done. ${(error as ApiError).message}.`);
+      complain(`Nothing was done. ${message}.`);
     }
   }
 

@@ -1,7 +1,7 @@
 import type { View } from '../../../../contract/reads.js';
 import { assetOf, type Funds } from '../money.js';
 import { commandAction } from './action.js';
-import type { Field, Values } from './fields.js';
+import type { Field, Texts, Values } from './fields.js';
 
 type Order = View<'order'>;
 
@@ -13,18 +13,17 @@ export function refund(order: Order, funds: Funds) {
     total > walletTotal && `${format(total - walletTotal)} was paid elsewhere, and must be paid back there.`,
   ];
 
-  const perLine = lines.map(({ saleId, quantity, seats }, i): Field<`_${number}`> => ({
-    name: `_${i}`,
-    when: ({ _part }) => _part !== '',
-    ...(seats
-      ? { label: `Seats of ${saleId}`, kind: 'list', hint: `With commas, of ${seats.join(', ')}.` }
-      : { label: `Units of ${saleId}`, kind: 'count', hint: `Up to ${quantity}.` }),
-  }));
+  const when = ({ _part }: Texts) => _part !== '';
+  const perLine = lines.flatMap(({ saleId, quantity, seats }, i): Field<`_${string}`>[] =>
+    seats
+      ? seats.map((seat, j) => ({ name: `_${i}_${j}`, label: `Seat ${seat} of ${saleId}`, kind: 'flag', when }))
+      : [{ name: `_${i}`, label: `Units of ${saleId}`, kind: 'count', hint: `Up to ${quantity}.`, when }],
+  );
   const chosen = (values: Values) =>
-    lines.flatMap(({ saleId }, i) => {
-      const part = values[`_${i}`] as string[] | number | undefined;
-      if (!part) return [];
-      return typeof part === 'number' ? { saleId, quantity: part } : { saleId, quantity: part.length, seats: part };
+    lines.flatMap((line, i) => {
+      const seats = line.seats?.filter((_, j) => values[`_${i}_${j}`]);
+      const quantity = seats?.length ?? (values[`_${i}`] as number | undefined);
+      return quantity ? { saleId: line.saleId, quantity, seats } : [];
     });
 
   return commandAction('refund-order', {

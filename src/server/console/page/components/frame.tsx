@@ -76,6 +76,7 @@ export function Header({ session, shop, live, trouble }: HeaderProps) {
         {shop && <Search shop={shop} />}
         {shop && (
           <span id="status" role="status" class={`pulse ${trouble ? 'bad' : live ? 'good' : ''}`}>
+            <i class="dot" />
             {trouble?.label ?? (live ? 'Live' : 'Connecting')}
           </span>
         )}

@@ -118,7 +118,7 @@ export function Loaded<T>({ of, children }: { of: Polled<T>; children: (data: T)
   );
 }
 
-export const Loading = () => <p class="empty loading">Loading…</p>;
+export const Loading = ({ children = 'Loading…' }: Parent) => <p class="empty loading">{children}</p>;
 
 interface ThingProps<T> {
   kind: string;

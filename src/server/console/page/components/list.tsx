@@ -16,6 +16,7 @@ interface PagedProps<T> {
   read: (reader: Reader) => ReadPage<T>;
   keep?: (item: T) => boolean;
   rows?: number;
+  everyMs?: number;
   empty: ComponentChildren;
 }
 
@@ -25,20 +26,24 @@ export function List<T>({ columns, keyOf, ...paged }: PagedProps<T> & TableProps
 
 /** Keeps a list up to date, a page at a time. */
 export function Paged<T>(props: PagedProps<T> & { children: (items: T[]) => ComponentChildren }) {
-  const { name, filters = [], read, keep, rows, empty, children } = props;
+  const { name, filters = [], read, keep, rows, everyMs, empty, children } = props;
   const { query, changed, go } = usePlace();
   const cursor = query[name];
-  const polled = useRead<Filled<T> & { from: [cursor?: string, ...unknown[]] }>(
-    [cursor, ...filters],
+  const key = [cursor, ...filters];
+  const polled = useRead<Filled<T> & { key: unknown[] }>(
+    key,
     async (reader, showSoFar) => {
-      const from: [string?, ...unknown[]] = [cursor, ...filters];
-      const page = await fillPage(read(reader), cursor, { keep, rows }, (soFar) => showSoFar({ ...soFar, from }));
-      return { ...page, from };
+      const page = await fillPage(read(reader), cursor, { keep, rows }, (soFar) => showSoFar({ ...soFar, key }));
+      return { ...page, key };
     },
+    everyMs,
   );
   const page = polled.data ?? polled.earlier;
   const next = polled.data?.cursor;
   const previous = cursor && cameFrom.get(cursor);
+
+  // Also while the first page is being read again, so that the buttons keep the focus.
+  const hasPages = Boolean(cursor || page?.cursor || page?.key[0]);
 
   function forward() {
     cameFrom.set(next!, cursor ?? '');
@@ -48,10 +53,10 @@ export function Paged<T>(props: PagedProps<T> & { children: (items: T[]) => Comp
   return (
     <div class="list" aria-busy={!polled.error && (!polled.data || !!page?.searching)}>
       <ReadError of={polled} />
-      {page && page.items.length > 0 && <div key={JSON.stringify(page.from)}>{children(page.items)}</div>}
+      {page && page.items.length > 0 && <div key={JSON.stringify(page.key)}>{children(page.items)}</div>}
       {page?.items.length === 0 && !page.searching && <Empty>{cursor ? 'There are no more.' : empty}</Empty>}
-      {(page ? page.searching : !polled.error) && <Loading />}
-      {(cursor || page?.cursor || page?.from[0]) && (
+      {page ? page.searching && <Loading>Searching further…</Loading> : !polled.error && <Loading />}
+      {hasPages && (
         <div key="pager" class="pager buttons">
           <Turn onClick={cursor ? () => go(changed({ [name]: previous })) : undefined}>
             {cursor && previous === undefined ? 'First' : 'Previous'}

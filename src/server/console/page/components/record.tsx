@@ -6,7 +6,7 @@ import type { ViewName } from '../urls.js';
 import { type Fact, Facts, Panel } from './layout.js';
 import { Badge, Codes, Link, Money, Several, Text, Time } from './values.js';
 
-/* Results and events are shown by the names of their fields, so a new kind needs nothing here. */
+/* Results are shown by the names of their fields, so a new kind needs nothing here. */
 
 type Fields = Record<string, unknown>;
 
@@ -31,21 +31,22 @@ function valueOf(name: string, value: unknown, record: Fields): ComponentChildre
     if (HOLDINGS.includes(name)) return <Money amount={value} asset={record.assetId as string} />;
     return PRICES.includes(name) ? <Money amount={value} asset={record.currency as string} /> : number(value);
   }
-  if (typeof value !== 'string') return <Facts of={factsOf({ currency: record.currency, ...value }, ['currency'])} />;
+  if (typeof value !== 'string') return <Text>{JSON.stringify(value)}</Text>;
   const view = LINKS[name];
   if (view) return <Link to={view} id={value} />;
   if (name.endsWith('At')) return <Time at={value} />;
   return name === 'orderState' ? <Badge>{value}</Badge> : <Text>{value}</Text>;
 }
 
-export function factsOf(record: object, except: string[] = []): Fact[] {
-  return Object.entries(record)
-    .filter(([name]) => !except.includes(name))
-    .map(([name, value]) => [inWords(name.replace(/Id$/, '')), valueOf(name, value, record as Fields)]);
-}
+/** These are not facts, or are shown in another way. */
+const FRAMING = ['id', 'type', 'status', 'reason', 'message', 'replayed', 'conflict', 'results'];
 
-export const resultFacts = (result: Result) =>
-  factsOf(result, ['id', 'type', 'status', 'reason', 'message', 'replayed', 'conflict']);
+/** Of a result, or of one of a transaction's steps. */
+export function resultFacts(result: object): Fact[] {
+  return Object.entries(result)
+    .filter(([name]) => !FRAMING.includes(name))
+    .map(([name, value]) => [inWords(name.replace(/Id$/, '')), valueOf(name, value, result as Fields)]);
+}
 
 /** Why a command was rejected, in words and by name. */
 export function Reason({ of: result }: { of: Result & { status: 'rejected' } }) {

@@ -5,6 +5,8 @@ export type Column<T> = [
   heading: string,
   cell: (row: T) => ComponentChildren,
   kind?: 'number' | 'time' | 'bar' | 'wide' | 'buttons',
+  /** Its colour in a bar. */
+  tone?: 'good' | 'warn',
 ];
 
 export interface TableProps<T> {
@@ -36,8 +38,9 @@ export function Table<T>({ rows: latest, columns, keyOf }: TableProps<T> & { row
       {waits && <caption>This list waits while you are using a row that has left it.</caption>}
       <thead>
         <tr>
-          {columns.map(([heading, , kind]) => (
+          {columns.map(([heading, , kind, tone]) => (
             <th key={heading} scope="col" class={kind}>
+              {tone && <i class={`dot ${tone}`} />}
               {heading}
             </th>
           ))}

@@ -52,9 +52,9 @@ export function Time({ at, relative }: { at: string; relative?: boolean }) {
 }
 
 const TONES = {
-  good: ['open', 'confirmed', 'accepted', 'running', 'online', 'filled', 'buy'],
+  good: ['open', 'confirmed', 'accepted', 'running', 'online', 'filled'],
   warn: ['held', 'all held', 'paused', 'unattended', 'syncing', 'malformed'],
-  bad: ['rejected', 'cancelled', 'frozen', 'failing', 'stopped', 'failed', 'sell'],
+  bad: ['rejected', 'cancelled', 'frozen', 'failing', 'stopped', 'failed'],
   info: ['waiting', 'not started', 'taking entries', 'sold out', 'used up'],
 };
 

@@ -29,16 +29,24 @@ export function CommandView({ id }: { id: string }) {
       missing="There is no result under this id. The command may still be queued, or its result may have been pruned."
     >
       {(result) => (
-        <Panel title="Result">
-          <Facts
-            of={[
-              ['Type', <code>{result.type}</code>],
-              ['Reason', result.status === 'rejected' && <Reason of={result} />],
-              ...resultFacts(result),
-              ['Conflict', result.conflict && 'Another command was sent under this id too, and was dropped.'],
-            ]}
-          />
-        </Panel>
+        <>
+          <Panel title="Result">
+            <Facts
+              of={[
+                ['Type', <code>{result.type}</code>],
+                ['Reason', result.status === 'rejected' && <Reason of={result} />],
+                ...resultFacts(result),
+                ['Conflict', result.conflict && 'Another command was sent under this id too, and was dropped.'],
+              ]}
+            />
+          </Panel>
+          {'results' in result &&
+            result.results.map((step, i) => (
+              <Panel key={i} title={`Step ${i}: ${step.type}`}>
+                <Facts of={resultFacts(step)} />
+              </Panel>
+            ))}
+        </>
       )}
     </ThingPage>
   );

@@ -128,6 +128,8 @@ function FailedJobs() {
     <Panel title="Failed jobs">
       <List<FailedJob>
         name="jobs"
+        // Each read opens the jobs, which may be large.
+        everyMs={5_000}
         read={(reader) => (paging) => reader.get('failed-jobs', paging)}
         keyOf={({ jobId }) => jobId}
         empty="None."
@@ -138,7 +140,7 @@ function FailedJobs() {
               <>
                 <Text>{`${name} ${ids.length > 1 ? `of ${counted(ids.length, 'command')}` : (ids[0] ?? '')}`}</Text>
                 <div class="about">
-                  <Text>{jobId}</Text>
+                  Job <Text>{jobId}</Text>
                 </div>
               </>
             ),

@@ -30,17 +30,14 @@ export function Overview() {
     const isBusy = figures.commands.some(Boolean) || Object.values(figures.jobs).some(Boolean);
     return { figures, isNew: !isBusy && journal.cursor === NO_EVENTS };
   });
-  const span = polled.data?.isNew === false && <Choice label="Time shown" name="span" options={SPANS} />;
+  const actions = polled.data?.isNew === false && (
+    <>
+      <Choice label="Time shown" name="span" options={SPANS} />
+      <Act on={createSale} primary />
+    </>
+  );
   return (
-    <Page
-      title="Overview"
-      actions={
-        <>
-          {span}
-          <Act on={createSale} primary />
-        </>
-      }
-    >
+    <Page title="Overview" actions={actions}>
       <Loaded of={polled}>
         {({ figures, isNew }) =>
           isNew ? (
@@ -70,9 +67,10 @@ function FirstSteps() {
           <strong>Create a sale</strong>
           <p>
             {createSale.allowed(session)
-              ? 'Press "New sale" above, and give it an id and some stock.'
+              ? 'It needs only an id and some stock.'
               : 'Log in with a key that has the scope manage, or send create-sale.'}
           </p>
+          <Act on={createSale} primary />
         </li>
         <li>
           <strong>Place an order</strong>

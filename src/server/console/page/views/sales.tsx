@@ -12,14 +12,10 @@ import { SALE_STATES, saleState } from '../states.js';
 
 export type Stocked = Pick<View<'sale'>, 'stock' | 'sold' | 'held' | 'available'>;
 
-const StockMeter = ({ of: { stock, sold, held } }: { of: Stocked }) => (
-  <Meter whole={stock} parts={{ good: sold, warn: held }} />
-);
-
 export const stockColumns: Column<Stocked>[] = [
-  ['Stock', (row) => <StockMeter of={row} />, 'bar'],
-  ['Sold', ({ sold }) => number(sold), 'number'],
-  ['Held', ({ held }) => number(held), 'number'],
+  ['Stock', ({ stock, sold, held }) => <Meter whole={stock} parts={{ good: sold, warn: held }} />, 'bar'],
+  ['Sold', ({ sold }) => number(sold), 'number', 'good'],
+  ['Held', ({ held }) => number(held), 'number', 'warn'],
   ['Available', ({ available }) => number(available), 'number'],
 ];
 
