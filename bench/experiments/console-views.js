@@ -62,7 +62,7 @@ export async function consoleViews(stage, contender, settings) {
     order: [[['order', { id: orderId }]], [history]],
     search: [[['user', { id: orderId, lists: false }], ...kinds.map((kind) => [kind, { id: orderId }])]],
     market: [['market', 'books', 'assets'].map((read) => [read, PAGE])],
-    book: [[1, 25, 25].map((limit) => ['book', { assetId: 'gem', limit }])],
+    book: [[25, 25, 25], [100], [400], [1_000]].map((wave) => wave.map((limit) => ['book', { assetId: 'gem', limit }])),
     health: [[['health'], ['failed-jobs', PAGE]]],
   };
 

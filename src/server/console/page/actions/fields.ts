@@ -14,7 +14,8 @@ export interface Field<Name extends string = string> {
   /** What has to be typed, to confirm. */
   mustBe?: string;
   initial?: string | number | boolean | null;
-  options?: [value: string, label: string][];
+  /** The label of each value. The first is chosen at the start. */
+  options?: Record<string, string>;
   /** What an amount is in, if not the shop's funds. */
   asset?: (texts: Texts) => string | null | undefined;
   when?: (texts: Texts) => boolean;
@@ -45,7 +46,7 @@ function localTime(iso: string): string {
 export function initialTexts(fields: Field[], funds: Funds): Texts {
   function textOf(field: Field): string {
     const { kind, initial, options } = field;
-    if (initial === undefined || initial === null || initial === false) return options?.[0]?.[0] ?? '';
+    if (initial === undefined || initial === null || initial === false) return Object.keys(options ?? {})[0] ?? '';
     if (kind === 'money') return typedAmount(initial as number, fundsIn(field, {}, funds));
     return kind === 'time' ? localTime(initial as string) : String(initial);
   }

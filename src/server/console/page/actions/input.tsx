@@ -37,7 +37,7 @@ export function Input({ field, texts, locked, invalid, onChange }: InputProps) {
     if (kind !== 'choice') return <input {...text} inputMode={KEYBOARDS[kind]} />;
     return (
       <select {...typed} disabled={locked}>
-        {options!.map(([value, words]) => (
+        {Object.entries(options!).map(([value, words]) => (
           <option key={value} value={value}>
             {words}
           </option>

@@ -38,10 +38,7 @@ export function refund(order: Order, funds: Funds) {
         name: '_part',
         label: 'What to refund',
         kind: 'choice',
-        options: [
-          ['', 'The whole order'],
-          ['some', 'Some units'],
-        ],
+        options: { '': 'The whole order', some: 'Some units' },
         when: () => lines.length > 1 || lines[0]!.quantity > 1,
       },
       ...perLine,

@@ -15,10 +15,7 @@ export const createQuota = commandAction('create-quota', {
       name: 'kind',
       label: 'Holds',
       kind: 'choice',
-      options: [
-        ['counted', 'Counted units'],
-        ['seats', 'Seats, added afterwards'],
-      ],
+      options: { counted: 'Counted units', seats: 'Seats, added afterwards' },
     },
     { name: 'stock', label: 'Stock', kind: 'count', required: true, when: ({ kind }) => kind === 'counted' },
   ],

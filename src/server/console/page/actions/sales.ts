@@ -42,10 +42,7 @@ export const createSale = commandAction('create-sale', {
       name: 'kind',
       label: 'Sells',
       kind: 'choice',
-      options: [
-        ['counted', 'Counted units'],
-        ['codes', 'Codes, added afterwards'],
-      ],
+      options: { counted: 'Counted units', codes: 'Codes, added afterwards' },
     },
     {
       name: 'stock',
@@ -59,11 +56,7 @@ export const createSale = commandAction('create-sale', {
       name: 'payment',
       label: 'Payment',
       kind: 'choice',
-      options: [
-        ['', 'Free'],
-        ['wallet', "From the buyer's wallet"],
-        ['external', 'Taken elsewhere'],
-      ],
+      options: { '': 'Free', wallet: "From the buyer's wallet", external: 'Taken elsewhere' },
     },
     {
       name: 'price',

@@ -1,13 +1,15 @@
-import type { View } from '../../../../contract/reads.js';
+import type { Page, View } from '../../../../contract/reads.js';
 import { Act } from '../actions/actions.js';
 import { deposit, freeze } from '../actions/users.js';
+import type { Reader } from '../api.js';
 import { Columns, Empty, Facts, Panel, ThingPage } from '../components/layout.js';
 import { Choice, List } from '../components/list.js';
+import type { Column } from '../components/table.js';
 import { Badge, Link, Money, Text } from '../components/values.js';
 import { usePlace, useRead } from '../context.js';
 import { number } from '../format.js';
-import type { Reader } from '../api.js';
 import { fillPage } from '../paging.js';
+import type { Params } from '../urls.js';
 import { changesTo, History } from './history.js';
 import { OrderList } from './orders.js';
 
@@ -73,62 +75,33 @@ export function UserView({ id }: { id: string }) {
   );
 }
 
+type Owned = 'holdings' | 'items' | 'listings' | 'offers';
+
 function Belongings({ userId }: { userId: string }) {
+  function panel<R extends Owned>(title: string, name: R, keyOf: (row: View<R>) => string, columns: Column<View<R>>[]) {
+    const read = (reader: Reader) => (paging: Params) => reader.get<Page<View<R>>>(name, { userId, ...paging });
+    return (
+      <Panel title={title}>
+        <List name={name} read={read} keyOf={keyOf} columns={columns} empty="None." />
+      </Panel>
+    );
+  }
   return (
     <>
-      <Panel title="Assets">
-        <List<View<'holdings'>>
-          name="assets"
-          read={(reader) => (paging) => reader.list('holdings', { userId, ...paging })}
-          keyOf={({ assetId }) => assetId}
-          empty="None."
-          columns={[
-            ['Asset', ({ assetId }) => <Text>{assetId}</Text>],
-            ['Can spend', ({ amount }) => number(amount), 'number'],
-          ]}
-        />
-      </Panel>
-      <Panel title="Items">
-        <List<string>
-          name="items"
-          read={(reader) => (paging) => reader.list('items', { userId, ...paging })}
-          keyOf={(itemId) => itemId}
-          empty="None."
-          columns={[['Item', (itemId) => <Text>{itemId}</Text>]]}
-        />
-      </Panel>
-      <Panel title="Listings">
-        <List<View<'listings'>>
-          name="listings"
-          read={(reader) => (paging) => reader.list('listings', { userId, ...paging })}
-          keyOf={({ itemId }) => itemId}
-          empty="None."
-          columns={[
-            ['Item', ({ itemId }) => <Text>{itemId}</Text>],
-            ['Price', ({ price }) => <Money amount={price} />, 'number'],
-          ]}
-        />
-      </Panel>
-      <Panel title="Open offers">
-        <List<View<'offers'>>
-          name="offers"
-          read={(reader) => (paging) => reader.list('offers', { userId, ...paging })}
-          keyOf={({ offerId }) => offerId}
-          empty="None."
-          columns={[
-            ['Offer', ({ offerId }) => <Link to="offer" id={offerId} />],
-            [
-              'To',
-              ({ side, remaining, assetId }) => (
-                <>
-                  {side} <Money amount={remaining} asset={assetId} />
-                </>
-              ),
-            ],
-            ['Price', ({ price, currency }) => <Money amount={price} asset={currency} />, 'number'],
-          ]}
-        />
-      </Panel>
+      {panel('Assets', 'holdings', ({ assetId }) => assetId, [
+        ['Asset', ({ assetId }) => <Text>{assetId}</Text>],
+        ['Can spend', ({ amount }) => number(amount), 'number'],
+      ])}
+      {panel('Items', 'items', (itemId) => itemId, [['Item', (itemId) => <Text>{itemId}</Text>]])}
+      {panel('Listings', 'listings', ({ itemId }) => itemId, [
+        ['Item', ({ itemId }) => <Text>{itemId}</Text>],
+        ['Price', ({ price }) => <Money amount={price} />, 'number'],
+      ])}
+      {panel('Open offers', 'offers', ({ offerId }) => offerId, [
+        ['Offer', ({ offerId }) => <Link to="offer" id={offerId} />],
+        ['To', ({ side, remaining, assetId }) => [`${side} `, <Money amount={remaining} asset={assetId} />]],
+        ['Price', ({ price, currency }) => <Money amount={price} asset={currency} />, 'number'],
+      ])}
     </>
   );
 }
