@@ -1,9 +1,9 @@
 import type { Context } from '@opentelemetry/api';
 import type { FastifyRequest } from 'fastify';
 import type { Source } from '../../client/dispatcher.js';
-import { commands, scopesOf } from '../../contract/commands.js';
+import { commands } from '../../contract/commands.js';
 import { KEY_SCOPES, type KeyScope } from '../../contract/declare.js';
-import { isInvalid, isObject, parseShape } from '../../contract/parse.js';
+import { isObject } from '../../contract/parse.js';
 import { Problem } from './problem.js';
 
 declare module 'fastify' {
@@ -62,12 +62,10 @@ const scopeByType = new Map<unknown, KeyScope | undefined>(
   Object.values(commands).map(({ name, scope }) => [name, scope]),
 );
 
-/** Most types decide it alone. What is malformed needs no scope, since it is never queued. */
+/** It goes by the types alone, since a command that is malformed here may yet get its id from a header. */
 function scopesAskedBy(input: unknown): KeyScope[] {
-  const scope = isObject(input) && scopeByType.get(input.type);
-  if (scope) return [scope];
-  const parsed = parseShape(input);
-  return isInvalid(parsed) ? [] : scopesOf(parsed);
+  const steps = isObject(input) && input.type === 'transaction' ? input.commands : [input];
+  return Array.isArray(steps) ? steps.filter(isObject).flatMap(({ type }) => scopeByType.get(type) ?? []) : [];
 }
 
 /** Throws unless the request's key may send all these commands. Gives what the shop's dispatcher needs beside them. */
