@@ -1,4 +1,6 @@
+import { once } from 'node:events';
 import { readFileSync } from 'node:fs';
+import { createServer } from 'node:net';
 import { Redis } from 'ioredis';
 import { lookUps } from '../../src/contract/reads.js';
 import { Database } from '../../src/server/delivery/mirror/database.js';
@@ -103,6 +105,17 @@ withPostgres(describe)('the mirror', () => {
     await expect(write(late, 2)).rejects.toThrow('was moved');
     await expect(late.write(rowsOfOrders([events[1].order], 2), {})).rejects.toThrow('was moved');
     expect((await mirroredOrders(postgres, shop)).get('a').state).toBe('confirmed');
+  });
+
+    test('lets go of a connection that is still being made, so that the follower can start again', async () => {
+    const silent = createServer((socket) => socket.resume()).listen(0, '127.0.0.1');
+    afterwards(() => silent.close());
+    await once(silent, 'listening');
+    const ending = new AbortController();
+    const opening = new Database(`postgres://a@127.0.0.1:${silent.address().port}/a`, 'main', ending.signal).open();
+    await once(silent, 'connection');
+    ending.abort();
+    await expect(opening).rejects.toThrow('PostgreSQL');
   });
 
   test('catches up from a shop of format 1 whose early events were pruned', async () => {

@@ -129,9 +129,10 @@ export class Follower {
   private async attempt(epoch: string, signal: AbortSignal): Promise<void> {
     const { id, link, feed, log } = this;
     const stored = await readFollower((await link.session()).redis, this.keys, id);
-    if (stored?.epoch !== epoch || signal.aborted) return;
+    if (stored?.epoch !== epoch) return;
     const { target = stored.target } = this.kind;
     if (target !== stored.target) await this.save(epoch, { target });
+    if (signal.aborted) return;
     let { cursor, progress } = stored;
     await this.kind.follow({
       ...{ id, shop: link.shop, cursor, progress, feed, signal, log },

@@ -1,3 +1,4 @@
+import { once } from 'node:events';
 import pg from 'pg';
 import { messageOf } from '../../../contract/errors.js';
 import { numberOf, START } from '../../../store/cursors.js';
@@ -41,7 +42,8 @@ export class Database {
 
   open(): Promise<void> {
     return this.explained(async () => {
-      await this.client.connect();
+      // A client that is ended while it connects never settles that promise.
+      await Promise.race([this.client.connect(), once(this.client, 'end')]);
       await migrate(this.client);
       await this.query('insert into stockade.cursors (shop, cursor) values ($1, $2) on conflict do nothing', [START]);
       const sql = 'select cursor, copied_at as "copiedAt" from stockade.cursors where shop = $1';
