@@ -21,7 +21,7 @@ import { mutateText, mutateValue } from './mutate.js';
 const random = seeded('stored');
 const STAMP = '0o5uatc00';
 const EXTRAS = { codes: ['A'], metadata: { k: 'v' }, seat: 1, total: 4 };
-const RETURNED = { currency: 'gem', refundedLines: [{ saleId: 's', quantity: 1, price: 10 }] };
+const RETURNED = { _seats: [['A1', 'A2']], currency: 'gem', refundedLines: [{ saleId: 's', quantity: 1, price: 10 }] };
 const PLACING = { userId: 'ada', holdMs: 0, result: { orderId: 'o', orderState: 'confirmed', total: 5 } };
 const COMMAND = parseCommand({ id: 'o', type: 'place-order', userId: 'ada', lines: [{ saleId: 's', quantity: 1 }] });
 

@@ -1,4 +1,6 @@
 import { voucherKey } from '../../src/rules/promotions/tables.js';
+import { Source } from '../../src/store/audit/source.js';
+import { Spill } from '../../src/store/audit/spill.js';
 import { openBareShop } from '../support/bare-shop.js';
 import { allEvents, HOUR, line, order, sale, times, user } from '../support/commerce.js';
 import { seeded } from '../support/random.js';
@@ -102,7 +104,6 @@ describe('a box office', () => {
   });
 
   test('keeps codes out of what may go to a temporary file', async () => {
-    const { Spill } = await import('../../src/store/audit/spill.js');
     const { add } = Spill.prototype;
     let written = '';
     Spill.prototype.add = function (row, weight) {
@@ -119,7 +120,7 @@ describe('a busy box office', () => {
   beforeEach(open);
   afterEach(() => shop.close());
 
-  test('raises no alarm', async () => {
+  async function openDoors() {
     const users = ['ada', 'bob', 'cy', 'dee'];
     await shop.given([
       { type: 'create-asset', assetId: 'gem' },
@@ -132,8 +133,34 @@ describe('a busy box office', () => {
       if (steps.length === 0) steps = show(`show${shows++}-`, random);
       return shop.run(steps.shift());
     };
-    while (shows < 4) await step();
-    await expectNoAlarmDuring(shop, step, 10);
+    while (shows < 3) await step();
+    return step;
+  }
+
+  test('raises no alarm when commands come just before each scan', async () => {
+    const step = await openDoors();
+    const { scan, scanCounters } = Source.prototype;
+    Source.prototype.scan = async function (...args) {
+      await step();
+      return scan.apply(this, args);
+    };
+    Source.prototype.scanCounters = async function* (table) {
+      await step();
+      yield* scanCounters.call(this, table);
+    };
+    try {
+      for (let i = 0; i < 5; i++) {
+        expect((await audit(shop)).problems).toEqual([]);
+        // So that each audit meets the shows at another stage.
+        await step();
+      }
+    } finally {
+      Object.assign(Source.prototype, { scan, scanCounters });
+    }
+  });
+
+  test('raises no alarm under traffic', async () => {
+    await expectNoAlarmDuring(shop, await openDoors());
 
     const types = new Set((await allEvents(shop.client)).map(({ type }) => type));
     for (const type of ['waitlisted', 'reduced', 'transferred', 'refunded']) expect(types).toContain(`order.${type}`);
