@@ -24,7 +24,7 @@ export async function build() {
   say('Building into dist/');
   const digest = digestOfSources();
   run(process.execPath, 'node_modules/@nestjs/cli/bin/nest.js', 'build');
-    run(process.execPath, 'scripts/bundle-console.js');
+  run(process.execPath, 'scripts/bundle-console.js');
   // Loaded late, because it needs dependencies that may only just have been installed.
   const { addCommonJs } = await import('./commonjs.js');
   const { exports, bin } = JSON.parse(readFileSync('package.json', 'utf8'));

@@ -152,7 +152,7 @@ test('a batch or a transaction needs the scopes of all its parts, and does nothi
   const ways = {
     batch: (key) => post('commands', { commands: steps('batch').map((step) => ({ ...step, id: step.type })) }, { key }),
     transaction: (key) => send('transaction', transaction('transaction'), { key }),
-        header: (key) =>
+    header: (key) =>
       post('commands/transaction', { commands: steps('header') }, { key, headers: { 'idempotency-key': 'header' } }),
     both: (key) => post('commands', { commands: [transaction('both')] }, { key }),
   };

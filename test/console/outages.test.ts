@@ -1,7 +1,9 @@
 import { keysOf } from '../../src/contract/names.js';
 import { afresh, changeFollower } from '../../src/store/followers.js';
+import { keysAt } from '../access/support.js';
 import { clientOf, own, queueOf, redisOf, serve, spawn } from '../faults/rig.js';
 import { describeInChromium } from '../http/chromium.js';
+import { callerOf } from '../http/requests.js';
 import { startSentinel, startSingle } from '../support/topologies.js';
 import { useBrowser } from './browser.js';
 import { order, sale } from './sample-shop.js';
@@ -79,10 +81,14 @@ describeInChromium('the console', () => {
     await client.sendBatch(sales(1));
     const health = await open(service, 'health');
     expect((await health.rows('Replicas')).map(([, state]) => state)).toEqual(['online', 'online']);
+    const primary = await redis.primaryOf();
+    const key = await keysAt(`redis://${primary.address}`).create('support', ['read']);
+    const { body } = await callerOf(service).call('/admin/api/shops/main/health', { key });
+    expect(body.replicas.map(({ name }) => name)).toEqual(['Replica 1', 'Replica 2']);
     const tab = await open(service, 'sale?id=gpu-0');
     await tab.begin('Restock', { delta: '100' });
 
-    await (await redis.primaryOf()).kill();
+    await primary.kill();
     const noticed = tab.shows('.notice', 'Not live');
     while (await tab.dialog.isVisible()) {
       await tab.submit.click();

@@ -24,11 +24,12 @@ async function faultsOf(page) {
 describeInChromium('the console', () => {
   const open = useBrowser();
   let service;
-  beforeAll(async () => (service = await startSampleService()));
+  // Without a currency, amounts are at their longest.
+  beforeAll(async () => (service = await startSampleService({ settings: {} })));
   afterAll(() => service?.stop());
 
   test.each([
-    ['light on a desk', { colorScheme: 'light' }],
+    ['light in two narrow columns', { colorScheme: 'light', viewport: { width: 1000, height: 800 } }],
     ['dark on a phone', { colorScheme: 'dark', viewport: PHONE }],
   ])(
     "is accessible and fits, %s, with users' text as text and no secret",

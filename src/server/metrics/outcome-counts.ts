@@ -6,7 +6,7 @@ import { UNRECORDED } from '../../contract/unrecorded.js';
 const UNKNOWN_TYPE = 'unknown';
 const STATUSES = ['accepted', 'replayed', 'failed'];
 
-/** The one count of outcomes, from which both Prometheus and the live page take theirs. */
+/** The one count of outcomes, from which both Prometheus and the console take theirs. */
 export class OutcomeCounts {
   /** By type, then by the reason of a rejection or else the status. */
   private readonly byType = new Map<string | null, Map<string, number>>();
