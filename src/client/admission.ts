@@ -13,7 +13,7 @@ const ROOMY = { share: 0.75, freshMs: 700, staleMs: 1_000, bytes: 20_000 };
 const MIB = 1024 * 1024;
 const MAX_BACKLOG_BYTES = 128 * MIB;
 /** The share of maxmemory up to which each kind of work is let in. At maxmemory, workers cannot fetch. */
-const MEMORY_SHARE = { fresh: 0.9, settling: 0.99 };
+export const MEMORY_SHARE = { fresh: 0.9, settling: 0.99 };
 /** What queued work will take once it is decided: an order of 100 bytes leaves about 500, and its job is kept. */
 const GROWTH = { perByte: 6, perJob: 1_000 };
 

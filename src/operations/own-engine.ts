@@ -3,6 +3,7 @@ import { keysOf } from '../contract/names.js';
 import { Engine } from '../engine/engine.js';
 import type { Connection } from '../redis/connection.js';
 import { Link } from '../redis/link.js';
+import type { Session } from '../redis/session.js';
 import type { RedisTarget } from '../redis/target.js';
 import { commitProblem } from '../store/head.js';
 import { withServedShop } from '../store/served-session.js';
@@ -12,9 +13,9 @@ export function withOwnEngine<T>(
   target: RedisTarget,
   shop: string,
   name: string,
-  use: (redis: Connection, engine: Engine) => Promise<T>,
+  use: (redis: Connection, engine: Engine, session: Session) => Promise<T>,
 ): Promise<T> {
-  return withServedShop(target, shop, async (redis) => {
+  return withServedShop(target, shop, async (redis, session) => {
     const keys = keysOf(shop);
     const [format, revision] = await redis.mget(keys.format, keys.revision);
     const problem = commitProblem(format, revision);
@@ -27,7 +28,7 @@ export function withOwnEngine<T>(
       engine.close();
     });
     try {
-      return await use(redis, engine);
+      return await use(redis, engine, session);
     } catch (cause) {
       if (cause instanceof StockadeError) throw cause;
       throw new Error(`The ${name} stopped, and is safe to run again: ${messageOf(outage ?? cause)}`, { cause });

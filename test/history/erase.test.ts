@@ -10,6 +10,7 @@ import { startThrowawayRedis } from '../../src/local/redis-server.js';
 import { eraseUsers } from '../../src/operations/erase/erase.js';
 import { rewriteJournal } from '../../src/operations/erase/rewrite-journal.js';
 import { pruneShop } from '../../src/operations/prune/prune.js';
+import { dropJournalCopy, journalCopyKeys } from '../../src/store/journal-copy.js';
 import { caughtUp, follow, mirroredEvents, mirroredOrders, reportOf, withPostgres } from '../delivery/support.js';
 import { afterwards, own } from '../faults/rig.js';
 import { allEvents, HOUR, line, order, sale, times, user, wallet } from '../support/commerce.js';
@@ -232,7 +233,10 @@ test('a copy of the journal keeps up with commits and a prune, and never undoes 
     redis.eval = (...args) => run(...args).then((reply) => (once ??= meanwhile()).then(() => reply));
     return redis;
   }
-  const overtaken = interrupted(() => rewriteJournal(shop.redis, shop.keys, 21, replacing('second')));
+  const overtaken = interrupted(async () => {
+    await shop.redis.del(journalCopyKeys(shop.keys)[1]);
+    await rewriteJournal(shop.redis, shop.keys, 21, replacing('second'));
+  });
   expect(await rewriteJournal(overtaken, shop.keys, 21, replacing('first '))).toBe(20);
   const outrun = interrupted(async () => {
     await pruneShop(shop.target, shop.name, { before });
@@ -244,6 +248,23 @@ test('a copy of the journal keeps up with commits and a prune, and never undoes 
   expect(texts).toEqual([...times(20, () => ''), ...times(70, () => 'later')]);
   expect([await shop.redis.pttl(shop.keys.journal), await shop.redis.keys(`${shop.keys.journal}-*`)]).toEqual([-1, []]);
   await expectSound(shop);
+});
+
+test("a killed run's copy does not expire, and a worker deletes it once the lease has", async () => {
+  const shop = await own(openShop());
+  await accept(shop, [user('ada')]);
+  await shop.workers.pop().close();
+  const [copy, lease] = journalCopyKeys(shop.keys);
+  const dying = new Redis(shop.target.url);
+  const run = dying.eval.bind(dying);
+  dying.eval = (...args) => run(...args).finally(() => dying.disconnect());
+  await expect(rewriteJournal(dying, shop.keys, 1, ({ lines }, i) => lines[i])).rejects.toThrow('closed');
+
+  await dropJournalCopy(shop.redis, shop.keys);
+  expect(await shop.redis.pttl(copy)).toBe(-1);
+  expect(await shop.redis.pexpire(lease, 1, 'XX')).toBe(1);
+  shop.addWorker();
+  await until(async () => (await shop.redis.exists(copy)) === 0);
 });
 
 test('a run that is cut off leaves a sound shop, and the next one finishes', async () => {

@@ -1,5 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import { setTimeout as sleep } from 'node:timers/promises';
+import { MEMORY_SHARE } from '../../client/admission.js';
 import { StockadeError } from '../../contract/errors.js';
 import type { Keys } from '../../contract/names.js';
 import { explain, id } from '../../contract/values.js';
@@ -13,6 +14,7 @@ import { announceErasure, eraseFromOrder, eraseFromSale, eraseLine, eraseName } 
 import { numberOf } from '../../store/cursors.js';
 import { listFollowers } from '../../store/followers.js';
 import { lastEventOf } from '../../store/head.js';
+import { journalCopyKeys } from '../../store/journal-copy.js';
 import type { Task } from '../../store/migration.js';
 import { withOwnEngine } from '../own-engine.js';
 import { Finder } from './finder.js';
@@ -62,7 +64,7 @@ function checked(userId: string): string {
  */
 export async function eraseUsers(target: RedisTarget, shop: string, options: EraseOptions): Promise<EraseReport> {
   const users = new Set(options.userIds.map(checked));
-  return withOwnEngine(target, shop, 'erasure', async (redis, engine) => {
+  return withOwnEngine(target, shop, 'erasure', async (redis, engine, session) => {
     const { keys } = engine;
     await requireRoom(redis, keys);
     let read = 0;
@@ -89,6 +91,8 @@ export async function eraseUsers(target: RedisTarget, shop: string, options: Era
       return eraseLine(erasure, lines[i]!, first + i);
     });
 
+    // The engine has a connection of its own, and may be on the successor of the primary that was just changed.
+    await session.fenced();
     const runId = `erase:${randomUUID()}`;
     const known = await runEach(engine, users, (userId) => announceErasure(runId, userId), new Set());
     return {
@@ -124,13 +128,15 @@ async function runEach(
   return done;
 }
 
-/** A copy that filled Redis would stop the shop from taking commands. */
+/** A copy that nearly filled Redis would have new commands refused. It takes the place of any that is there. */
 async function requireRoom(redis: Connection, keys: Keys): Promise<void> {
-  const [info, bytes] = await Promise.all([
+  const sizeOf = async (key: string) => (await redis.memory('USAGE', key, 'SAMPLES', 1_000)) ?? 0;
+  const [info, journal, copy] = await Promise.all([
     readInfo(redis, 'memory'),
-    redis.memory('USAGE', keys.journal, 'SAMPLES', 1_000),
+    sizeOf(keys.journal),
+    sizeOf(journalCopyKeys(keys)[0]),
   ]);
-  const lacking = Number(info.used_memory) + 1.1 * (bytes ?? 0) - Number(info.maxmemory);
+  const lacking = (Number(info.used_memory) + journal - copy) / MEMORY_SHARE.fresh - Number(info.maxmemory);
   if (!(Number(info.maxmemory) > 0 && lacking > 0)) return;
   const advice = `raise maxmemory by ${Math.ceil(lacking / 2 ** 20)} MiB, or run "stockade prune"`;
   throw new StockadeError(

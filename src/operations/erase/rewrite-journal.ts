@@ -1,18 +1,17 @@
 import { randomUUID } from 'node:crypto';
+import { setTimeout as sleep } from 'node:timers/promises';
 import type { Redis } from 'ioredis';
 import type { Keys } from '../../contract/names.js';
 import { luaBeside } from '../../redis/lua.js';
 import { numberOf } from '../../store/cursors.js';
 import { type JournalEntry, lastCursorIn, textOfEntry } from '../../store/journal.js';
-import { totals } from '../../store/totals.js';
+import { dropJournalCopy, journalCopyKeys } from '../../store/journal-copy.js';
 import { journalPages } from '../../store/walk.js';
 
 const COPY_JOURNAL = luaBeside(import.meta.url, 'copy-journal');
 
-/** The total that counts how often the journal was replaced. */
-const REWRITES = 'journal-rewrites';
-/** What a killed run leaves goes after this long. */
-const KEEP_COPY_MS = 15_000;
+/** A run that is killed holds up the next for this long. */
+const LEASE_MS = 10_000;
 const TAIL_ENTRIES = 64;
 
 type Edit = (entry: JournalEntry, index: number) => string;
@@ -22,23 +21,25 @@ type Edit = (entry: JournalEntry, index: number) => string;
  * of one that is deleted, so the stream is copied in pieces and swapped. Ids and tags stay, and so does every cursor.
  */
 export async function rewriteJournal(redis: Redis, keys: Keys, last: number, edit: Edit): Promise<number> {
+  const [, lease] = journalCopyKeys(keys);
   for (;;) {
-    const copy = `${keys.prefix}journal-copy:${randomUUID()}`;
+    const token = randomUUID();
+    // Of two copies made at once, the later would undo the other.
+    while (!(await redis.set(lease, token, 'PX', LEASE_MS, 'NX'))) await sleep(100);
     try {
-      const changed = await attempt(redis, keys, copy, last, edit);
+      const changed = await attempt(redis, keys, token, last, edit);
       if (changed !== undefined) return changed;
     } finally {
-      await redis.unlink(copy);
+      await dropJournalCopy(redis, keys, token);
     }
   }
 }
 
-async function attempt(redis: Redis, keys: Keys, copy: string, last: number, edit: Edit): Promise<number | undefined> {
-  const rewrites = (await redis.hget(totals.key(keys), REWRITES)) ?? '';
+async function attempt(redis: Redis, keys: Keys, token: string, last: number, edit: Edit): Promise<number | undefined> {
   let state = '0';
   const isOver = () => state === 'done' || state === 'stale';
   async function copyMore(...range: (string | number)[]): Promise<void> {
-    const args = [keys.journal, copy, totals.key(keys), REWRITES, rewrites, KEEP_COPY_MS, state, ...range];
+    const args = [keys.journal, ...journalCopyKeys(keys), token, LEASE_MS, state, ...range];
     state = (await redis.eval(COPY_JOURNAL, 3, ...args)) as string;
   }
 

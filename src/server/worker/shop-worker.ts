@@ -14,6 +14,7 @@ import type { Connection } from '../../redis/connection.js';
 import { Link } from '../../redis/link.js';
 import { SettingsError } from '../../settings/environment.js';
 import { formatProblem } from '../../store/head.js';
+import { dropJournalCopy } from '../../store/journal-copy.js';
 import { raiseFormat } from '../../store/raise-format.js';
 import { withdrawWorker } from '../../store/workers.js';
 import { type Chore, Chores } from '../core/chores.js';
@@ -26,6 +27,7 @@ import { WorkerHealth, HEALTH_TICK_MS } from './worker-health.js';
 
 const RECHECK_MS = 2_000;
 const RETENTION_TICK_MS = 500;
+const LEFTOVER_TICK_MS = 5_000;
 /** Jobs that are not finished by then go to another worker, as a dead worker's do. */
 const DRAIN_MS = { inAll: 8_000, oncePastLastJob: 2_000 };
 
@@ -119,6 +121,7 @@ export class ShopWorker {
     repeat('trim completed jobs', RETENTION_TICK_MS, (redis) => completed.trim(redis));
     repeat('trim malformed jobs', RETENTION_TICK_MS, (redis) => malformed.trim(redis));
     repeat("trim the queue's events", RETENTION_TICK_MS, (redis) => trimQueueEvents(redis, shop));
+    repeat("drop a killed erasure's copy", LEFTOVER_TICK_MS, (redis) => dropJournalCopy(redis, this.engine.keys));
   }
 
   private async drain(worker: Intake): Promise<void> {
