@@ -107,7 +107,7 @@ withPostgres(describe)('the mirror', () => {
     expect((await mirroredOrders(postgres, shop)).get('a').state).toBe('confirmed');
   });
 
-    test('lets go of a connection that is still being made, so that the follower can start again', async () => {
+  test('lets go of a connection that is still being made, so that the follower can start again', async () => {
     const silent = createServer((socket) => socket.resume()).listen(0, '127.0.0.1');
     afterwards(() => silent.close());
     await once(silent, 'listening');

@@ -1,6 +1,7 @@
 import { once } from 'node:events';
 import { cp, rm } from 'node:fs/promises';
-import { createServer } from 'node:http';
+import http from 'node:http';
+import https from 'node:https';
 import { join } from 'node:path';
 import { pino } from 'pino';
 import { Webhook } from 'standardwebhooks';
@@ -74,9 +75,9 @@ export async function restorableShop() {
 }
 
 /** An endpoint on loopback. `answer` gives the status for a request, and may set headers or never resolve. */
-export async function startReceiver(answer: (request, response) => unknown = () => 204) {
+export async function startReceiver(answer: (request, response) => unknown = () => 204, tls?) {
   const port = await freePort();
-  const server = createServer((incoming, response) => {
+  const server = (tls ? https : http).createServer({ ...tls }, (incoming, response) => {
     let body = '';
     incoming.setEncoding('utf8').on('data', (chunk) => (body += chunk));
     incoming.on('end', async () => {
@@ -89,7 +90,7 @@ export async function startReceiver(answer: (request, response) => unknown = () 
     });
   });
   const receiver = {
-    url: `http://127.0.0.1:${port}`,
+    url: tls ? `https://localhost:${port}` : `http://127.0.0.1:${port}`,
     answer,
     requests: [],
     /** The requests that it answered with success. */

@@ -1,3 +1,8 @@
+import { execFile } from 'node:child_process';
+import { mkdtemp, rm } from 'node:fs/promises';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { promisify } from 'node:util';
 import { Queue } from 'bullmq';
 import { Redis } from 'ioredis';
 import { pino } from 'pino';
@@ -145,3 +150,13 @@ export async function idleShop(env, options) {
 export const complains = (service, reason) => until(async () => reason.test((await service.problems()).join()));
 
 export const becomesReady = (service) => until(async () => (await service.problems()).length === 0);
+
+/** Settings for a Redis that has a certificate for `localhost`, signed by nobody that Node knows. */
+export async function privateCertificate() {
+  const dir = await mkdtemp(join(tmpdir(), 'stockade-tls-'));
+  afterwards(() => rm(dir, { recursive: true }));
+  const [cert, key] = [join(dir, 'cert.pem'), join(dir, 'key.pem')];
+  const request = 'req -x509 -newkey rsa:2048 -nodes -days 1 -subj /CN=localhost -addext subjectAltName=DNS:localhost';
+  await promisify(execFile)('openssl', [...request.split(' '), '-out', cert, '-keyout', key]);
+  return { 'tls-cert-file': cert, 'tls-key-file': key, 'tls-ca-cert-file': cert, 'tls-auth-clients': 'no' };
+}

@@ -1,8 +1,6 @@
 import { execFile } from 'node:child_process';
 import { once } from 'node:events';
-import { mkdtemp, readFile, rm } from 'node:fs/promises';
-import { tmpdir } from 'node:os';
-import { join } from 'node:path';
+import { readFile } from 'node:fs/promises';
 import { promisify } from 'node:util';
 import { connect } from '../../src/client/index.js';
 import { CommandStep } from '../../src/engine/command-step.js';
@@ -13,7 +11,18 @@ import { RedisNode } from '../support/redis-node.js';
 import { MAIN } from '../support/service.js';
 import { until } from '../support/shop.js';
 import { startSingle } from '../support/topologies.js';
-import { afterwards, clientOf, deposit, order, own, serve, spawn, stock, STRATEGIES } from './rig.js';
+import {
+  afterwards,
+  clientOf,
+  deposit,
+  order,
+  own,
+  privateCertificate,
+  serve,
+  spawn,
+  stock,
+  STRATEGIES,
+} from './rig.js';
 
 const run = promisify(execFile);
 
@@ -22,16 +31,6 @@ const manual = await readFile(new URL('../../docs/deployment.md', import.meta.ur
 const RULES = /^user stockade on >\S+ (.+)$/m.exec(manual)[1];
 const user = `stockade on >open-sesame ${RULES}`;
 const asUser = (env) => ({ ...env, REDIS_URL: env.REDIS_URL.replace('//', '//stockade:open-sesame@') });
-
-/** Settings for a Redis that has a certificate for `localhost`, signed by nobody that Node knows. */
-async function privateCertificate() {
-  const dir = await mkdtemp(join(tmpdir(), 'stockade-tls-'));
-  afterwards(() => rm(dir, { recursive: true }));
-  const [cert, key] = [join(dir, 'cert.pem'), join(dir, 'key.pem')];
-  const request = 'req -x509 -newkey rsa:2048 -nodes -days 1 -subj /CN=localhost -addext subjectAltName=DNS:localhost';
-  await run('openssl', [...request.split(' '), '-out', cert, '-keyout', key]);
-  return { 'tls-cert-file': cert, 'tls-key-file': key, 'tls-ca-cert-file': cert, 'tls-auth-clients': 'no' };
-}
 
 async function takeAllSlots(node) {
   await node.call('CLUSTER', 'ADDSLOTSRANGE', 0, 16_383);
