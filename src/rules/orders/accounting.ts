@@ -9,7 +9,7 @@ import { addToAllowance, editShopper } from '../users/shoppers.js';
 import { countWaiting, offerToWaiting } from '../waiting/list.js';
 import { eachLine, footprintOf, scopesOf, voucherUsedBy } from './footprint.js';
 import { holdEntries } from './holds.js';
-import { type Order, payerOf } from './order.js';
+import { hasSeats, type Order, payerOf } from './order.js';
 
 /**
  * The only place where orders take or give back stock, seats, allowances and vouchers: what an order accounted for is
@@ -57,8 +57,6 @@ function countHold(draft: Draft, order: Order, sign: 1 | -1): void {
   shopper.holdCount += sign;
   if (order.more?.currency === undefined) shopper.heldFunds += sign * order.walletTotal;
 }
-
-const hasSeats = (line: Order['lines'][number]) => line.seats !== undefined;
 
 /** Visits each seat that an order holds or has bought. */
 export function eachSeat(

@@ -2,7 +2,7 @@ import { isObject } from '../../contract/parse.js';
 import type { OrderState } from '../../contract/subjects/orders.js';
 import { objectIn, storedTime, wholeNumber } from '../../store/codecs.js';
 import { RESTOCKED, stateLetters } from '../../store/letters.js';
-import { type Line, type Order, totalOf } from './order.js';
+import { hasSeats, type Line, type Order, totalOf } from './order.js';
 
 interface Extras extends Partial<Pick<Order, 'codes' | 'metadata' | 'placing' | 'total'>> {
   /** Those of each line. */
@@ -11,10 +11,19 @@ interface Extras extends Partial<Pick<Order, 'codes' | 'metadata' | 'placing' | 
 
 /** Whatever has no place of its own, as JSON. */
 function packExtras({ codes, metadata, placing, more, total, lines }: Order): string {
-  const ownTotal = total === totalOf(lines) ? undefined : total;
-  const _seats = lines.some((line) => line.seats) ? lines.map((line) => line.seats ?? null) : undefined;
-  if (!codes && !metadata && !placing && !more && !_seats && ownTotal === undefined) return '';
-  return JSON.stringify({ ...more, codes, metadata, placing, total: ownTotal, _seats } satisfies Extras);
+  let json = more ? JSON.stringify(more).slice(1, -1) : '';
+  // One object of them all, spread and mostly undefined, would take longer than the rest of an order's rule.
+  const add = (name: keyof Extras, value: unknown) => (json += `${json && ','}"${name}":${JSON.stringify(value)}`);
+  if (codes) add('codes', codes);
+  if (metadata) add('metadata', metadata);
+  if (placing) add('placing', placing);
+  if (total !== totalOf(lines)) add('total', total);
+  if (lines.some(hasSeats))
+    add(
+      '_seats',
+      lines.map((line) => line.seats),
+    );
+  return json && `{${json}}`;
 }
 
 function unpackExtras(stored: string): Extras & Pick<Order, 'more'> {
@@ -40,10 +49,10 @@ export function packOrder(order: Order): string {
   const state =
     order.restocked && order.state === 'refunded' ? RESTOCKED : (stateLetters.of(order.state) ?? order.state);
   const extras = packExtras(order);
-  const lines = order.lines.map(({ saleId, quantity, price }) => `${saleId}\t${quantity}\t${price}`).join('\t');
-  const updatedMs = order.updatedAtMs - createdAtMs;
-  const expiresMs = order.expiresAtMs - createdAtMs;
-  return [state, userId, ordinal, createdAtMs, updatedMs, holdMs, expiresMs, walletTotal, extras, lines].join('\t');
+  const times = `${createdAtMs}\t${order.updatedAtMs - createdAtMs}\t${holdMs}\t${order.expiresAtMs - createdAtMs}`;
+  let text = `${state}\t${userId}\t${ordinal}\t${times}\t${walletTotal}\t${extras}`;
+  for (const { saleId, quantity, price } of order.lines) text += `\t${saleId}\t${quantity}\t${price}`;
+  return text;
 }
 
 export function unpackOrder(orderId: string, text: string): Order {

@@ -19,6 +19,8 @@ export function placingOf(order: Order): Placing {
 
 /** The order to store, with its placing if it no longer tells it. So no rule can change what a replay gives. */
 export function keepingPlacing(order: Order, before: Order, isFormat1: boolean): Order {
+  // The usual end of a hold changes nothing that its placing is told from.
+  if (!isFormat1 && order.holdMs > 0 && order.lines === before.lines && order.total === before.total) return order;
   const keptOf = (placing: Placing) => (isFormat1 ? placing : { result: placing.result });
   const placing = keptOf(placingOf(before));
   return JSON.stringify(keptOf(placingOf(order))) === JSON.stringify(placing) ? order : { ...order, placing };

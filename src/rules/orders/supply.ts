@@ -77,7 +77,9 @@ export function fillSeats(draft: Draft, cart: CartLine[]): void {
     const quotaId = line.sale.seatQuotaId;
     const lacking = line.quantity - (line.seats?.length ?? 0);
     if (quotaId === undefined || lacking === 0) continue;
-    const taken = cart.flatMap(({ sale, seats }) => (sale.seatQuotaId === quotaId && seats) || []);
-    line.seats = [...(line.seats ?? []), ...pickSeats(draft, quotaId, lacking, taken)];
+    let named: readonly string[] = [];
+    for (const { sale, seats } of cart) if (seats && sale.seatQuotaId === quotaId) named = named.concat(seats);
+    const picked = pickSeats(draft, quotaId, lacking, named);
+    line.seats = line.seats?.concat(picked) ?? picked;
   }
 }

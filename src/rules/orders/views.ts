@@ -32,8 +32,11 @@ export function viewOrder(order: Order): OrderView {
   return { ...view, ...Object.fromEntries(Object.entries(order.more).filter(([name]) => !name.startsWith('_'))) };
 }
 
-export const seatsIn = ({ lines }: Order) =>
-  lines.some((line) => line.seats) ? lines.flatMap((line) => line.seats ?? []) : undefined;
+export function seatsIn({ lines }: Order): string[] | undefined {
+  let all: string[] | undefined;
+  for (const { seats } of lines) if (seats) all = all ? all.concat(seats) : seats.slice();
+  return all;
+}
 
 /** What a result says of an order. */
 export function orderStatus(order: Order): AcceptedFacts<'place-order'> {

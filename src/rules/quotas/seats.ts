@@ -30,8 +30,12 @@ export const seatEntry = (quotaId: string, position: number, seat: string) =>
   `${quotaId}\t${sortable(position)}\t${seat}`;
 
 export function parseSeatEntry(entry: string): { quotaId: string; position: number; seat: string } {
-  const [quotaId = '', position, seat = ''] = entry.split('\t');
-  return { quotaId, position: Number(position), seat };
+  const [first, last] = [entry.indexOf('\t'), entry.lastIndexOf('\t')];
+  return {
+    quotaId: entry.slice(0, first),
+    position: Number(entry.slice(first + 1, last)),
+    seat: entry.slice(last + 1),
+  };
 }
 
 export function addSeat(draft: Draft, quotaId: string, seat: string, position: number): void {
