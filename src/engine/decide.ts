@@ -59,7 +59,7 @@ async function decideAll(redis: Redis, draft: Draft, steps: Step<unknown>[]): Pr
 /** Adds to `outcomes`, and says whether it is done. If not, a step has read something that must be loaded. */
 function decideLoaded(draft: Draft, steps: Step<unknown>[], outcomes: unknown[]): boolean {
   while (outcomes.length < steps.length && !draft.isFull) {
-    const savepoint = draft.savepoint();
+    const savepoint = draft.firstSavepoint();
     try {
       const outcome = steps[outcomes.length]!.decide(draft);
       if (outcome !== AGAIN) outcomes.push(outcome);

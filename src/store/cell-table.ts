@@ -26,8 +26,9 @@ export abstract class CellTable<T> implements Overlay {
   private readonly cells = new Map<string, Cell<T>>();
   private requested: Cell<T>[] = [];
   protected changed: Cell<T>[] = [];
-  /** A rule mostly asks for the same cell several times running. */
+  /** A rule mostly asks for the same one or two cells several times running. */
   private latest: Cell<T> | undefined;
+  private beforeLatest: Cell<T> | undefined;
   private hints: RecentValues<T> | undefined;
 
   constructor(
@@ -129,7 +130,10 @@ export abstract class CellTable<T> implements Overlay {
   }
 
   private cell(id: string, subId: string | undefined): Cell<T> {
-    if (this.latest?.id === id && this.latest.subId === subId) return this.latest;
+    const { latest, beforeLatest } = this;
+    if (latest?.id === id && latest.subId === subId) return latest;
+    this.beforeLatest = latest;
+    if (beforeLatest?.id === id && beforeLatest.subId === subId) return (this.latest = beforeLatest);
     return (this.latest = this.find(id, subId) ?? this.addCell(id, subId));
   }
 

@@ -32,13 +32,16 @@ export function stampOf(ms: number): string {
   return last.stamp;
 }
 
-const spelledOut = (digest: string, stamp: string, result: object) =>
-  digest + SPELLED_OUT + stamp + JSON.stringify(result);
+/** `named` begins a JSON object. Spreading the facts into one would cost more than writing them. */
+function spelledOut(digest: string, stamp: string, named: string, facts: object): string {
+  const json = JSON.stringify(facts);
+  return `${digest}${SPELLED_OUT}${stamp}{${named}${json === '{}' ? '' : ','}${json.slice(1)}`;
+}
 
 export function acceptedRecord(digest: string, type: CommandType, stamp: string, facts: object): string {
   // That letter says that an order follows, and this command's order stands under another id.
   const letter = type === 'place-order' ? undefined : commandLetters.of(type);
-  return letter ? digest + letter + stamp + JSON.stringify(facts) : spelledOut(digest, stamp, { type, ...facts });
+  return letter ? digest + letter + stamp + JSON.stringify(facts) : spelledOut(digest, stamp, `"type":"${type}"`, facts);
 }
 
 export function rejectionRecord(
@@ -52,7 +55,7 @@ export function rejectionRecord(
   const named = facts as Record<string, unknown>;
   // By position, null stands for a fact that is absent.
   if (!letter || !names || !Object.keys(named).every((name) => names.includes(name) && named[name] !== null)) {
-    return spelledOut(digest, stamp, { type, reason, ...facts });
+    return spelledOut(digest, stamp, `"type":"${type}","reason":"${reason}"`, facts);
   }
   return digest + letter + stamp + reasonLetters.of(reason)! + JSON.stringify(names.map((name) => named[name]));
 }

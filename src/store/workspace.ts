@@ -60,6 +60,7 @@ export class Workspace {
   epoch = 0;
   /** Three entries a change, since an object for each would be garbage on the hot path. */
   private readonly changes: unknown[] = [];
+  private logged = 0;
 
   get hasReadEnough(): boolean {
     return this.cellsRead >= READ_BOUND.cells || this.keysRead >= READ_BOUND.keys;
@@ -71,7 +72,7 @@ export class Workspace {
   }
 
   get changeCount(): number {
-    return this.changes.length / 3;
+    return this.logged / 3;
   }
 
   async load(redis: Redis): Promise<void> {
@@ -81,22 +82,31 @@ export class Workspace {
   }
 
   log(overlay: Pick<Overlay, 'undo'>, what: unknown, before: unknown): void {
-    this.changes.push(overlay, what, before);
+    const { changes } = this;
+    changes[this.logged++] = overlay;
+    changes[this.logged++] = what;
+    changes[this.logged++] = before;
   }
 
   /** A moment to which `undoTo` can go back. Savepoints nest. */
   savepoint(): number {
     this.epoch++;
-    return this.changes.length;
+    return this.logged;
+  }
+
+  /** A savepoint before which nothing will be undone, so that what the log holds can be collected while it is young. */
+  firstSavepoint(): number {
+    this.logged = 0;
+    return this.savepoint();
   }
 
   /** Takes back the changes since a savepoint, newest first, at a cost that grows only with them. */
   undoTo(savepoint: number): void {
     const { changes } = this;
     this.epoch++;
-    for (let i = changes.length - 3; i >= savepoint; i -= 3) {
+    for (let i = this.logged - 3; i >= savepoint; i -= 3) {
       (changes[i] as Overlay).undo(changes[i + 1], changes[i + 2]);
     }
-    changes.length = savepoint;
+    this.logged = savepoint;
   }
 }
