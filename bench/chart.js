@@ -1,4 +1,4 @@
-import { figure } from './report.js';
+import { figure } from './cells.js';
 
 const BARS = {
   hot: ['Stockade, client', true],

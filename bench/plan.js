@@ -43,11 +43,13 @@ const hot = { workload: 'hot', tasks: 250_000 };
 const four = (strategy) => [strategy, strategy, strategy, strategy];
 const plain = { ...hot, via: 'jobs', inBulk: false, tasks: 50_000 };
 const steady = (network, rate) => ({ experiment: 'steady', ...network, rate });
+const ON_SALE = ['quota', 'seats', 'namedSeats', 'vouchers'];
+const once = (experiment, settings) => ({ experiment, ...settings, once: true });
 const FEATURES = { wallet: 1, holdThenConfirm: 2, codes: 1, market: 2 };
 
 /**
- * `best` names a baseline whose best settings apply. `once` marks a measurement that is too long to repeat,
- * and that takes its own medians. A function gets the medians so far.
+ * `best` names a baseline whose best settings apply. `once` marks a measurement that is too long to repeat.
+ * A function gets the medians so far.
  */
 export const plan = {
   hot,
@@ -79,6 +81,10 @@ export const plan = {
       [`${workload}A`, { workload, best: 'a', tasks: 16_000 / commands }],
     ]),
   ),
+  ...Object.fromEntries(ON_SALE.map((workload) => [workload, { workload, tasks: 120_000 }])),
+  offers: { workload: 'offers', tasks: 50_000 },
+  transactions: { workload: 'transactions', tasks: 50_000 },
+  failingTransactions: { workload: 'failingTransactions', tasks: 50_000 },
   watch: { ...hot, strategies: ['watch'] },
   lock: { ...hot, strategies: ['lock'] },
   watchPerJob: { ...hot, best: 'watchPerJob', tasks: 4_000 },
@@ -102,9 +108,20 @@ export const plan = {
   classicLock: { experiment: 'classicMarket', strategies: ['lock'] },
   classicWatchPerJob: { experiment: 'classicMarket', ...jobs('watch'), concurrency: 10 },
   classicLockPerJob: { experiment: 'classicMarket', ...jobs('lock'), concurrency: 10 },
-  smallState: { experiment: 'onState', orders: 200_000, listings: 100_000, tasks: 160_000, once: true },
-  largeState: { experiment: 'onState', orders: 2_000_000, listings: 1_000_000, tasks: 160_000, once: true },
-  walkShop: { experiment: 'walkShop', rows: 300_000, once: true },
+  smallState: once('onState', { orders: 200_000, listings: 100_000, tasks: 160_000 }),
+  largeState: once('onState', { orders: 2_000_000, listings: 1_000_000, tasks: 160_000 }),
+  walkShop: once('walkShop', { rows: 300_000 }),
+  largeBook: once('largeBook', { small: 100_000, large: 1_000_000, tasks: 40_000 }),
+  raffle: once('raffle', { entries: 1_000_000 }),
+  cancelSale: once('cancelSale', { orders: 200_000 }),
+  shortList: once('serveNext', { ahead: 1_000 }),
+  longList: once('serveNext', { ahead: 1_000_000 }),
+  smallHistory: once('history', { orders: 100_000 }),
+  largeHistory: once('history', { orders: 1_000_000 }),
+  mirror: once('mirrorBacklog', { events: 300_000 }),
+  webhooks: once('webhookBacklog', { events: 50_000 }),
+  webhookBatches: once('webhookBacklog', { events: 300_000, batch: 100 }),
+  consoleViews: once('consoleViews', { sales: 100_000, orders: 2_000_000 }),
 };
 
 /** The measurement whose medians another is planned from. */

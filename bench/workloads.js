@@ -163,16 +163,6 @@ export const workloads = {
   /** Each command fills one resting offer, and pays a fee. */
   offers: { setUp: (tasks) => [...economy(), ...times(tasks, ask)], commands: 1, task: (send, i) => send(bid(i)) },
 
-  /** One command rests, and the next fills the best offer. */
-  restThenTrade: {
-    setUp: economy,
-    commands: 2,
-    async task(send, i) {
-      await send(ask(i));
-      return send(bid(i));
-    },
-  },
-
   /** A transaction of two steps counts as one command. */
   transactions: { setUp: economy, commands: 1, task: (send, i) => send(swap(i, 10)) },
 

@@ -1,5 +1,5 @@
 import assert from 'node:assert/strict';
-import { median, runTasks, timeMs } from '../load.js';
+import { median, runTasks, timeMs, watchSlowCalls } from '../load.js';
 import { ask, bid, economy } from '../workloads.js';
 
 const ROUNDS = 3;
@@ -7,7 +7,7 @@ const ROUNDS = 3;
 /** Trades on a book of each of two sizes. The asks that a round takes are replaced, untimed. */
 export async function largeBook({ redis }, { client, send, setUp }, { small, large, tasks }) {
   await setUp(economy());
-  await redis.config('SET', 'slowlog-log-slower-than', 1_000, 'slowlog-max-len', 100_000);
+  const slowestCallMs = await watchSlowCalls(redis);
   let [asks, bids] = [0, 0];
 
   async function run(make, from, to) {
@@ -28,6 +28,5 @@ export async function largeBook({ redis }, { client, send, setUp }, { small, lar
 
   const reads = [];
   while (reads.length < 20) reads.push(await timeMs(() => client.book({ assetId: 'wood' })));
-  const slowest = Math.max(1_000, ...(await redis.slowlog('GET', -1)).map(([, , micros]) => micros));
-  return { smallRate, largeRate, ratio: largeRate / smallRate, bookMs: median(reads), slowestCallMs: slowest / 1000 };
+  return { smallRate, largeRate, bookMs: median(reads), slowestCallMs: await slowestCallMs() };
 }

@@ -1,5 +1,5 @@
 import type { z } from 'zod';
-import { type KeyScope, type Named, named } from './declare.js';
+import { type Named, named } from './declare.js';
 import { type Declared, declared } from './subjects/index.js';
 import { transactionOf } from './subjects/transactions.js';
 
@@ -35,7 +35,3 @@ export type ReasonOf<T extends CommandType> = Commands[T]['reasons'][number]['na
 /** The steps of a transaction, or any other command alone. */
 export const stepsOf = (command: Command): readonly CommandOrStep[] =>
   command.type === 'transaction' ? command.commands : [command];
-
-/** The scopes that a key needs to send a command. */
-export const scopesOf = (command: Command): KeyScope[] =>
-  stepsOf(command).flatMap(({ type }) => commands[type].scope ?? []);

@@ -34,7 +34,7 @@ export class CommandStep implements Step<Result> {
   ) {
     this.unheard = options?.unheard ?? false;
     const { id, type, metadata } = command;
-    this.cause = { id, type, metadata, caller: options?.caller };
+    this.cause = options?.caller === undefined ? command : { id, type, metadata, caller: options.caller };
     this.digest = digestOf(command);
     this.rule = ruleFor(command.type);
   }

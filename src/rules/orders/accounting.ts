@@ -1,15 +1,15 @@
 import type { Draft } from '../../store/draft.js';
 import { deadlines } from '../due.js';
 import { addUses } from '../promotions/uses.js';
-import { type Seat, setSeat } from '../quotas/seats.js';
+import { setSeat } from '../quotas/seats.js';
 import { quotas } from '../quotas/tables.js';
-import { sales } from '../sales/tables.js';
+import { NO_QUOTAS, sales } from '../sales/tables.js';
 import { saleScope } from '../scopes.js';
 import { addToAllowance, editShopper } from '../users/shoppers.js';
 import { countWaiting, offerToWaiting } from '../waiting/list.js';
-import { eachLine, footprintOf, scopesOf, voucherUsedBy } from './footprint.js';
+import { footprintOf, type Part, partsOf, scopesOf, voucherUsedBy } from './footprint.js';
 import { holdEntries } from './holds.js';
-import { hasSeats, type Order, payerOf } from './order.js';
+import { type Line, type Order, payerOf } from './order.js';
 
 /**
  * The only place where orders take or give back stock, seats, allowances and vouchers: what an order accounted for is
@@ -20,33 +20,36 @@ export function account(draft: Draft, before: Order | undefined, order: Order, r
   taken += count(draft, order, 1);
   if (remainder) taken += count(draft, remainder, 1);
 
-  if (order.lines.some(hasSeats) || before?.lines.some(hasSeats)) moveSeats(draft, before, [order, remainder]);
+  if (before) markSeats(draft, before, 'free');
+  markSeats(draft, order, order);
+  if (remainder) markSeats(draft, remainder, remainder);
   if (taken < 0) for (const { saleId } of before!.lines) offerToWaiting(draft, saleScope(saleId));
 }
 
 /** Returns the change in the units that are held or sold. */
 function count(draft: Draft, order: Order, sign: 1 | -1): number {
   let taken = 0;
-  eachLine(order, (line, state, restock, userId) => {
-    const sale = sales(draft).edit(line.saleId);
-    const { held, sold, soldInQuota, revenue, used } = footprintOf(state, restock, line, sale);
-    sale.held += sign * held;
-    sale.sold += sign * sold;
-    sale.revenue += sign * revenue;
-    taken += sign * (held + soldInQuota);
-    if (used > 0) for (const scope of scopesOf(line.saleId, sale)) addToAllowance(draft, userId, scope, sign * used);
-    if (!sale.quotaIds) return;
-    for (const quotaId of sale.quotaIds) {
-      const quota = quotas(draft).edit(quotaId);
-      quota.held += sign * held;
-      quota.sold += sign * soldInQuota;
-    }
-  });
+  for (const part of partsOf(order)) for (const line of part.lines) taken += countLine(draft, part, line, sign);
   const voucher = voucherUsedBy(order);
   if (voucher !== undefined) addUses(draft, voucher, payerOf(order), sign);
   if (order.state === 'waiting') countWaiting(draft, order, sign);
   if (order.state === 'held') countHold(draft, order, sign);
   return taken;
+}
+
+function countLine(draft: Draft, part: Part, line: Line, sign: 1 | -1): number {
+  const sale = sales(draft).edit(line.saleId);
+  const { held, sold, soldInQuota, revenue, used } = footprintOf(part, line, sale);
+  sale.held += sign * held;
+  sale.sold += sign * sold;
+  sale.revenue += sign * revenue;
+  if (used > 0) for (const scope of scopesOf(line.saleId, sale)) addToAllowance(draft, part.userId, scope, sign * used);
+  for (const quotaId of sale.quotaIds ?? NO_QUOTAS) {
+    const quota = quotas(draft).edit(quotaId);
+    quota.held += sign * held;
+    quota.sold += sign * soldInQuota;
+  }
+  return sign * (held + soldInQuota);
 }
 
 function countHold(draft: Draft, order: Order, sign: 1 | -1): void {
@@ -58,23 +61,16 @@ function countHold(draft: Draft, order: Order, sign: 1 | -1): void {
   if (order.more?.currency === undefined) shopper.heldFunds += sign * order.walletTotal;
 }
 
-/** Visits each seat that an order holds or has bought. */
-export function eachSeat(
-  draft: Draft,
-  order: Order,
-  visit: (quotaId: string, seat: string, state: Seat['state']) => void,
-) {
-  eachLine(order, (line, state, restock) => {
-    const sale = sales(draft).require(line.saleId);
-    const { held, soldInQuota } = footprintOf(state, restock, line, sale);
-    if (held + soldInQuota > 0)
-      for (const seat of line.seats ?? []) visit(sale.seatQuotaId!, seat, held ? 'held' : 'sold');
-  });
-}
-
-function moveSeats(draft: Draft, before: Order | undefined, after: (Order | undefined)[]): void {
-  if (before) eachSeat(draft, before, (quotaId, seat) => setSeat(draft, quotaId, seat, 'free', ''));
-  for (const order of after) {
-    if (order) eachSeat(draft, order, (quotaId, seat, state) => setSeat(draft, quotaId, seat, state, order.orderId));
+/** Frees the seats that an order holds or has bought, or marks them as held or sold under an order's id. */
+export function markSeats(draft: Draft, order: Order, as: { orderId: string } | 'free'): void {
+  for (const part of partsOf(order)) {
+    for (const line of part.lines) {
+      if (!line.seats) continue;
+      const sale = sales(draft).require(line.saleId);
+      const { held, soldInQuota } = footprintOf(part, line, sale);
+      if (held + soldInQuota === 0) continue;
+      const state = as === 'free' ? as : held ? 'held' : 'sold';
+      for (const seat of line.seats) setSeat(draft, sale.seatQuotaId!, seat, state, as === 'free' ? '' : as.orderId);
+    }
   }
 }

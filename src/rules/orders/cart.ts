@@ -1,3 +1,4 @@
+import type { ReasonFacts } from '../../contract/commands.js';
 import { limits } from '../../contract/limits.js';
 import type { Draft } from '../../store/draft.js';
 import { reject } from '../rule.js';
@@ -29,29 +30,36 @@ export const cartOf = (draft: Draft, lines: readonly Line[]): CartLine[] =>
     sale: sales(draft).require(saleId),
   }));
 
+const unitsIn = (cart: CartLine[], campaignId: string) =>
+  cart.reduce((sum, line) => sum + (line.sale.campaignId === campaignId ? line.quantity : 0), 0);
+
+/** The user's due holds count against it, and so do their orders that wait for a sale which has ended. */
+function limitReached(userId: string, facts: ReasonFacts<'limit_reached'>) {
+  const { saleId, campaignId } = facts;
+  return reject('limit_reached', facts, userScope(userId), (draft) =>
+    campaignId === undefined ? closeIfShort(draft, [saleId]) : closeIfShortIn(draft, campaignScope(campaignId)),
+  );
+}
+
 export function checkLimits(draft: Draft, userId: string, cart: CartLine[]) {
   for (const { saleId, quantity, sale } of cart) {
     const { perUserLimit, campaignId } = sale;
     const usedInSale = usedAllowance(draft, userId, saleScope(saleId));
     if (perUserLimit !== undefined && usedInSale + quantity > perUserLimit) {
-      const facts = { saleId, limit: perUserLimit, used: usedInSale };
-      return reject('limit_reached', facts, userScope(userId), () => closeIfShort(draft, [saleId]));
+      return limitReached(userId, { saleId, limit: perUserLimit, used: usedInSale });
     }
     if (campaignId === undefined) continue;
 
-    const scope = campaignScope(campaignId);
     const limit = campaigns(draft).require(campaignId);
-    const used = usedAllowance(draft, userId, scope);
-    const wanted = cart.reduce((sum, line) => sum + (line.sale.campaignId === campaignId ? line.quantity : 0), 0);
-    if (used + wanted <= limit) continue;
-    const facts = { saleId, limit, used, campaignId };
-    return reject('limit_reached', facts, userScope(userId), () => closeIfShortIn(draft, scope));
+    const used = usedAllowance(draft, userId, campaignScope(campaignId));
+    if (used + unitsIn(cart, campaignId) > limit) return limitReached(userId, { saleId, limit, used, campaignId });
   }
   return undefined;
 }
 
 export function checkSize(cart: CartLine[]) {
-  let [codes, seats] = [0, 0];
+  let codes = 0;
+  let seats = 0;
   for (const { quantity, sale } of cart) {
     if (sale.kind === 'codes') codes += quantity;
     if (sale.seatQuotaId !== undefined) seats += quantity;

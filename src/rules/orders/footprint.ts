@@ -1,11 +1,25 @@
-import type { OrderState } from '../../contract/subjects/orders.js';
 import type { Sale } from '../sales/tables.js';
 import { campaignScope, saleScope, type Scope } from '../scopes.js';
-import type { Line, Order } from './order.js';
+import type { Line, Order, RefundedLine } from './order.js';
+
+/** An order, or what a partial refund took out of one. */
+export type Part = Pick<Order, 'userId' | 'state' | 'restocked' | 'lines'>;
+
+export function partsOf(order: Order): Part[] {
+  const refunded = order.more?.refundedLines;
+  return refunded ? [order, ...refunded.map(asPart)] : [order];
+}
+
+const asPart = (line: RefundedLine): Part => ({
+  userId: line.userId,
+  state: 'refunded',
+  restocked: line.restock,
+  lines: [line],
+});
 
 /** What a line adds to the counters of its sale and of that sale's quotas, and to its user's allowances. */
-export function footprintOf(state: OrderState, restock: boolean, { quantity, price }: Line, sale: Readonly<Sale>) {
-  const inQuota = state === 'confirmed' || (state === 'refunded' && !restock);
+export function footprintOf({ state, restocked }: Part, { quantity, price }: Line, sale: Readonly<Sale>) {
+  const inQuota = state === 'confirmed' || (state === 'refunded' && !restocked);
   // An issued code cannot be taken back, so it stays sold and counts against the limit.
   const keepsCodes = state === 'refunded' && sale.kind === 'codes';
   return {
@@ -15,14 +29,6 @@ export function footprintOf(state: OrderState, restock: boolean, { quantity, pri
     revenue: state === 'confirmed' ? quantity * price : 0,
     used: state === 'held' || state === 'confirmed' || state === 'waiting' || keepsCodes ? quantity : 0,
   };
-}
-
-export type LineVisitor = (line: Line, state: OrderState, restock: boolean, userId: string) => void;
-
-/** Visits an order's lines, and those that partial refunds took out of it. */
-export function eachLine({ lines, state, restocked, userId, more }: Order, visit: LineVisitor): void {
-  for (const line of lines) visit(line, state, restocked, userId);
-  if (more?.refundedLines) for (const line of more.refundedLines) visit(line, 'refunded', line.restock, line.userId);
 }
 
 export const paidByWallet = (order: Order | undefined) =>

@@ -53,8 +53,6 @@ export interface Placing extends Partial<Pick<Order, 'userId' | 'holdMs' | 'meta
   readonly result: AcceptedFacts<'place-order'>;
 }
 
-export const hasSeats = (line: Line) => line.seats !== undefined;
-
 export const totalOf = (lines: readonly Line[]) =>
   lines.reduce((sum, { quantity, price }) => sum + quantity * price, 0);
 

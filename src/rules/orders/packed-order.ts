@@ -2,26 +2,29 @@ import { isObject } from '../../contract/parse.js';
 import type { OrderState } from '../../contract/subjects/orders.js';
 import { objectIn, storedTime, wholeNumber } from '../../store/codecs.js';
 import { RESTOCKED, stateLetters } from '../../store/letters.js';
-import { hasSeats, type Line, type Order, totalOf } from './order.js';
+import { type Line, type Order, totalOf } from './order.js';
 
 interface Extras extends Partial<Pick<Order, 'codes' | 'metadata' | 'placing' | 'total'>> {
   /** Those of each line. */
   _seats?: (readonly string[] | null)[] | undefined;
 }
 
+const withExtra = (json: string, name: keyof Extras, value: unknown) =>
+  `${json && `${json},`}"${name}":${JSON.stringify(value)}`;
+
 /** Whatever has no place of its own, as JSON. */
 function packExtras({ codes, metadata, placing, more, total, lines }: Order): string {
-  let json = more ? JSON.stringify(more).slice(1, -1) : '';
   // One object of them all, spread and mostly undefined, would take longer than the rest of an order's rule.
-  const add = (name: keyof Extras, value: unknown) => (json += `${json && ','}"${name}":${JSON.stringify(value)}`);
-  if (codes) add('codes', codes);
-  if (metadata) add('metadata', metadata);
-  if (placing) add('placing', placing);
-  if (total !== totalOf(lines)) add('total', total);
-  if (lines.some(hasSeats))
-    add(
+  let json = more ? JSON.stringify(more).slice(1, -1) : '';
+  if (codes) json = withExtra(json, 'codes', codes);
+  if (metadata) json = withExtra(json, 'metadata', metadata);
+  if (placing) json = withExtra(json, 'placing', placing);
+  if (total !== totalOf(lines)) json = withExtra(json, 'total', total);
+  if (lines.some(({ seats }) => seats))
+    json = withExtra(
+      json,
       '_seats',
-      lines.map((line) => line.seats),
+      lines.map(({ seats }) => seats),
     );
   return json && `{${json}}`;
 }
@@ -49,10 +52,12 @@ export function packOrder(order: Order): string {
   const state =
     order.restocked && order.state === 'refunded' ? RESTOCKED : (stateLetters.of(order.state) ?? order.state);
   const extras = packExtras(order);
-  const times = `${createdAtMs}\t${order.updatedAtMs - createdAtMs}\t${holdMs}\t${order.expiresAtMs - createdAtMs}`;
-  let text = `${state}\t${userId}\t${ordinal}\t${times}\t${walletTotal}\t${extras}`;
-  for (const { saleId, quantity, price } of order.lines) text += `\t${saleId}\t${quantity}\t${price}`;
-  return text;
+  let lines = '';
+  for (const { saleId, quantity, price } of order.lines) lines += `${lines && '\t'}${saleId}\t${quantity}\t${price}`;
+  const updatedMs = order.updatedAtMs - createdAtMs;
+  const expiresMs = order.expiresAtMs - createdAtMs;
+  // Joined, since a concatenation would keep each of its pieces alive until the commit.
+  return [state, userId, ordinal, createdAtMs, updatedMs, holdMs, expiresMs, walletTotal, extras, lines].join('\t');
 }
 
 export function unpackOrder(orderId: string, text: string): Order {

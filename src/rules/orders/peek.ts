@@ -1,7 +1,7 @@
 import type { Draft } from '../../store/draft.js';
 import { holdings } from '../assets/tables.js';
 import { peekUse } from '../promotions/uses.js';
-import { seats } from '../quotas/seats.js';
+import { freeSeats, seats } from '../quotas/seats.js';
 import { campaigns, peekSale } from '../sales/tables.js';
 import { campaignScope, saleScope } from '../scopes.js';
 import { peekAllowance, shoppers } from '../users/shoppers.js';
@@ -22,9 +22,9 @@ export function peekLines(draft: Draft, userId: string, lines: readonly Pick<Lin
       campaigns(draft).peek(sale.campaignId);
       peekAllowance(draft, userId, campaignScope(sale.campaignId));
     }
-    if (line.seats && sale.seatQuotaId !== undefined) {
-      for (const seat of line.seats) seats(draft).peek(sale.seatQuotaId, seat);
-    }
+    if (sale.seatQuotaId === undefined) continue;
+    if (line.seats) for (const seat of line.seats) seats(draft).peek(sale.seatQuotaId, seat);
+    else freeSeats(draft).peekStored(sale.seatQuotaId, 0);
   }
 }
 

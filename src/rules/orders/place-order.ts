@@ -6,7 +6,7 @@ import { anyDue, peekDue } from '../due.js';
 import { checkUses, priceWith, whyNotFor } from '../promotions/redeem.js';
 import { promotions, vouchers } from '../promotions/tables.js';
 import { keyOf, peekUse } from '../promotions/uses.js';
-import { freeSeats } from '../quotas/seats.js';
+
 import { reject, Rejection, type Rule } from '../rule.js';
 import { sales } from '../sales/tables.js';
 import { saleScope, userScope } from '../scopes.js';
@@ -26,11 +26,13 @@ import { orderStatus } from './views.js';
 
 /** One line per sale, at the sale's price. */
 function fillCart(draft: Draft, lines: readonly AskedLine[]) {
-  const cart: CartLine[] = [];
-  for (const { saleId, quantity, seats } of mergeLines(lines)) {
+  const merged = mergeLines(lines);
+  const cart = new Array<CartLine>(merged.length);
+  for (let i = 0; i < merged.length; i++) {
+    const { saleId, quantity, seats } = merged[i]!;
     const sale = sales(draft).get(saleId);
     if (!sale) return reject('unknown_sale', { saleId });
-    cart.push({ saleId, quantity, price: sale.price, seats, sale });
+    cart[i] = { saleId, quantity, price: sale.price, seats, sale };
   }
   return cart;
 }
@@ -90,10 +92,7 @@ export const placeOrder: Rule<'place-order'> = {
   peek(draft, { orderId, userId, lines, voucher }, id) {
     peekOrderId(draft, orderId ?? id, id);
     peekLines(draft, userId, lines);
-    for (const { saleId, seats } of lines) {
-      const quotaId = sales(draft).peek(saleId)?.seatQuotaId;
-      if (quotaId !== undefined && !seats) freeSeats(draft).peek(quotaId, 1);
-    }
+
     if (voucher !== undefined) peekUse(draft, keyOf(draft, voucher), userId);
     if (anyDue(draft)) peekDue(draft, userScope(userId));
   },
@@ -106,7 +105,8 @@ export const placeOrder: Rule<'place-order'> = {
     const redeemed = voucher === undefined ? checkOpened(cart) : redeem(draft, voucher, userId, cart);
     if (redeemed instanceof Rejection) return redeemed;
 
-    let [total, walletTotal] = [0, 0];
+    let total = 0;
+    let walletTotal = 0;
     for (const { quantity, price, sale } of cart) {
       total += quantity * price;
       if (sale.payment === 'wallet') walletTotal += quantity * price;

@@ -1,12 +1,12 @@
 import type { Draft } from '../../store/draft.js';
 import { addToTotal, PRUNE_MARKS, totals } from '../../store/totals.js';
 import { addUses } from '../promotions/uses.js';
-import { setSeat } from '../quotas/seats.js';
+
 import { quotas } from '../quotas/tables.js';
 import { NO_QUOTAS, sales } from '../sales/tables.js';
 import { addToAllowance, peekListed, unlistOrder } from '../users/shoppers.js';
-import { eachSeat } from './accounting.js';
-import { eachLine, footprintOf, scopesOf, voucherUsedBy } from './footprint.js';
+import { markSeats } from './accounting.js';
+import { footprintOf, partsOf, scopesOf, voucherUsedBy } from './footprint.js';
 import { type Order, payerOf } from './order.js';
 import { peekAccounts } from './peek.js';
 
@@ -20,14 +20,16 @@ export function peekPrune(draft: Draft, order: Order): void {
 
 /** For an order that is being pruned. What it sold and used up stays counted, marked as having no order behind it. */
 export function forgetOrder(draft: Draft, order: Order): void {
-  eachLine(order, (line, state, restock, userId) => {
-    const sale = sales(draft).edit(line.saleId);
-    const { sold, soldInQuota, revenue, used } = footprintOf(state, restock, line, sale);
-    sale.pruned = { sold: (sale.pruned?.sold ?? 0) + sold, revenue: (sale.pruned?.revenue ?? 0) + revenue };
-    for (const scope of scopesOf(line.saleId, sale)) addToAllowance(draft, userId, scope, 0, used);
-    for (const quotaId of sale.quotaIds ?? NO_QUOTAS) quotas(draft).edit(quotaId).pruned += soldInQuota;
-  });
-  eachSeat(draft, order, (quotaId, seat, state) => setSeat(draft, quotaId, seat, state, ''));
+  for (const part of partsOf(order)) {
+    for (const line of part.lines) {
+      const sale = sales(draft).edit(line.saleId);
+      const { sold, soldInQuota, revenue, used } = footprintOf(part, line, sale);
+      sale.pruned = { sold: (sale.pruned?.sold ?? 0) + sold, revenue: (sale.pruned?.revenue ?? 0) + revenue };
+      for (const scope of scopesOf(line.saleId, sale)) addToAllowance(draft, part.userId, scope, 0, used);
+      for (const quotaId of sale.quotaIds ?? NO_QUOTAS) quotas(draft).edit(quotaId).pruned += soldInQuota;
+    }
+  }
+  markSeats(draft, order, { orderId: '' });
   const voucher = voucherUsedBy(order);
   if (voucher !== undefined) addUses(draft, voucher, payerOf(order), 0, 1);
   addToTotal(draft, PRUNE_MARKS.orders, 1);

@@ -59,14 +59,17 @@ function availableTo(draft: Draft, line: CartLine, cart: CartLine[]): number {
   return Math.max(available, 0);
 }
 
+/** It runs once the command is undone, which may have been the transaction that made the sale. */
+const servingOf = (saleId: string) => (draft: Draft) =>
+  sales(draft).get(saleId) !== undefined && serveSome(draft, saleScope(saleId)).served > 0;
+
 export function checkStock(draft: Draft, cart: CartLine[]) {
   for (const line of cart) {
-    const { saleId, quantity } = line;
+    const { saleId, quantity, sale } = line;
     const available = availableTo(draft, line, cart);
     if (quantity <= available) continue;
-    // It runs once the command is undone, which may have been the transaction that made the sale.
-    const serveWaiting = () => sales(draft).get(saleId) !== undefined && serveSome(draft, saleScope(saleId)).served > 0;
-    return reject('sold_out', { saleId, available }, ...stockScopesOf(saleId, line.sale), serveWaiting);
+    if (!sale.quotaIds && !sale.waiting) return reject('sold_out', { saleId, available }, saleScope(saleId));
+    return reject('sold_out', { saleId, available }, ...stockScopesOf(saleId, sale), servingOf(saleId));
   }
   return undefined;
 }

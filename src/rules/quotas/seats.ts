@@ -66,14 +66,12 @@ export function checkSeatFree(draft: Draft, quotaId: string, seat: string) {
 /** The first free seats but for some. */
 export function pickSeats(draft: Draft, quotaId: string, count: number, except: readonly string[] = []): string[] {
   const named = except.length > 0 ? new Set(except) : undefined;
-  const picked: string[] = [];
-  for (const entry of freeSeats(draft).front(quotaId, count + except.length)) {
-    const { position, seat } = parseSeatEntry(entry);
-    if (picked.length === count || named?.has(seat)) continue;
-    // The index has said all that there is to load.
-    seats(draft).set({ position, state: 'free', orderId: '' }, quotaId, seat);
-    picked.push(seat);
-  }
+  const front = freeSeats(draft)
+    .front(quotaId, count + except.length)
+    .map(parseSeatEntry);
+  const picked = named ? front.filter(({ seat }) => !named.has(seat)).slice(0, count) : front;
   if (picked.length < count) throw new Error(`Quota ${JSON.stringify(quotaId)} has fewer free seats than it counts`);
-  return picked;
+  // The index has said all that there is to load.
+  for (const { seat, position } of picked) seats(draft).set({ position, state: 'free', orderId: '' }, quotaId, seat);
+  return picked.map(({ seat }) => seat);
 }
