@@ -21,7 +21,7 @@ import { Workload } from '../workload/workload.js';
 import { Lockstep } from './lockstep.js';
 import { reached, STEP_TYPES } from './reached.js';
 
-/** Set WORKLOAD_SEED to try other workloads. One of them may miss something rare, which the first test reports. */
+/** Set WORKLOAD_SEED to try other workloads. */
 const SEED = Number(process.env.WORKLOAD_SEED ?? 1);
 
 const inAnyOrder = (list) => asJson(list).sort((a, b) => (keyOf(a) < keyOf(b) ? -1 : 1));
@@ -60,6 +60,13 @@ describe.each(STRATEGY_NAMES.map((strategy, i) => [strategy, SEED * 1_000 + i]))
       transaction.commands.unshift({ type: 'deposit', userId, amount: 1 });
       transaction.commands.push({ type: 'create-user', userId });
       return transaction;
+    }
+
+    async function sendRound() {
+      for (const size of [1, 3, 20, 100, 100, 300]) await send(times(workload.random.between(1, size), next));
+      await send([doomed(), ...times(10, next), doomed(), ...times(10, next), doomed()]);
+      await lapse('place-order', () => ({ holdMs: 1, wait: false }));
+      await send(STEP_TYPES.map((type) => workload.wrapped(type)));
     }
 
     async function sendCodes() {
@@ -111,12 +118,7 @@ describe.each(STRATEGY_NAMES.map((strategy, i) => [strategy, SEED * 1_000 + i]))
       ({ client } = shop = await openShop({ strategies: [strategy] }));
       ({ model, events } = lockstep = new Lockstep(shop));
       await send(workload.opening());
-      for (let round = 0; round < 14; round++) {
-        for (const size of [1, 3, 20, 100, 100, 300]) await send(times(workload.random.between(1, size), next));
-        await send([doomed(), ...times(10, next), doomed(), ...times(10, next), doomed()]);
-        if (round % 2 === 0) await lapse('place-order', () => ({ holdMs: 1, wait: false }));
-        await send(STEP_TYPES.map((type) => workload.wrapped(type)));
-      }
+      for (let round = 0; round < 10; round++) await sendRound();
       await sendCodes();
       await sendCrowd();
       await sweepBook();
@@ -127,7 +129,9 @@ describe.each(STRATEGY_NAMES.map((strategy, i) => [strategy, SEED * 1_000 + i]))
       for (const type of ['place-offer', 'list-item']) {
         await lapse(type, () => ({ expiresAt: new Date(Date.now() + 300).toISOString() }));
       }
-      tried = reached(lockstep);
+      // What is rare may take a few rounds more.
+      const lacksSome = () => Object.values((tried = reached(lockstep))).includes(false);
+      for (let round = 0; lacksSome() && round < 60; round++) await sendRound();
 
       // From here on things run out while commands come, without waiting for clean-up.
       Object.assign(workload.mix, { shortHolds: 0.5, maxShortHoldMs: 80 });

@@ -60,7 +60,7 @@ export function orderCommands(workload) {
     'extend-hold': () => ({ orderId: hold(), holdMs: chance(0.3) ? 1 : holdMs() }),
     'cancel-order': () => ({ orderId: hold() }),
     'refund-order'() {
-      const orderId = about(chance(0.25) ? gifts : orders, holds);
+      const orderId = about(chance(0.4) ? gifts : orders, holds);
       return { orderId, restock: chance(0.7), ...maybe(0.6, () => someOf(orderId)) };
     },
     'transfer-order'(id) {

@@ -106,7 +106,13 @@ export function venueSteps(name) {
     { type: 'add-seats', quotaId: stalls, seats: SEATS },
     { type: 'create-quota', quotaId: hall, stock: 16 },
     ...tiers.map((tier) => ({ type: 'create-sale', ...tier })),
-    { type: 'create-promotion', promotionId, saleIds: tiers.map(({ saleId }) => saleId), percentOff: 25 },
+    {
+      type: 'create-promotion',
+      promotionId,
+      saleIds: tiers.map(({ saleId }) => saleId),
+      percentOff: 25,
+      usesPerCode: 5,
+    },
     { type: 'add-vouchers', promotionId, codes: [`Early ${name}`, `Late ${name}`] },
   ];
 }

@@ -68,8 +68,9 @@ export class Workload {
   /** A command with a new id. */
   make(type, fields) {
     const { chance } = this.random;
-    const id = (type === 'place-order' && chance(0.05) && this.#awkwardIds.pop()) || `command:${this.sent.length}`;
-    return this.#send({ id, ...this.#content(type, id), ...fields });
+    const serial = `command:${this.sent.length}`;
+    const id = (type === 'place-order' && chance(0.05) && this.#awkwardIds.pop()) || serial;
+    return this.#send({ id, ...this.#content(type, serial), ...fields });
   }
 
   next() {
@@ -81,7 +82,7 @@ export class Workload {
     const { chance, pick } = this.random;
     if (this.sent.length === 0 || chance(0.92)) return this.next();
     const earlier = pick(this.sent);
-    return chance(0.5) ? earlier : { id: earlier.id, ...this.#content(pick(this.deck), earlier.id) };
+    return chance(0.5) ? earlier : { id: earlier.id, ...this.#content(pick(this.deck), `again:${this.sent.length}`) };
   }
 
   /** Aims later commands at what is known to exist. */
