@@ -30,7 +30,8 @@ export function eraseLine(erasure: Erasure, line: string, at: number): string {
   const withOrders = editOrdersOfLine(line, (order) => eraseOrder(erasure, order, at));
   const [type, cause = '', metadata, facts = '', ...rest] = (withOrders ?? line).split('\v');
   const isAbout = erasure.commands.has(cause.split(SENT_BY)[0]!);
-  const erased = withOrders || offerFactsIn(type, facts) ? facts : JSON.stringify(erasure.eraseFacts(objectIn(facts), at));
+  const erased =
+    withOrders || offerFactsIn(type, facts) ? facts : JSON.stringify(erasure.eraseFacts(objectIn(facts), at));
   return [type, cause, isAbout ? '' : metadata, erased, ...rest].join('\v');
 }
 
