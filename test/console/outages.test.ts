@@ -36,11 +36,13 @@ describeInChromium('the console', () => {
     await board.page.reload();
     await board.shows('body > [role=alert]', 'Redis cannot be reached');
     expect(await board.page.evaluate(() => document.elementFromPoint(600, 300).role)).toBe('alert');
+    expect(await board.page.innerText('body')).toMatch(/^The queues cannot be shown[^\n]*$/);
 
     await primary.start();
     await tab.shows('main', 'This shop is empty');
     await tab.shows('#status', 'Live');
     await board.page.locator('body > [role=alert]').waitFor({ state: 'detached' });
+    await board.shows('a', 'other');
   });
 
   test('without a worker, says so, lets a hold expire, and shows how far a follower is behind', async () => {
