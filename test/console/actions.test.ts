@@ -36,11 +36,17 @@ describeInChromium("the console's actions", () => {
 
   test('create, edit, pause, restock, draw and cancel a sale', async () => {
     const tab = await open(service, 'sales', { timezoneId: 'Asia/Tokyo' });
-    const terms = { stock: '1', payment: 'wallet', price: '19.9', endsAt: '2099-01-01T09:00', raffle: true };
+    const terms = { stock: '1', price: '19.9', endsAt: '2099-01-01T09:00', raffle: true };
     await tab.act('New sale', { saleId: 'shoe', perUserLimit: '2', ...terms });
     await stateIs(tab, 'taking entries');
     const endsAt = '2099-01-01T00:00:00.000Z';
-    expect(await client.sale('shoe')).toMatchObject({ stock: 1, price: 1990, perUserLimit: 2, endsAt });
+    expect(await client.sale('shoe')).toMatchObject({
+      stock: 1,
+      price: 1990,
+      payment: 'wallet',
+      perUserLimit: 2,
+      endsAt,
+    });
 
     const sent = commandsSentBy(tab);
     await tab.act('Edit', { price: '5', perUserLimit: '' });
@@ -52,7 +58,10 @@ describeInChromium("the console's actions", () => {
     await tab.act('Resume');
     await tab.act('Restock', { delta: '1' });
     await client.sendBatch(['ada', 'bob', '..'].map((user) => order(`entry-${user}`, user, 'shoe', 1, WAITING)));
-    await tab.act('Draw', { seed: 'dice' });
+    await tab.begin('Draw');
+    expect(await tab.dialog.getByLabel('Seed').inputValue()).toMatch(/^[\da-f]{20}$/);
+    await tab.fill({ seed: 'dice' });
+    await tab.submit.click();
     await stateIs(tab, 'all held');
     expect(await client.sale('shoe')).toMatchObject({ held: 2, waiting: 1, draw: { seed: 'dice' } });
 
@@ -67,12 +76,18 @@ describeInChromium("the console's actions", () => {
     await until(async () => (await client.sale('shoe')).held === 0);
   });
 
-  test('prepare quotas, seats, codes and vouchers, which no page shows again', async () => {
+  test('prepare campaigns, quotas, seats, codes and vouchers, which no page shows again', async () => {
     const tab = await open(service, 'sales');
+    await tab.act('New campaign', { campaignId: 'tour', perUserLimit: '2' });
     await tab.act('New quota', { quotaId: 'balcony', kind: 'seats' });
     await tab.act('Add seats', { seats: 'Row 1, seat 1\n\n B2 \n' });
     await tab.shows('li', 'B2');
     expect((await client.seats({ quotaId: 'balcony' })).items.map(({ seat }) => seat)).toEqual(['Row 1, seat 1', 'B2']);
+
+    await tab.page.goBack();
+    await tab.act('New sale', { saleId: 'matinee', quotaIds: 'balcony', campaignId: 'tour' });
+    await tab.shows('h1', 'Sale matinee');
+    expect(await tab.facts()).toMatchObject({ Sells: 'What its quotas hold', Price: 'Free', Campaign: 'tour' });
 
     await tab.visit('sale?id=keys');
     await tab.act('Restock', { codes: 'SECRET-6\nSECRET-7' });
@@ -87,7 +102,11 @@ describeInChromium("the console's actions", () => {
 
   test('refund a seat and then the rest, confirm or cancel an order, and freeze a user', async () => {
     const tab = await open(service, 'order?id=front-row');
-    await tab.act('Refund', { _part: 'some', _0_1: true });
+    await tab.begin('Refund', { _part: 'some' });
+    await tab.submit.click();
+    await tab.shows('dialog [role=alert]', 'needs at least one unit or seat');
+    await tab.fill({ _0_1: true });
+    await tab.submit.click();
     await tab.shows('td', 'Order reduced');
     expect(await client.order('front-row')).toMatchObject({ refunded: 2000, lines: [{ seats: ['A1', 'A3', 'A4'] }] });
     await tab.visit('order?id=hopeful');

@@ -149,6 +149,18 @@ describeInChromium('the console', () => {
     expect(await firstCells(tab, 'Timeline')).toEqual(['Order confirmed front-row 4 × gig']);
   });
 
+  test('shows how an order was paid for, though it now belongs to someone else', async () => {
+    await service.client.sendBatch([
+      { type: 'create-user', id: 'cy', userId: 'cy' },
+      order('gift', 'bob', 'shelf-398'),
+      { type: 'transfer-order', id: 'give', orderId: 'gift', toId: 'cy' },
+    ]);
+    const tab = await open(service, 'order?id=gift');
+    const transferred = expect.stringContaining('Order transferred');
+    expect(await firstCells(tab, 'Timeline')).toEqual([transferred]);
+    expect(await firstCells(tab, 'Timeline of its payer')).toEqual([transferred, 'Order confirmed gift 1 × shelf-398']);
+  });
+
   test("shows the market's listings and books", async () => {
     const tab = await open(service, 'market');
     expect(await tab.rows('Listings, cheapest first')).toEqual([[MARKUP, 'ada', expect.any(String), '€2.50']]);

@@ -5,6 +5,10 @@ import { post } from '../api.js';
 import type { ViewName } from '../urls.js';
 import type { Field, Values } from './fields.js';
 
+// `randomUUID` is missing from a page that is served without TLS.
+export const randomText = () =>
+  [...crypto.getRandomValues(new Uint8Array(10))].map((byte) => byte.toString(16).padStart(2, '0')).join('');
+
 interface Wording {
   /** On the button that opens the form. */
   label: string;

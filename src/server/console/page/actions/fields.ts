@@ -19,6 +19,8 @@ export interface Field<Name extends string = string> {
   /** What an amount is in, if not the shop's funds. */
   asset?: (texts: Texts) => string | null | undefined;
   when?: (texts: Texts) => boolean;
+  /** What is wrong with it, given the other fields. */
+  check?: (values: Values) => string | undefined;
 }
 
 export class FieldError extends Error {
@@ -83,5 +85,12 @@ function valueOf(field: Field, texts: Texts, shopFunds: Funds): unknown {
 /** Throws a `FieldError` for the first field at fault. Given `before`, it holds only what differs from that. */
 export function valuesOf(fields: Field[], texts: Texts, funds: Funds, before?: Texts): Values {
   const sent = shownFields(fields, texts).filter(({ name }) => texts[name] !== before?.[name]);
-  return Object.fromEntries(sent.map((field) => [field.name, valueOf(field, texts, funds) ?? (before && null)]));
+  const values = Object.fromEntries(
+    sent.map((field) => [field.name, valueOf(field, texts, funds) ?? (before && null)]),
+  );
+  for (const field of sent) {
+    const problem = field.check?.(values);
+    if (problem) throw new FieldError(field, problem);
+  }
+  return values;
 }

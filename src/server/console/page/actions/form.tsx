@@ -6,7 +6,7 @@ import { Facts } from '../components/layout.js';
 import { Reason, resultFacts } from '../components/record.js';
 import { usePlace, useShop } from '../context.js';
 import { refresh } from '../use-polled.js';
-import type { Action } from './action.js';
+import { type Action, randomText } from './action.js';
 import { FieldError, initialTexts, shownFields, type Texts, type Values, valuesOf } from './fields.js';
 import { Input } from './input.js';
 
@@ -18,9 +18,7 @@ export interface Done {
 /** The second click of a double click lands on whatever the first one brought up. */
 export const isRepeatedClick = (event: MouseEvent) => event.detail > 1;
 
-// `randomUUID` is missing from a page that is served without TLS.
-const newId = () =>
-  `console-${[...crypto.getRandomValues(new Uint8Array(10))].map((byte) => byte.toString(16).padStart(2, '0')).join('')}`;
+const newId = () => `console-${randomText()}`;
 
 interface Attempt {
   id: string;

@@ -40,9 +40,16 @@ export function refund(order: Order, funds: Funds) {
         kind: 'choice',
         options: { '': 'The whole order', some: 'Some units' },
         when: () => lines.length > 1 || lines[0]!.quantity > 1,
+        check: (values) =>
+          values._part && chosen(values).length === 0 ? 'needs at least one unit or seat' : undefined,
       },
       ...perLine,
-      { name: 'restock', label: 'Put the units on sale again', kind: 'flag', hint: 'Codes never go on sale again.' },
+      {
+        name: 'restock',
+        label: 'Put the units on sale again',
+        kind: 'flag',
+        hint: order.codes && 'Codes never go on sale again.',
+      },
     ],
     derive: (values) => (values._part ? { lines: chosen(values) } : {}),
   });

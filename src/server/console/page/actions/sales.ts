@@ -1,6 +1,6 @@
 import type { View } from '../../../../contract/reads.js';
 import { counted } from '../format.js';
-import { commandAction } from './action.js';
+import { commandAction, randomText } from './action.js';
 import type { Field, Texts } from './fields.js';
 
 type Sale = View<'sale'>;
@@ -28,7 +28,21 @@ export function linesField<Name extends string>(name: Name, label: string): Fiel
   return { name, label, kind: 'lines', required: true, hint: 'One on each line, up to 1,000.' };
 }
 
-const paidFromWallet = ({ payment }: Texts) => payment === 'wallet';
+export const PAYMENTS = { wallet: "From the buyer's wallet", external: 'Taken elsewhere' };
+
+const paidFromWallet = ({ price, payment }: Texts) => !!price?.trim() && payment === 'wallet';
+
+export const createCampaign = commandAction('create-campaign', {
+  label: 'New campaign',
+  title: 'Create a campaign',
+  about: 'A limit per user that several sales share. Name it when you create each sale.',
+  verb: 'Create',
+  done: 'The campaign was created.',
+  fields: [
+    { name: 'campaignId', label: 'Campaign id', kind: 'text', required: true },
+    { name: 'perUserLimit', label: 'Units per user', kind: 'count', required: true },
+  ],
+});
 
 export const createSale = commandAction('create-sale', {
   label: 'New sale',
@@ -53,19 +67,13 @@ export const createSale = commandAction('create-sale', {
     },
     { name: 'quotaIds', label: 'Quotas', kind: 'list', hint: 'Their ids, with commas between.' },
     {
-      name: 'payment',
-      label: 'Payment',
-      kind: 'choice',
-      options: { '': 'Free', wallet: "From the buyer's wallet", external: 'Taken elsewhere' },
-    },
-    {
       name: 'price',
       label: 'Price',
       kind: 'money',
-      required: true,
+      hint: 'Free if empty.',
       asset: (texts) => (paidFromWallet(texts) ? texts.currency?.trim() : undefined),
-      when: ({ payment }) => payment !== '',
     },
+    { name: 'payment', label: 'Payment', kind: 'choice', options: PAYMENTS },
     {
       name: 'currency',
       label: 'Paid in asset',
@@ -80,6 +88,7 @@ export const createSale = commandAction('create-sale', {
     { name: 'raffle', label: 'A raffle: orders wait for the draw', kind: 'flag' },
     { name: 'needsVoucher', label: 'Only with a voucher', kind: 'flag' },
   ],
+  derive: ({ price }) => (price === undefined ? { payment: undefined } : {}),
 });
 
 export const editSale = (sale: Sale) =>
@@ -144,7 +153,8 @@ export const drawRaffle = ({ saleId, waiting = 0 }: Sale) =>
         label: 'Seed',
         kind: 'text',
         required: true,
-        hint: 'Text that no entrant could know. Publish it, and anyone can check the draw.',
+        initial: randomText(),
+        hint: 'This random text, or any that no entrant could know. Publish it, and anyone can check the draw.',
       },
     ],
   });

@@ -19,16 +19,17 @@ function eventsOf(reader: Reader, userId: string, since = ''): ReadPage<ShopEven
 }
 
 interface HistoryProps {
+  name?: string;
   userId: string;
   since?: string;
   keep?: (event: ShopEvent) => boolean;
 }
 
 /** A user's events, newest first, with what each did to their wallet. */
-export function History({ userId, since, keep }: HistoryProps) {
+export function History({ name = 'history', userId, since, keep }: HistoryProps) {
   return (
     <List<ShopEvent>
-      name="history"
+      name={name}
       filters={[userId, !!keep]}
       read={(reader) => eventsOf(reader, userId, since)}
       keep={keep}

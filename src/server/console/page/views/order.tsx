@@ -45,16 +45,26 @@ export function OrderView({ id }: { id: string }) {
         >
           <LineTable title="Lines" lines={order.lines} currency={order.currency} />
           {order.refundedLines && <LineTable title="Refunded" lines={order.refundedLines} currency={order.currency} />}
-          <Panel title="Timeline">
-            <History
-              userId={order.userId}
-              since={order.createdAt}
-              keep={(event) => 'order' in event && (event.order.orderId === id || event.order.fromOrderId === id)}
-            />
-          </Panel>
+          <Timeline title="Timeline" order={order} userId={order.userId} />
+          {order.payerId && (
+            <Timeline title="Timeline of its payer" name="payer" order={order} userId={order.payerId} />
+          )}
         </Columns>
       )}
     </ThingPage>
+  );
+}
+
+/** The journal is read by user, and whoever is given an order has none of its earlier events. */
+function Timeline({ title, order, ...whose }: { title: string; order: Order; userId: string; name?: string }) {
+  return (
+    <Panel title={title}>
+      <History
+        {...whose}
+        since={order.createdAt}
+        keep={(event) => 'order' in event && [event.order.orderId, event.order.fromOrderId].includes(order.orderId)}
+      />
+    </Panel>
   );
 }
 

@@ -2,7 +2,7 @@ import type { View } from '../../../../contract/reads.js';
 import { Act } from '../actions/actions.js';
 import { createPromotion } from '../actions/promotions.js';
 import { restockQuota } from '../actions/quotas.js';
-import { cancelSale, drawRaffle, editSale, pauseSale, restock } from '../actions/sales.js';
+import { cancelSale, drawRaffle, editSale, pauseSale, PAYMENTS, restock } from '../actions/sales.js';
 import { Columns, Facts, Loaded, Panel, ThingPage } from '../components/layout.js';
 import { Choice, List } from '../components/list.js';
 import { Metadata } from '../components/record.js';
@@ -19,7 +19,6 @@ import { stateOptions, stockColumns } from './sales.js';
 type Sale = View<'sale'>;
 
 const ORDER_STATES: View<'order'>['state'][] = ['confirmed', 'held', 'waiting', 'cancelled', 'expired', 'refunded'];
-const PAYMENTS = { wallet: "From the buyer's wallet", external: 'Taken elsewhere' };
 
 export function SaleView({ id }: { id: string }) {
   const { nowMs } = useShop().status;
@@ -87,7 +86,10 @@ function Terms({ sale }: { sale: Sale }) {
     <Panel title="Terms">
       <Facts
         of={[
-          ['Sells', sale.kind === 'codes' ? 'Codes' : 'Counted units'],
+          [
+            'Sells',
+            sale.kind === 'codes' ? 'Codes' : sale.ownStock === false ? 'What its quotas hold' : 'Counted units',
+          ],
           ['Price', payment ? <Money amount={sale.price} asset={sale.currency} /> : 'Free'],
           ['Payment', payment && PAYMENTS[payment]],
           ...windowFacts(sale),

@@ -1,7 +1,7 @@
 import type { View } from '../../../../contract/reads.js';
 import { Act } from '../actions/actions.js';
 import { createQuota } from '../actions/quotas.js';
-import { createSale } from '../actions/sales.js';
+import { createCampaign, createSale } from '../actions/sales.js';
 import { Page, Panel } from '../components/layout.js';
 import { Choice, List, TextFilter } from '../components/list.js';
 import type { Column } from '../components/table.js';
@@ -51,6 +51,7 @@ export function SalesView() {
       title="Sales"
       actions={
         <>
+          <Act on={createCampaign} />
           <Act on={createQuota} />
           <Act on={createSale} primary />
         </>
