@@ -4,9 +4,15 @@ import type { Unrecorded } from './results.js';
 import { untypable } from './typable.js';
 import { explain, id } from './values.js';
 
-const schemas = new Map<unknown, z.ZodType<Command>>(
-  commandTypes.map((type) => [type, z.compile(commands[type].schema)]),
-);
+const isType = (type: unknown): type is CommandType => typeof type === 'string' && Object.hasOwn(commands, type);
+
+const compiled = new Map<unknown, z.ZodType<Command>>();
+
+/** Each is compiled when it is first needed, since all of them would slow every start. */
+function schemaOf(type: unknown): z.ZodType<Command> | undefined {
+  if (!compiled.has(type) && isType(type)) compiled.set(type, z.compile(commands[type].schema));
+  return compiled.get(type);
+}
 
 export function isObject(input: unknown): input is Record<string, unknown> {
   return typeof input === 'object' && input !== null && !Array.isArray(input);
@@ -18,7 +24,7 @@ export const HIDDEN_NAME = '(hidden)';
 export const isFieldName = (name: string) => /^[a-z_][A-Za-z_]{0,30}$/.test(name);
 
 const takesCodes = (input: unknown) =>
-  isObject(input) && schemas.has(input.type) && 'codes' in commands[input.type as CommandType].schema.shape;
+  isObject(input) && isType(input.type) && 'codes' in commands[input.type].schema.shape;
 
 /** Codes put where the names of fields belong must not reach a job's error, which others can read. */
 function withoutCodes(error: z.ZodError, input: Record<string, unknown>): z.ZodError {
@@ -34,7 +40,7 @@ function withoutCodes(error: z.ZodError, input: Record<string, unknown>): z.ZodE
 /** Checks a command against its schema, and returns either it or its `invalid` result. */
 export function parseShape(input: unknown): Command | Unrecorded {
   if (!isObject(input)) return invalid({}, 'a command must be an object with a type and an id');
-  const schema = schemas.get(input.type);
+  const schema = schemaOf(input.type);
   if (!schema) return invalid(input, `type must be one of ${commandTypes.join(', ')}`);
   const parsed = schema.safeParse(input);
   return parsed.success ? parsed.data : invalid(input, explain(withoutCodes(parsed.error, input)));
