@@ -59,8 +59,9 @@ export class CommandStep implements Step<Result> {
     const verdict = this.judge(draft);
     if (verdict === AGAIN) return AGAIN;
     if (verdict instanceof Rejection) {
+      const { reason, facts } = verdict as Rejection;
       rejections(draft).set(rejectionRecord(digest, type, stampOf(draft.nowMs), verdict), id);
-      return Object.assign({ id, type, status: 'rejected', reason: verdict.reason }, verdict.facts) as Result;
+      return Object.assign({ id, type, status: 'rejected', reason }, facts) as Result;
     }
     // An order may be its command's record.
     if (records(draft).get(id) === undefined)

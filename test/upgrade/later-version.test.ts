@@ -5,7 +5,7 @@ import { eventTable, orderTable, toCsv } from '../../src/operations/export/csv.j
 import { scanEvents } from '../../src/operations/export/events.js';
 import { scanOrders } from '../../src/operations/export/orders.js';
 import { pruneShop } from '../../src/operations/prune/prune.js';
-import { getOrder, saveOrder } from '../../src/rules/orders/tables.js';
+import { getOrder, insertOrder, updateOrder } from '../../src/rules/orders/tables.js';
 import { digestOf } from '../../src/store/digest.js';
 import { Draft } from '../../src/store/draft.js';
 import { acceptedRecord, records, rejectionRecord, rejections } from '../../src/store/records.js';
@@ -25,7 +25,7 @@ afterEach(() => shop.close());
 
 /** Stores and journals an order in a way that no transition of this version would. */
 function save(draft, order, event) {
-  const packed = saveOrder(draft, order, !getOrder(draft, order.orderId));
+  const packed = (getOrder(draft, order.orderId) ? updateOrder : insertOrder)(draft, order);
   draft.journal.add(event, draft.cause, [order.orderId, '', '', packed].join('\v'));
 }
 

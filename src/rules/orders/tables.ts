@@ -10,7 +10,7 @@ import { listOrder, unlistOrder } from '../users/shoppers.js';
 import { ordersBySale } from './by-sale.js';
 import type { Order } from './order.js';
 import { packOrder, unpackOrder } from './packed-order.js';
-import { keepingPlacing } from './placing.js';
+import { keepingPlacing, withPlacing } from './placing.js';
 
 /*
  * Orders lie among the records. One that `place-order` made under its own id is that command's record, which
@@ -96,7 +96,7 @@ export function insertOrder(draft: Draft, order: Order): string {
   for (const { saleId } of order.lines) ordersBySale(draft).list(saleId, field);
   if (field !== orderId) addToTotal(draft, STANDING_ALONE, 1);
 
-  const packed = packOrder(order);
+  const packed = packOrder(field === orderId ? withPlacing(order) : order);
   records(draft).set(orderRecord(order, field === orderId ? draft.digest : NO_DIGEST, packed), field);
   return packed;
 }

@@ -11,6 +11,7 @@ import { account } from './accounting.js';
 import { paidByWallet } from './footprint.js';
 import { packUnusual, type Unusual } from './order-events.js';
 import { type Line, type Order, payerOf } from './order.js';
+import { firstStateOf } from './placing.js';
 import { insertOrder, updateOrder } from './tables.js';
 
 /** The event of an order that begins in each state. */
@@ -66,7 +67,7 @@ export const nextOrdinal = (draft: Draft, userId: string) => shoppers(draft).get
 
 /** Makes an order that its rule has checked, under an id that no order has. It waits if it has a place. */
 export function createOrder(draft: Draft, fields: NewOrder): Order {
-  const state = fields.more?._place !== undefined ? 'waiting' : fields.holdMs > 0 ? 'held' : 'confirmed';
+  const state = firstStateOf(fields);
   const codes = state === 'confirmed' ? codesFor(draft, fields.lines) : undefined;
   return apply(draft, beginnings[state], undefined, newOrder(draft, fields, state, codes));
 }
