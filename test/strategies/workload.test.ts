@@ -48,7 +48,8 @@ describe.each(STRATEGY_NAMES.map((strategy, i) => [strategy, SEED * 1_000 + i]))
     async function lapse(type, fields) {
       const { length } = events;
       while (!events.slice(length).some((event) => event.type.endsWith('.expired'))) {
-        await send([workload.make(type, fields())]);
+        // The others move the shop on, in case all that this one could name is closed.
+        await send([...times(5, next), workload.make(type, fields())]);
         await rest();
       }
     }
