@@ -159,6 +159,11 @@ export function firstDue(draft: Draft, scope: Scope): string | undefined {
   return entry !== undefined && isDue(draft, entry) ? entry : undefined;
 }
 
+/** Announces a look at the front of some scopes, which would otherwise cost a trip for each. */
+export function peekScopes(draft: Draft, scopes: readonly Scope[]): void {
+  for (const scope of scopes) deadlines(draft).peekStored(scope, 0);
+}
+
 /** Announces the reads of the overdue tasks that are next in line. */
 export function peekDue(draft: Draft, scope: Scope): void {
   if (!mayHaveDue(draft, scope, 'peek')) return;

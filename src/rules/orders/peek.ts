@@ -1,8 +1,9 @@
 import type { Draft } from '../../store/draft.js';
 import { holdings } from '../assets/tables.js';
+import { anyDue, peekScopes } from '../due.js';
 import { peekUse } from '../promotions/uses.js';
 import { freeSeats, seats } from '../quotas/seats.js';
-import { campaigns, peekSale } from '../sales/tables.js';
+import { campaigns, peekSale, stockScopesOf } from '../sales/tables.js';
 import { campaignScope, saleScope } from '../scopes.js';
 import { peekAllowance, shoppers } from '../users/shoppers.js';
 import { funds } from '../users/wallets.js';
@@ -16,6 +17,7 @@ export function peekLines(draft: Draft, userId: string, lines: readonly Pick<Lin
     const sale = peekSale(draft, line.saleId);
     if (!sale) continue;
     peekAllowance(draft, userId, saleScope(line.saleId));
+    if (anyDue(draft)) peekScopes(draft, stockScopesOf(line.saleId, sale));
     if (sale.payment === 'wallet') funds(draft).peek(userId);
     if (sale.currency !== undefined) holdings(draft).peek(userId, sale.currency);
     if (sale.campaignId !== undefined) {

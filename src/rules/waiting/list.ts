@@ -1,5 +1,5 @@
 import type { Draft } from '../../store/draft.js';
-import { anyDue, deadlines, entriesOf, giveWay, startTask } from '../due.js';
+import { anyDue, deadlines, entriesOf, giveWay, peekScopes, startTask } from '../due.js';
 import type { Order } from '../orders/order.js';
 import { fieldFor } from '../orders/tables.js';
 import { quotas } from '../quotas/tables.js';
@@ -58,8 +58,9 @@ export function giveWayForWaiting(draft: Draft, scope: Scope): void {
   if (!anyDue(draft)) return;
   const saleIds = waitingSalesOf(draft, scope);
   for (const saleId of saleIds) sales(draft).peek(saleId);
-  for (const saleId of saleIds)
-    for (const its of stockScopesOf(saleId, sales(draft).require(saleId))) giveWay(draft, its);
+  const scopes = saleIds.flatMap((saleId) => stockScopesOf(saleId, sales(draft).require(saleId)));
+  peekScopes(draft, scopes);
+  for (const its of scopes) giveWay(draft, its);
 }
 
 /** Units of a sale or a quota have come free. Whoever waits is served right after the present command. */
