@@ -18,5 +18,6 @@ export default {
   globalSetup: '<rootDir>/test/support/global-setup.js',
   globalTeardown: '<rootDir>/test/support/global-teardown.js',
   testTimeout: 60_000,
-  maxWorkers: 2,
+  // Many tests wait for servers and timers, so a third worker keeps two cores busy.
+  maxWorkers: 3,
 };
