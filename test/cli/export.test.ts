@@ -168,7 +168,9 @@ describe('a scan of orders', () => {
   });
 
   test('fails rather than go on over another connection', async () => {
-    await reader.read((redis) => (redis.disconnect(), once(redis, 'end')));
+    const connection = await reader.read(async (redis) => redis);
+    connection.disconnect();
+    await once(connection, 'end');
     await expect(scan.next()).rejects.toThrow(/Run the export again/);
   });
 });

@@ -21,7 +21,7 @@ const allSay = (redis, replica, test) =>
 
 test('the last unit is sold once, though the replica that Sentinel prefers was cut off', async () => {
   const redis = await own(startSentinel({ settings }));
-  const [primary, preferred] = redis.nodes;
+  const [primary, preferred, other] = redis.nodes;
   await preferred.call('CONFIG', 'SET', 'replica-priority', 1);
   const service = await serve(redis.env);
   const client = clientOf(redis.env);
@@ -30,9 +30,13 @@ test('the last unit is sold once, though the replica that Sentinel prefers was c
   await preferred.cutLink();
   const ada = client.send(order('ada'));
   await Promise.race([ada, complains(service, /could be promoted is not connected/)]);
+  // On a busy machine, Sentinel passes over a replica whose last answer is a second old.
+  await other.call('CONFIG', 'SET', 'replica-priority', 0);
+  await allSay(redis, other, (view) => view['slave-priority'] === '0');
   await primary.kill();
   await preferred.mendLink();
   expect(await redis.primaryOf()).toBe(preferred);
+  await other.call('CONFIG', 'SET', 'replica-priority', 100);
   const results = await Promise.all([ada, client.send(order('bob'))]);
   expect(results.map(({ status }) => status).sort()).toEqual(['accepted', 'rejected']);
 });
