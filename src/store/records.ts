@@ -41,7 +41,9 @@ function spelledOut(digest: string, stamp: string, named: string, facts: object)
 export function acceptedRecord(digest: string, type: CommandType, stamp: string, facts: object): string {
   // That letter says that an order follows, and this command's order stands under another id.
   const letter = type === 'place-order' ? undefined : commandLetters.of(type);
-  return letter ? digest + letter + stamp + JSON.stringify(facts) : spelledOut(digest, stamp, `"type":"${type}"`, facts);
+  return letter
+    ? digest + letter + stamp + JSON.stringify(facts)
+    : spelledOut(digest, stamp, `"type":"${type}"`, facts);
 }
 
 export function rejectionRecord(

@@ -93,10 +93,11 @@ test('an order that waits for a sale which has ended gives up its voucher and it
   const endsAt = new Date((await redisNow(shop.redis)) + 400).toISOString();
   await shop.given([
     { type: 'create-campaign', campaignId: 'tour', perUserLimit: 1 },
-    ...['gone', 'over'].map((saleId) => sale(saleId, { stock: 0, endsAt, campaignId: 'tour' })),
+    ...['gone', 'over'].map((saleId) => sale(saleId, { stock: 0, campaignId: 'tour' })),
     sale('s', { stock: 9, campaignId: 'tour' }),
     ...promotion('p', ['gone', 's'], ['V'], { usesPerCode: 1 }),
     ...[waiting('ada', 'gone', 1, { voucher: 'V' }), waiting('bob', 'over')],
+    ...['gone', 'over'].map((saleId) => ({ type: 'update-sale', saleId, endsAt })),
   ]);
   await clockReaches(shop.redis, endsAt);
   await shop.given([using('V', 'cy'), order('bob', line('s'))]);

@@ -183,8 +183,9 @@ describe('a waiting list', () => {
   test('expires when the sale ends, and does not come back when it opens again', async () => {
     const endsAt = new Date((await redisNow(shop.redis)) + 1_500).toISOString();
     await shop.given([
-      ...['a', 'b', 'c'].map((saleId) => sale(saleId, { stock: 0, endsAt })),
+      ...['a', 'b', 'c'].map((saleId) => sale(saleId, { stock: 0 })),
       ...[waiting('a', 'a'), waiting('b', 'b'), waiting('c', 'c'), waiting('d', 'c', 2)],
+      ...['a', 'b', 'c'].map((saleId) => ({ type: 'update-sale', saleId, endsAt })),
     ]);
     await clockReaches(shop.redis, endsAt);
     expect(await shop.one({ type: 'confirm-order', orderId: 'a', revive: true })).toMatchObject({
