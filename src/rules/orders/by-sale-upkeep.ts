@@ -4,7 +4,7 @@ import type { Draft } from '../../store/draft.js';
 import type { Backfill } from '../../store/migration.js';
 import { records, stampOf } from '../../store/records.js';
 import { pairsIn, scanPages } from '../../store/walk.js';
-import { beforePosition, listedEntry, ordersBySale, parseListed } from './by-sale.js';
+import { beforePosition, listedEntry, ordersBySale, parseListed, pastPosition } from './by-sale.js';
 import { isFormat1Order, orderIn } from './tables.js';
 
 const ENTRIES_PER_PAGE = 64;
@@ -57,7 +57,7 @@ export async function* unlistPrunedOrders(redis: Redis, keys: Keys, beforeMs: nu
     const listed = entries.map(parseListed);
     yield entries.filter((_, i) => listed[i]!.position < before).map(unlistPruned);
     const { saleId, position, fields } = listed.at(-1)!;
-    from = position < before ? `(${saleId}\t${position}\n` : `(${saleId}\n`;
+    from = position < before ? `(${pastPosition(saleId, position)}` : `(${saleId}\n`;
     count = fields.length < 8 ? 8 * ENTRIES_PER_PAGE : ENTRIES_PER_PAGE;
   }
 }

@@ -6,7 +6,7 @@ import { numberIn, readCursor } from '../../store/paging.js';
 import { lexRange } from '../../store/sorted-index.js';
 import { asShopper, orderPages, ORDERS_PER_PAGE, pageOfOrdinal, shoppers } from '../users/shoppers.js';
 import { readWaiting } from '../waiting/reads.js';
-import { ORDERS_PER_ENTRY, ordersBySale, parseListed, pastPosition } from './by-sale.js';
+import { beforePosition, ORDERS_PER_ENTRY, ordersBySale, parseListed, pastPosition } from './by-sale.js';
 
 /** The next part of one of the lists of orders. */
 export interface Stretch {
@@ -67,7 +67,7 @@ export const stretchOfSale: ReadStretch = async (redis, keys, saleId, cursor, co
       for (const field of (given < 0 ? fields : fields.slice(0, given)).reverse()) {
         listed.push({ field, position: pair(position, field) });
       }
-      max = `(${saleId}\t${position}\t`;
+      max = `(${beforePosition(saleId, position)}`;
     }
     if (entries.length < wanted) break;
   }
