@@ -8,7 +8,7 @@ import { BASELINE_QUEUE, key, writeSetUp } from './baseline/state.js';
 import { bullmqProducers } from './drivers/bullmq.js';
 import { httpPoster } from './drivers/http.js';
 import { MAIN } from './stage.js';
-import { times } from './workloads.js';
+import { times } from './commands.js';
 
 const BASELINE_WORKER = fileURLToPath(new URL('baseline/worker.js', import.meta.url));
 /** The young generation that Stockade gives itself. */

@@ -1,4 +1,4 @@
-import { times } from './workloads.js';
+import { times } from './commands.js';
 
 /** Runs tasks `from` to `to` with at most `inFlight` under way, and counts those accepted. `send` may be several. */
 export async function runTasks(task, send, from, to, inFlight) {

@@ -6,7 +6,7 @@ import { fileURLToPath } from 'node:url';
 import { Redis } from 'ioredis';
 import { readInfo } from '../dist/redis/info.js';
 import { startThrowawayRedis } from '../dist/local/redis-server.js';
-import { times } from './workloads.js';
+import { times } from './commands.js';
 
 export const MAIN = fileURLToPath(new URL('../dist/main.js', import.meta.url));
 const NETWORK = fileURLToPath(new URL('network.js', import.meta.url));

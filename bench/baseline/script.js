@@ -1,5 +1,5 @@
 import { readFileSync } from 'node:fs';
-import { SALE } from '../workloads.js';
+import { SALE } from '../commands.js';
 import { key } from './state.js';
 
 const source = (name) => readFileSync(new URL(`lua/${name}.lua`, import.meta.url), 'utf8');

@@ -1,6 +1,6 @@
 import { Queue, QueueEvents } from 'bullmq';
 import { Redis } from 'ioredis';
-import { times } from '../workloads.js';
+import { times } from '../commands.js';
 
 /**
  * Plain producers: one job per command, each producer on a connection of its own. With `inBulk`, the jobs of one

@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { createUser, grant, list, priceOf, purchase, times } from '../workloads.js';
+import { createUser, grant, list, priceOf, purchase, times } from '../commands.js';
 
 const EACH = 5;
 

@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
 import { median, runTasks, timeMs } from '../load.js';
 import { MAIN } from '../stage.js';
-import { createSale, createUser, grant, list, order, SALE, times } from '../workloads.js';
+import { createSale, createUser, grant, list, order, SALE, times } from '../commands.js';
 
 const ROUNDS = 21;
 const PAGE = { limit: 25 };

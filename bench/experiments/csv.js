@@ -6,7 +6,8 @@ import { join } from 'node:path';
 import { promisify } from 'node:util';
 import { runTasks, timeMs } from '../load.js';
 import { MAIN } from '../stage.js';
-import { buyer, createSale, SALE, times, workloads } from '../workloads.js';
+import { buyer, createSale, SALE, times } from '../commands.js';
+import { workloads } from '../workloads.js';
 
 const REPORT_PEAK = 'data:text/javascript,process.on("exit", () => console.error(process.resourceUsage().maxRSS))';
 

@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
 import { eraseUsers } from '../../dist/operations/erase/erase.js';
 import { median, runTasks, timeMs, watchSlowCalls } from '../load.js';
-import { createSale, order, times } from '../workloads.js';
+import { createSale, order, times } from '../commands.js';
 
 const REGULARS = 100;
 const EVENTS_EACH = 200;

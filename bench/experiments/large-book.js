@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict';
 import { median, runTasks, timeMs, watchSlowCalls } from '../load.js';
-import { ask, bid, economy } from '../workloads.js';
+import { ask, bid, economy } from '../commands.js';
 
 const ROUNDS = 3;
 

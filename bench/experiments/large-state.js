@@ -1,6 +1,7 @@
 import assert from 'node:assert/strict';
 import { median, runTasks, timeMs } from '../load.js';
-import { buyer, grant, list, priceOf, SALE, trader, workloads } from '../workloads.js';
+import { buyer, grant, list, priceOf, SALE, trader } from '../commands.js';
+import { workloads } from '../workloads.js';
 
 const ROUNDS = 3;
 const KINDS_OF_ITEM = 1_000;

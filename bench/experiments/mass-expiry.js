@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { percentile, runTasks, timeMs, watchSlowCalls } from '../load.js';
-import { buyer, createSale, order, SALE, times } from '../workloads.js';
+import { buyer, createSale, order, SALE, times } from '../commands.js';
 
 /** Holds on a sold-out sale all fall due at one moment, while new buyers order the units that they free. */
 export async function massExpiry({ redis }, { client, send, setUp }, { holds }) {

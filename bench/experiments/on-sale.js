@@ -2,7 +2,7 @@ import assert from 'node:assert/strict';
 import { randomUUID } from 'node:crypto';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { median, percentile, runTasks, timeMs, watchSlowCalls } from '../load.js';
-import { buyer, createSale, order, SALE, times } from '../workloads.js';
+import { buyer, createSale, order, SALE, times } from '../commands.js';
 
 const HOUR = 3_600_000;
 const OTHER = 'other';
