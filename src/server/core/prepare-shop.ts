@@ -48,6 +48,7 @@ async function stricterServiceProblem(session: Session, settings: ShopSettings):
 
 /** Throws a `SettingsError` unless this primary can keep the promises. */
 export async function checkShop(session: Session, shop: string, settings: ShopSettings): Promise<void> {
+  await session.replication.freshen();
   await checkOwnTerms(session, shop, settings);
   const problem = await stricterServiceProblem(session, settings);
   if (problem) throw cannotServe(shop, settings, [problem]);
