@@ -2,7 +2,7 @@ import { type CsvTable, eventTable, holdingTable, orderTable, toCsv } from '../o
 import { scanEvents } from '../operations/export/events.js';
 import { scanHoldings } from '../operations/export/holdings.js';
 import { scanOrders } from '../operations/export/orders.js';
-import type { Selection, Stretch } from '../operations/export/selection.js';
+import type { Selection, ExportPage } from '../operations/export/selection.js';
 import { Progress } from './progress.js';
 import { withShop } from './shop.js';
 
@@ -30,12 +30,12 @@ export function exportRecords(kind: ExportKind, options: ExportOptions): Promise
 }
 
 /** Waits for each write, so a slow reader holds the export back instead of filling its memory. */
-async function write<T>(stretches: AsyncIterable<Stretch<T>>, table: CsvTable<T>, { format, bom }: ExportOptions) {
+async function write<T>(pages: AsyncIterable<ExportPage<T>>, table: CsvTable<T>, { format, bom }: ExportOptions) {
   const print = (text: string) => new Promise((resolve) => process.stdout.write(text, resolve));
   const progress = new Progress();
   try {
     if (format === 'csv') await print(`${bom ? '\uFEFF' : ''}${table.columns.join(',')}\n`);
-    for await (const { items, done, total } of stretches) {
+    for await (const { items, done, total } of pages) {
       const text = format === 'csv' ? toCsv(table, items) : items.map((item) => `${JSON.stringify(item)}\n`).join('');
       const closed = await print(text);
       if (closed) return;

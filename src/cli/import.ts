@@ -3,7 +3,7 @@ import { type ClassicOptions, importClassic } from '../operations/import/classic
 import type { Destination } from '../operations/import/destination.js';
 import { importFile } from '../operations/import/file.js';
 import { type Kind, type KindName, type KindOptions, kinds } from '../operations/import/kinds.js';
-import { type OnProgress, Report } from '../operations/import/report.js';
+import { type OnProgress, ImportReport } from '../operations/import/report.js';
 import type { SheetOptions } from '../operations/import/sheet.js';
 import { counted } from './format.js';
 import { Progress } from './progress.js';
@@ -33,7 +33,7 @@ async function runImport(
   unit: string,
   work: (destination: Destination, onProgress: OnProgress) => Promise<void>,
 ): Promise<void> {
-  const report = new Report();
+  const report = new ImportReport();
   const progress = new Progress();
   try {
     await withShop(options, async (shop) => {
@@ -55,7 +55,10 @@ async function runImport(
   if (report.problemCount > 0) process.exitCode = 1;
 }
 
-function print({ started, rows, imported, alreadyThere, problems, problemCount, notes }: Report, unit: string): void {
+function print(
+  { started, rows, imported, alreadyThere, problems, problemCount, notes }: ImportReport,
+  unit: string,
+): void {
   for (const note of notes) console.error(note);
   for (const { line, key, message } of problems) {
     console.error(line ? `line ${line}: ${message}` : key ? `${JSON.stringify(key)}: ${message}` : message);

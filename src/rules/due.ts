@@ -39,7 +39,7 @@ export function entriesOf(kind: string, id: string, atMs: number, scopes: readon
   return [WHOLE_SHOP + tail, ...scopes.map((scope) => scope + tail)];
 }
 
-export function parseEntry(entry: string): { scope: Scope; atMs: number; kind: string; id: string } {
+export function parseDeadline(entry: string): { scope: Scope; atMs: number; kind: string; id: string } {
   const [scope = '', time, first = '', ...rest] = entry.split('\t');
   const [kind, id] = rest.length === 0 ? [HOLD, first] : [first, rest.join('\t')];
   return { scope, atMs: Number(time), kind, id };
@@ -52,7 +52,7 @@ function taskOf(kind: string): Task {
 }
 
 export function peekEntry(draft: Draft, entry: string): void {
-  const { kind, id } = parseEntry(entry);
+  const { kind, id } = parseDeadline(entry);
   taskOf(kind).peek(draft, id);
 }
 
@@ -69,7 +69,7 @@ export function asUpkeep<T>(draft: Draft, work: () => T): T {
 
 /** Says whether some of the task is left. */
 export function runEntry(draft: Draft, entry: string): boolean {
-  const { atMs, kind, id } = parseEntry(entry);
+  const { atMs, kind, id } = parseDeadline(entry);
   const unfinished = asUpkeep(draft, () => taskOf(kind).run(draft, id)) === true;
   if (!unfinished && atMs === AT_ONCE) deadlines(draft).remove(entry);
   return unfinished;
@@ -130,7 +130,7 @@ export function partOfTask(draft: Draft): () => boolean {
   return () => things++ < TASK_PART.things && draft.changeCount - from < TASK_PART.changes;
 }
 
-const isDue = ({ nowMs }: Draft, entry: string) => parseEntry(entry).atMs <= nowMs;
+const isDue = ({ nowMs }: Draft, entry: string) => parseDeadline(entry).atMs <= nowMs;
 
 const earliest = perDraft((draft) => {
   deadlines(draft).peekStored(WHOLE_SHOP, 1);
@@ -184,7 +184,7 @@ export function runNextDue(draft: Draft, scope: Scope): boolean {
   draft.awaitPeeked();
 
   if (runEntry(draft, entry) || deadlines(draft).isRemoved(entry)) return true;
-  const { kind, id } = parseEntry(entry);
+  const { kind, id } = parseDeadline(entry);
   throw new Error(`The index of deadlines names the ${kind} ${JSON.stringify(id)}, which is not due`);
 }
 

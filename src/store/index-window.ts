@@ -21,7 +21,7 @@ export interface Changes {
 }
 
 /** The front of one group of a sorted index, as Redis has it when the draft begins. It is loaded in growing steps. */
-export class Window {
+export class IndexWindow {
   members: string[] = [];
   /** The last member that Redis returned. */
   loadedTo: string | undefined;
@@ -53,9 +53,9 @@ export class Window {
   }
 
   /** This window for the draft that follows, which then need not load what this one knows. */
-  next(changes: Changes): Window | undefined {
+  next(changes: Changes): IndexWindow | undefined {
     if (this.fault || this.members.length - this.start + changes.added.length > MAX_INHERITED) return undefined;
-    const next = Object.assign(new Window(this.group), { loadedTo: this.loadedTo, complete: this.complete });
+    const next = Object.assign(new IndexWindow(this.group), { loadedTo: this.loadedTo, complete: this.complete });
     next.members = this.withChanges(this.members, undefined, changes);
     next.ask(2 * this.start);
     return next;

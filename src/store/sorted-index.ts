@@ -1,5 +1,5 @@
 import type { Redis } from 'ioredis';
-import { byBytes, type Changes, lexRange, Window } from './index-window.js';
+import { byBytes, type Changes, lexRange, IndexWindow } from './index-window.js';
 import { catchWrongType, NOT_LOADED, type Overlay, type Workspace, type Write, writeToKey } from './workspace.js';
 
 export { lexRange };
@@ -23,8 +23,8 @@ function positionIn(members: readonly string[], member: string): number {
 
 /** A sorted set ordered by member. Each member starts with the name of its group and a tab. */
 export class SortedIndex implements Overlay {
-  private readonly windows = new Map<string, Window>();
-  private readonly requested = new Set<Window>();
+  private readonly windows = new Map<string, IndexWindow>();
+  private readonly requested = new Set<IndexWindow>();
   private readonly added = new Set<string>();
   private readonly removed = new Set<string>();
   /** What was added, by group and in order. Most indexes are only written, so it is kept from its first use. */
@@ -122,7 +122,7 @@ export class SortedIndex implements Overlay {
   }
 
   undo(what: unknown, before: number): void {
-    if (what instanceof Window) return void (what.start = before);
+    if (what instanceof IndexWindow) return void (what.start = before);
     const member = what as string;
     this.setAdded(member, (before & WAS.added) > 0);
     this.removed[before & WAS.removed ? 'add' : 'delete'](member);
@@ -160,7 +160,7 @@ export class SortedIndex implements Overlay {
   }
 
   /** The window, with its start moved past what the draft has removed. */
-  private window(group: string, after?: string): Window {
+  private window(group: string, after?: string): IndexWindow {
     const window = this.windows.get(after ?? group) ?? this.open(group, after);
     const { start, members } = window;
     while (window.start < members.length && this.removed.has(members[window.start]!)) window.start++;
@@ -168,22 +168,22 @@ export class SortedIndex implements Overlay {
     return window;
   }
 
-  private open(group: string, after: string | undefined): Window {
+  private open(group: string, after: string | undefined): IndexWindow {
     const before = after === undefined ? this.previous?.windows.get(group) : undefined;
-    const window = before?.next(this.previous!.changesTo(group)) ?? new Window(group, after);
+    const window = before?.next(this.previous!.changesTo(group)) ?? new IndexWindow(group, after);
     this.windows.set(after ?? group, window);
     // This draft and the next will probably each use as many as the last did, and a first load costs no trip of its own.
     if (before && window.members.length < 3 * before.start) this.request(window);
     return window;
   }
 
-  private request(window: Window): void {
+  private request(window: IndexWindow): void {
     if (window.complete) return;
     this.requested.add(window);
     this.workspace.loading = true;
   }
 
-  private requireLoaded({ fault, complete }: Window, hasEnough: boolean): void {
+  private requireLoaded({ fault, complete }: IndexWindow, hasEnough: boolean): void {
     if (fault) throw fault;
     if (!hasEnough && !complete) throw NOT_LOADED;
   }

@@ -1,6 +1,6 @@
 import { Redis } from 'ioredis';
 import { importClassic } from '../../src/operations/import/classic.js';
-import { Report } from '../../src/operations/import/report.js';
+import { ImportReport } from '../../src/operations/import/report.js';
 import { startThrowawayRedis } from '../../src/local/redis-server.js';
 import { pruneAll } from './prune-all.js';
 import { useShop } from './stockade.js';
@@ -117,6 +117,6 @@ test('says so when the source holds no market', async () => {
 
 test('refuses a source that is still trading', async () => {
   const tradeAtEachStep = () => void source.hincrby('users:17', 'funds', 1);
-  const importing = importClassic(server.url, {}, { report: new Report() }, tradeAtEachStep);
+  const importing = importClassic(server.url, {}, { report: new ImportReport() }, tradeAtEachStep);
   await expect(importing).rejects.toThrow(/changed while it was read/);
 });

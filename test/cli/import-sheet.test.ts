@@ -2,7 +2,7 @@ import { mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { kinds } from '../../src/operations/import/kinds.js';
-import { Mistake, Report } from '../../src/operations/import/report.js';
+import { InputError, ImportReport } from '../../src/operations/import/report.js';
 import { Sheet } from '../../src/operations/import/sheet.js';
 
 const folder = mkdtempSync(join(tmpdir(), 'stockade-sheet-'));
@@ -13,13 +13,13 @@ async function read(kind, content, given = {}) {
   const path = join(folder, 'sheet.csv');
   writeFileSync(path, content);
   const options = { encoding: 'utf-8', header: true, sale: 'gift', ...given };
-  const report = new Report();
+  const report = new ImportReport();
   const rows = [];
   try {
     const sheet = await Sheet.open(path, kinds[kind]({}, options).columns, options, report);
     for await (const some of sheet.rows(report)) rows.push(...some.map((row) => Object.values(row).slice(1)));
   } catch (error) {
-    if (!(error instanceof Mistake)) throw error;
+    if (!(error instanceof InputError)) throw error;
     report.problem(error.line, error.message);
   }
   return { rows, problems: report.problems.map(({ line, message }) => `${line} ${message}`).join('\n') };

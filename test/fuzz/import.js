@@ -3,7 +3,7 @@ import { mkdtempSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { kinds } from '../../dist/operations/import/kinds.js';
-import { Mistake, Report } from '../../dist/operations/import/report.js';
+import { InputError, ImportReport } from '../../dist/operations/import/report.js';
 import { Sheet } from '../../dist/operations/import/sheet.js';
 import { seeded } from '../support/random.js';
 import { mutateText } from './mutate.js';
@@ -27,12 +27,12 @@ const path = join(folder, 'sheet.csv');
 async function read(kind, content, given) {
   writeFileSync(path, content);
   const options = { encoding: 'utf-8', header: true, ...given };
-  const report = new Report();
+  const report = new ImportReport();
   try {
     const sheet = await Sheet.open(path, kinds[kind]({}, options).columns, options, report);
     for await (const rows of sheet.rows(report)) report.rows += rows.length;
   } catch (error) {
-    if (!(error instanceof Mistake)) throw error;
+    if (!(error instanceof InputError)) throw error;
     report.problem(error.line, error.message);
   }
   return report;
@@ -59,7 +59,7 @@ function fuzzCells(counts) {
         assert(typeof value === 'string' ? value.length <= 512 : Number.isSafeInteger(value) && value >= 0, cell);
         counts.read++;
       } catch (error) {
-        if (!(error instanceof Mistake)) throw error;
+        if (!(error instanceof InputError)) throw error;
         counts.refused++;
       }
     }

@@ -1,6 +1,6 @@
 import { knownId } from '../import/cells.js';
 import { HEADINGS } from '../import/headings.js';
-import { Mistake, Report } from '../import/report.js';
+import { InputError, ImportReport } from '../import/report.js';
 import { Sheet, type SheetOptions } from '../import/sheet.js';
 
 const COLUMNS = { userId: { read: knownId, headings: HEADINGS.user } };
@@ -8,13 +8,13 @@ const PROBLEMS_SHOWN = 20;
 
 /** The user ids in a CSV file. Erasure cannot be undone, so one doubtful row refuses the whole file. */
 export async function readUserFile(path: string, options: SheetOptions): Promise<string[]> {
-  const report = new Report();
+  const report = new ImportReport();
   const userIds: string[] = [];
   try {
     const sheet = await Sheet.open<{ userId: string }>(path, COLUMNS, options, report);
     for await (const rows of sheet.rows(report)) for (const { userId } of rows) userIds.push(userId);
   } catch (error) {
-    if (!(error instanceof Mistake)) throw error;
+    if (!(error instanceof InputError)) throw error;
     report.problem(error.line, error.message);
   }
   if (report.problemCount === 0) return userIds;

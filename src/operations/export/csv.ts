@@ -1,7 +1,7 @@
 import { stringify } from 'csv-stringify/sync';
 import type { ShopEvent } from '../../contract/events.js';
 import type { OrderView } from '../../contract/subjects/orders.js';
-import { asText } from '../formulas.js';
+import { escapeFormulas } from '../formulas.js';
 import type { Holding } from './holdings.js';
 
 /** How a kind of thing is laid out as a row. */
@@ -16,7 +16,7 @@ export function toCsv<T>(table: CsvTable<T>, items: T[]): string {
     {
       columns: table.columns,
       quoted_match: ';',
-      cast: { string: asText, boolean: String, object: (value) => asText(JSON.stringify(value)) },
+      cast: { string: escapeFormulas, boolean: String, object: (value) => escapeFormulas(JSON.stringify(value)) },
     },
   );
 }

@@ -4,7 +4,7 @@ import { limits } from '../../contract/limits.js';
 import { readEvents } from '../../rules/events.js';
 import { numberOf } from '../../store/cursors.js';
 import { lastEventOf } from '../../store/head.js';
-import { hasSale, inPeriod, type Selection, type Stretch } from './selection.js';
+import { hasSale, inPeriod, type Selection, type ExportPage } from './selection.js';
 
 function concerns(event: ShopEvent, sale: string): boolean {
   if ('order' in event) return hasSale(event.order, sale);
@@ -16,7 +16,7 @@ export async function* scanEvents(
   reader: Reader,
   selection: Selection,
   onPruned: (lastPruned: number) => void,
-): AsyncGenerator<Stretch<ShopEvent>> {
+): AsyncGenerator<ExportPage<ShopEvent>> {
   const { sale } = selection;
   const total = lastEventOf(await reader.read((redis, keys) => redis.get(keys.head)));
   const wanted = (event: ShopEvent) =>

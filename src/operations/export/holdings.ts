@@ -1,7 +1,7 @@
 import type { Reader } from '../../client/reader.js';
 import { holdings } from '../../rules/assets/tables.js';
 import { scanFields } from './scan.js';
-import type { Selection, Stretch } from './selection.js';
+import type { Selection, ExportPage } from './selection.js';
 
 export interface Holding {
   userId: string;
@@ -10,7 +10,7 @@ export interface Holding {
 }
 
 /** What each user can spend of each asset, as it is when the scan reaches them. */
-export async function* scanHoldings(reader: Reader, { asset }: Selection): AsyncGenerator<Stretch<Holding>> {
+export async function* scanHoldings(reader: Reader, { asset }: Selection): AsyncGenerator<ExportPage<Holding>> {
   for await (const { items, ...progress } of scanFields(reader, holdings)) {
     const found = items.map(([field, amount]) => {
       const [userId = '', assetId = ''] = field.split('\t');

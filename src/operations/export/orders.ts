@@ -4,10 +4,10 @@ import { orderIn } from '../../rules/orders/tables.js';
 import { viewOrder } from '../../rules/orders/views.js';
 import { records } from '../../store/records.js';
 import { scanFields } from './scan.js';
-import { hasSale, inPeriod, type Selection, type Stretch } from './selection.js';
+import { hasSale, inPeriod, type Selection, type ExportPage } from './selection.js';
 
 /** Each order once, as it is when the scan reaches it. They come from their records, which outlive their events. */
-export async function* scanOrders(reader: Reader, selection: Selection): AsyncGenerator<Stretch<OrderView>> {
+export async function* scanOrders(reader: Reader, selection: Selection): AsyncGenerator<ExportPage<OrderView>> {
   const { sale, state } = selection;
   const wanted = (order: OrderView) =>
     inPeriod(order.createdAt, selection) && (!state || order.state === state) && (!sale || hasSale(order, sale));

@@ -3,7 +3,7 @@ import type { Reader } from '../../client/reader.js';
 import type { Keys } from '../../contract/names.js';
 import type { Stored } from '../../store/declare.js';
 import { FIRST_COUNT, nextCount, pairsIn } from '../../store/walk.js';
-import type { Stretch } from './selection.js';
+import type { ExportPage } from './selection.js';
 
 const MOST_PER_STEP = 1_000;
 const REMEMBERED = 100_000;
@@ -39,7 +39,7 @@ function onOneConnection(reader: Reader) {
 export async function* scanFields(
   reader: Reader,
   table: Stored,
-): AsyncGenerator<Stretch<[field: string, value: string]>> {
+): AsyncGenerator<ExportPage<[field: string, value: string]>> {
   const total = await reader.read((redis, keys) => redis.hlen(table.key(keys)));
   const read = onOneConnection(reader);
   const recent = new RecentFields();

@@ -14,7 +14,7 @@ export interface Selection {
 }
 
 /** One step of an export: what it found, and how far it is through all that it must look at. */
-export interface Stretch<T> {
+export interface ExportPage<T> {
   items: T[];
   done: number;
   total?: number;

@@ -1,6 +1,6 @@
 import * as value from '../../contract/values.js';
 import { type CellReader, checked, text } from './cells.js';
-import { Mistake, quoted } from './report.js';
+import { InputError, quoted } from './report.js';
 
 export interface AmountOptions {
   /** Amounts are in major units, of which the minor unit is this decimal place. */
@@ -41,7 +41,7 @@ export function amountReader({ decimals, decimalMark }: AmountOptions): CellRead
   let firstCurrency: string | undefined;
 
   function minorDigits(cell: string): string {
-    const wrong = (fix: string) => new Mistake(`is ${quoted(cell)}: ${fix}`);
+    const wrong = (fix: string) => new InputError(`is ${quoted(cell)}: ${fix}`);
     const { number, currency } = withoutCurrency(cell.length > LONGEST ? '' : cell);
     const [reading, other] = (decimalMark ? [decimalMark] : ['.', ',']).flatMap((mark) => readWith(mark, number) ?? []);
     if (!reading) {
@@ -71,7 +71,7 @@ export function amountReader({ decimals, decimalMark }: AmountOptions): CellRead
 export function unitReader({ decimals, decimalMark }: AmountOptions): CellReader<number> {
   const [units, money] = [amountReader({ decimals: decimals ?? 0, decimalMark }), amountReader({})];
   return (cell) => {
-    if (cell === '') throw new Mistake('is empty: write 0 if there is none');
+    if (cell === '') throw new InputError('is empty: write 0 if there is none');
     return (decimals === undefined && /[\p{L}\p{Sc}]/u.test(cell) ? money : units)(cell);
   };
 }

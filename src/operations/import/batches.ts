@@ -1,4 +1,4 @@
-import type { OnProgress, Report } from './report.js';
+import type { OnProgress, ImportReport } from './report.js';
 
 /** Enough that the worker always has a batch waiting, and few enough that live orders wait behind little. */
 const IN_FLIGHT = 8;
@@ -8,7 +8,7 @@ export async function sendInBatches<Row>(
   chunks: AsyncIterable<Row[]> | Row[][],
   size: number,
   send: (batch: Row[]) => Promise<void>,
-  report: Report,
+  report: ImportReport,
   onProgress: OnProgress,
   inOrder = false,
 ): Promise<void> {

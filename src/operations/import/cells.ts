@@ -1,10 +1,10 @@
 import type { z } from 'zod';
 import { untypable } from '../../contract/typable.js';
 import * as value from '../../contract/values.js';
-import { fromText } from '../formulas.js';
-import { Mistake } from './report.js';
+import { unescapeFormulas } from '../formulas.js';
+import { InputError } from './report.js';
 
-/** Turns a cell into a value, or throws a `Mistake` that says what is wrong with it. */
+/** Turns a cell into a value, or throws an `InputError` that says what is wrong with it. */
 export type CellReader<T> = (cell: string) => T;
 
 /** Bytes that did not decode, or UTF-8 that was read as a one-byte encoding. */
@@ -31,19 +31,19 @@ const MANGLED = anyOf(
 export function checked<T>(schema: z.ZodType<T>, input: unknown): T {
   const parsed = schema.safeParse(input);
   if (parsed.success) return parsed.data;
-  throw new Mistake(value.explain(parsed.error).replace(/, or an integer.*/, ''));
+  throw new InputError(value.explain(parsed.error).replace(/, or an integer.*/, ''));
 }
 
 export function text(cell: string): string {
-  if (GARBLED.test(cell)) throw new Mistake(`has garbled characters: ${ENCODING_HINT}`);
+  if (GARBLED.test(cell)) throw new InputError(`has garbled characters: ${ENCODING_HINT}`);
   return AS_TEXT.exec(cell)?.[1] ?? cell;
 }
 
 function identifier(schema: z.ZodType<string>): CellReader<string> {
   return (cell) => {
-    if (cell === '') throw new Mistake('is empty');
+    if (cell === '') throw new InputError('is empty');
     if (MANGLED.test(cell)) {
-      throw new Mistake(`looks changed by a spreadsheet, as 1E+15, 42.0, 3-Mar and #N/A do: ${TEXT_HINT}`);
+      throw new InputError(`looks changed by a spreadsheet, as 1E+15, 42.0, 3-Mar and #N/A do: ${TEXT_HINT}`);
     }
     return checked(schema, text(cell));
   };
@@ -55,7 +55,7 @@ function visible(read: CellReader<string>): CellReader<string> {
     const id = read(cell);
     const problem = untypable(id);
     if (problem && !AS_TEXT.test(cell))
-      throw new Mistake(`${problem}; type it again, or write ="..." around it if it is right`);
+      throw new InputError(`${problem}; type it again, or write ="..." around it if it is right`);
     return id;
   };
 }
@@ -64,7 +64,7 @@ function visible(read: CellReader<string>): CellReader<string> {
 export const knownId = identifier(value.id);
 /** The same, or as an export wrote it. */
 export const exportedId: CellReader<string> = (cell) => {
-  const plain = fromText(cell);
+  const plain = unescapeFormulas(cell);
   return plain === cell ? knownId(cell) : checked(value.id, plain);
 };
 export const id = visible(knownId);
@@ -74,6 +74,6 @@ export const name: CellReader<string> = (cell) => checked(value.name, text(cell)
 export const code: CellReader<string> = (cell) => {
   const code = knownId(cell);
   const problem = untypable(code);
-  if (problem) throw new Mistake(problem);
+  if (problem) throw new InputError(problem);
   return code;
 };

@@ -3,7 +3,7 @@ import * as value from '../../contract/values.js';
 import { pair } from '../../store/codecs.js';
 import { type ClassicSource, INVENTORY, USERS } from './classic-source.js';
 import type { ItemRow } from './items.js';
-import { quoted, type Report } from './report.js';
+import { quoted, type ImportReport } from './report.js';
 import type { UserRow } from './users.js';
 
 function textProblem(what: string, schema: z.ZodType, text: string): string | undefined {
@@ -19,7 +19,7 @@ function amountProblem(what: string, stored: string): string | undefined {
 }
 
 /** The users that can be taken over as they are. The others go to the report. */
-export function planUsers({ users, wrongTypes }: ClassicSource, report: Report): (UserRow & { at: string })[] {
+export function planUsers({ users, wrongTypes }: ClassicSource, report: ImportReport): (UserRow & { at: string })[] {
   for (const [key, problem] of wrongTypes) report.problem(key, problem);
   const otherFields = new Set<string>();
   const rows = [...users].flatMap(([at, { name = '', funds, ...others }]) => {
@@ -54,7 +54,7 @@ function splitMember(member: string, { users, wrongTypes }: ClassicSource): Item
 }
 
 /** The items and listings of the given users that can be taken over as they are. The others go to the report. */
-export function planItems(source: ClassicSource, userIds: Set<string>, report: Report) {
+export function planItems(source: ClassicSource, userIds: Set<string>, report: ImportReport) {
   const found = new Map<string, ItemRow & { at: string; price?: number; problem?: string | undefined }>();
   function add(at: string, { userId, itemId }: ItemRow, score?: string): void {
     const earlier = found.get(pair(userId, itemId));

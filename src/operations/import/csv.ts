@@ -1,7 +1,7 @@
 import { createReadStream } from 'node:fs';
 import { finished } from 'node:stream/promises';
 import { type CsvError, parse } from 'csv-parse';
-import { Mistake } from './report.js';
+import { InputError } from './report.js';
 
 export interface CsvRow {
   /** Where the row begins, counted from 1. */
@@ -92,7 +92,7 @@ class RowParser {
     this.passEmptyLines();
     yield this.rows.splice(0);
     if (this.tooLong || this.unfinished > ROW_LENGTH) {
-      throw new Mistake('the row is over 64 KiB, or a quotation mark is never closed', this.line);
+      throw new InputError('the row is over 64 KiB, or a quotation mark is never closed', this.line);
     }
     if (!error) return;
     // The parser's own message would quote the cell.
@@ -100,7 +100,7 @@ class RowParser {
       (error as CsvError).code === 'CSV_QUOTE_NOT_CLOSED'
         ? 'a quotation mark is never closed'
         : 'text follows a closing quotation mark: quote the whole cell, and double each quotation mark inside it';
-    throw new Mistake(cause, this.line);
+    throw new InputError(cause, this.line);
   }
 }
 

@@ -5,13 +5,13 @@ import { reasons } from '../../contract/commands.js';
 import { limits } from '../../contract/limits.js';
 import type { Accepted, Outcome } from '../../contract/results.js';
 import { funds } from '../../rules/users/wallets.js';
-import type { Report } from './report.js';
+import type { ImportReport } from './report.js';
 
 /** The shop that is imported into, and where to say how it went. */
 export interface Destination {
   client: ShopClient;
   reader: Reader;
-  report: Report;
+  report: ImportReport;
 }
 
 /** Rows that each take a command. So many of the largest rows still fit in a job. */

@@ -1,7 +1,7 @@
 import { sendInBatches } from './batches.js';
 import { FirstLines } from './first-lines.js';
 import type { Kind } from './kinds.js';
-import { Mistake, type OnProgress, type Report } from './report.js';
+import { InputError, type OnProgress, type ImportReport } from './report.js';
 import { Sheet, type SheetOptions } from './sheet.js';
 
 /** Checks a whole file and, only if it has no mistake, reads it again to import it. */
@@ -9,7 +9,7 @@ export async function importFile<Row>(
   path: string,
   kind: Kind<Row>,
   options: SheetOptions & { dryRun?: boolean | undefined },
-  report: Report,
+  report: ImportReport,
   onProgress: OnProgress,
 ): Promise<void> {
   try {
@@ -27,12 +27,17 @@ export async function importFile<Row>(
       kind.isOrdered,
     );
   } catch (error) {
-    if (!(error instanceof Mistake)) throw error;
+    if (!(error instanceof InputError)) throw error;
     report.problem(error.line, error.message);
   }
 }
 
-async function check<Row>(sheet: Sheet<Row>, kind: Kind<Row>, report: Report, onProgress: OnProgress): Promise<void> {
+async function check<Row>(
+  sheet: Sheet<Row>,
+  kind: Kind<Row>,
+  report: ImportReport,
+  onProgress: OnProgress,
+): Promise<void> {
   const firstLines = new FirstLines();
   for await (const rows of sheet.rows(report)) {
     for (const row of rows) {

@@ -11,7 +11,7 @@ import { HEADINGS } from './headings.js';
 import { depositHoldings, type HoldingRow } from './holdings.js';
 import { grantItems, type ItemRow } from './items.js';
 import { codeList, type Entry, type List, ListAdder, seatList, voucherList } from './lists.js';
-import { Mistake, quoted } from './report.js';
+import { InputError, quoted } from './report.js';
 import { createUsers, type UserRow } from './users.js';
 
 export interface KindOptions extends AmountOptions {
@@ -39,7 +39,7 @@ export interface Kind<Row> {
 
 function nameByPosition(cell: string): string {
   if (!isAmount(cell)) return cells.name(cell);
-  throw new Mistake(`is ${quoted(cell)}, which is ambiguous, as it may be funds: add a header such as userId,funds`);
+  throw new InputError(`is ${quoted(cell)}, which is ambiguous, as it may be funds: add a header such as userId,funds`);
 }
 
 function users(destination: Destination, options: KindOptions): Kind<UserRow> {
@@ -70,7 +70,7 @@ function unlessGiven(flag: keyof typeof HEADINGS, given: string | undefined, rea
   return {
     read(cell) {
       if (given === undefined) return read(cell);
-      if (cell !== '' && read(cell) !== given) throw new Mistake(`differs from --${flag}`);
+      if (cell !== '' && read(cell) !== given) throw new InputError(`differs from --${flag}`);
       return given;
     },
     headings: HEADINGS[flag],

@@ -2,7 +2,7 @@ import { ENCODING_HINT } from './cells.js';
 import { type Columns, holdsSecrets, matchHeadings } from './columns.js';
 import { type CsvRow, openingLines, readRows } from './csv.js';
 import { blendsIn, listHeadings, plain, standsOut } from './headings.js';
-import { Mistake, quoted } from './report.js';
+import { InputError, quoted } from './report.js';
 
 /** Where a file keeps its table. */
 export interface Layout {
@@ -36,19 +36,19 @@ const filled = ({ cells }: CsvRow) => cells.flatMap((cell, i) => (cell ? [i] : [
 /** The first rows under each delimiter. The text may stop in mid-row, so only a mistake that leaves no row counts. */
 async function openingRows(opening: string): Promise<OpeningRow[]> {
   if (WORKBOOK.some((start) => opening.startsWith(start))) {
-    throw new Mistake('the file is a workbook or an archive: save the sheet as CSV UTF-8', 1);
+    throw new InputError('the file is a workbook or an archive: save the sheet as CSV UTF-8', 1);
   }
   const lines = openingLines(opening.replace(SEPARATOR_LINE, ''), OPENING_LINES);
-  if (lines[0]?.includes('\0')) throw new Mistake(`the file is not text in this encoding: ${ENCODING_HINT}`, 1);
+  if (lines[0]?.includes('\0')) throw new InputError(`the file is not text in this encoding: ${ENCODING_HINT}`, 1);
 
   const found: OpeningRow[] = [];
-  let mistake: Mistake | undefined;
+  let mistake: InputError | undefined;
   for (const delimiter of DELIMITERS) {
     const rows: CsvRow[] = [];
     try {
       for await (const some of readRows([lines.join('')], [delimiter])) rows.push(...some);
     } catch (error) {
-      if (!(error instanceof Mistake)) throw error;
+      if (!(error instanceof InputError)) throw error;
       mistake ??= error;
     }
     rows.slice(0, TITLE_ROWS).forEach((row, i) => {
@@ -57,7 +57,8 @@ async function openingRows(opening: string): Promise<OpeningRow[]> {
       found.push({ ...row, delimiters, above: rows.slice(0, i), below: rows.slice(i + 1, i + TITLE_ROWS) });
     });
   }
-  if (found.length === 0) throw mistake ?? new Mistake(`the file is empty, or its first ${OPENING_LINES} lines are`, 1);
+  if (found.length === 0)
+    throw mistake ?? new InputError(`the file is empty, or its first ${OPENING_LINES} lines are`, 1);
   return found.sort((a, b) => a.line - b.line);
 }
 
@@ -73,14 +74,14 @@ export async function findHeader(opening: string, columns: Columns): Promise<Lay
   const positions: Layout['positions'] = {};
   for (const [name, [position = -1, another]] of found) {
     if (another !== undefined) {
-      throw new Mistake(`more than one column could be ${name}: rename one, or give --column ${name}=HEADING`, line);
+      throw new InputError(`more than one column could be ${name}: rename one, or give --column ${name}=HEADING`, line);
     }
     positions[name] = position;
   }
   // A lone word such as "Coupons" may be a title, and the header below it.
   const [next, ...rest] = below;
   const named = Object.entries(columns).some(([name, { given }]) => plain(given ?? name) === plain(cells[0]!));
-  if (widthOf(best) === 1 && !named && next && standsOut(next, rest)) throw new Mistake(SECOND_HEADER, next.line);
+  if (widthOf(best) === 1 && !named && next && standsOut(next, rest)) throw new InputError(SECOND_HEADER, next.line);
   return { delimiters, firstLine: line, header: cells, positions, width: widthOf(best), above, below };
 }
 
@@ -91,7 +92,7 @@ function likeliestHeader(rows: OpeningRow[]): OpeningRow {
 }
 
 /** Advises --no-header only for a row that is plainly data, since it would import a heading. */
-function noHeader(row: OpeningRow, lacking: string[], columns: Columns): Mistake {
+function noHeader(row: OpeningRow, lacking: string[], columns: Columns): InputError {
   const wanted = lacking.map((name) => (columns[name]!.given ? quoted(columns[name]!.given) : name)).join(' and ');
   const mapping = lacking.map((name) => `--column ${name}=HEADING`).join(' ');
   const secret = holdsSecrets(columns);
@@ -100,7 +101,7 @@ function noHeader(row: OpeningRow, lacking: string[], columns: Columns): Mistake
   if (row.above.length === 0 && blendsIn(row, row.below)) advice += ' or give --no-header';
   else if (isHeader || !secret)
     advice = `the headings are ${listHeadings(row.cells, filled(row), secret)}; give ${mapping}`;
-  return new Mistake(`no heading is ${wanted}: ${advice}`, row.line);
+  return new InputError(`no heading is ${wanted}: ${advice}`, row.line);
 }
 
 /** Without a header, the columns come in their documented order, and the first row says how many there are. */
@@ -110,15 +111,15 @@ export async function assumeColumns(opening: string, columns: Columns): Promise<
   const first = readings[0]!;
   const { delimiters, line, cells, below } = first;
   if (matchHeadings(cells, columns).lacking.length === 0) {
-    throw new Mistake('this looks like a header: leave out --no-header', line);
+    throw new InputError('this looks like a header: leave out --no-header', line);
   }
   if (standsOut(first, below)) {
     const fix =
       'leave out --no-header and name its columns with --column, or write ="..." around a value that is right';
-    throw new Mistake(`this looks like a header or a title: ${fix}`, line);
+    throw new InputError(`this looks like a header or a title: ${fix}`, line);
   }
   if (cells.length > 1 && (readings[1]?.cells.length === cells.length || /[;\t]/.test(cells[0]!))) {
-    throw new Mistake('the separator is ambiguous: add a header, and leave out --no-header', line);
+    throw new InputError('the separator is ambiguous: add a header, and leave out --no-header', line);
   }
   const names = Object.keys(columns).filter((name, i) => i < cells.length || !columns[name]!.optional);
   const positions = Object.fromEntries(Object.keys(columns).map((name) => [name, names.indexOf(name)]));

@@ -1,14 +1,14 @@
 /** A line of a file, or a key of a Redis. */
 export type Place = number | string;
 
-export interface Problem {
+export interface ImportProblem {
   line?: number;
   key?: string;
   message: string;
 }
 
 /** Something wrong with a row, or with the file at one line. Its message never quotes a code. */
-export class Mistake extends Error {
+export class InputError extends Error {
   constructor(
     message: string,
     readonly line?: number,
@@ -24,14 +24,14 @@ export const quoted = (text: string) => JSON.stringify(text.slice(0, 300));
 const PROBLEMS_KEPT = 10_000;
 
 /** What an import found and did. */
-export class Report {
+export class ImportReport {
   /** Whether the import got past its check. If not, it changed nothing. */
   started = false;
   rows = 0;
   imported = 0;
   alreadyThere = 0;
   problemCount = 0;
-  readonly problems: Problem[] = [];
+  readonly problems: ImportProblem[] = [];
   readonly notes: string[] = [];
 
   problem(at: Place | undefined, message: string): void {

@@ -4,7 +4,7 @@ import { type Column, type Columns, holdsSecrets, isHeading, withHeadings } from
 import { type CsvRow, readRows, readText } from './csv.js';
 import { listHeadings } from './headings.js';
 import { assumeColumns, findHeader, type Layout, SECOND_HEADER } from './layout.js';
-import { Mistake, Report } from './report.js';
+import { InputError, ImportReport } from './report.js';
 
 export interface SheetOptions {
   encoding: string;
@@ -48,7 +48,7 @@ export class Sheet<Row> {
     this.mostCells = layout.width === 1 ? Infinity : Math.max(layout.header?.length ?? layout.width, usual);
   }
 
-  static async open<Row>(path: string, known: Columns<Row>, options: SheetOptions, report: Report) {
+  static async open<Row>(path: string, known: Columns<Row>, options: SheetOptions, report: ImportReport) {
     const columns = withHeadings(known, options.column ?? []);
     if (!(await stat(path)).isFile()) throw new Error(`${path} must be a regular file, because it is read twice`);
     const chunks = readText(path, options.encoding);
@@ -63,7 +63,7 @@ export class Sheet<Row> {
   }
 
   /** The good rows, a chunk at a time. The others go to the report. */
-  async *rows(report: Report): AsyncGenerator<(Row & { at: number })[]> {
+  async *rows(report: ImportReport): AsyncGenerator<(Row & { at: number })[]> {
     const { delimiters, firstLine } = this.layout;
     for await (const chunk of readRows(readText(this.path, this.encoding), delimiters, firstLine)) {
       const rows: (Row & { at: number })[] = [];
@@ -76,7 +76,7 @@ export class Sheet<Row> {
   }
 
   /** A column that is not understood while a known one is missing may be that one, misspelt. */
-  private noteExtraColumns({ ignoreExtra }: SheetOptions, secret: boolean, report: Report): void {
+  private noteExtraColumns({ ignoreExtra }: SheetOptions, secret: boolean, report: ImportReport): void {
     const { header = [], firstLine, width, below } = this.layout;
     const known = new Set(this.fields.map(({ position }) => position));
     const extra = [...header.slice(0, width).keys()].filter(
@@ -87,19 +87,19 @@ export class Sheet<Row> {
     const missing = this.fields.filter(({ position, implied }) => position < 0 && !implied).map(({ name }) => name);
     if (missing.length > 0 && !ignoreExtra) {
       const mapping = missing.map((name) => `--column ${name}=HEADING`).join(' or ');
-      throw new Mistake(`unknown columns ${listed}: give ${mapping}, or else --ignore-extra`, firstLine);
+      throw new InputError(`unknown columns ${listed}: give ${mapping}, or else --ignore-extra`, firstLine);
     }
     report.notes.push(`Ignored columns: ${listed}.`);
   }
 
   /** What is above the header is left out, so it must not be data, as when the header was sorted with the rows. */
-  private checkTitle(report: Report): void {
+  private checkTitle(report: ImportReport): void {
     const { above, firstLine } = this.layout;
     const required = this.fields.filter(({ optional }) => !optional);
     const titleLike = this.hasPhrases ? /:$/ : /\s|:$/;
     for (const row of above) {
       const wordy = required.some(({ position }) => titleLike.test(row.cells[position] ?? ''));
-      if (wordy || !this.read(row, new Report())) continue;
+      if (wordy || !this.read(row, new ImportReport())) continue;
       report.problem(
         row.line,
         `the row is above the header of line ${firstLine}: move it below, or delete it if it is a title`,
@@ -107,7 +107,7 @@ export class Sheet<Row> {
     }
   }
 
-  private checkLongNumbers(report: Report): void {
+  private checkLongNumbers(report: ImportReport): void {
     const { below } = this.layout;
     if (below.length < ROUNDED.rows) return;
     for (const { name, position } of this.fields) {
@@ -146,7 +146,7 @@ export class Sheet<Row> {
     return undefined;
   }
 
-  private read({ line, cells }: CsvRow, report: Report): (Row & { at: number }) | undefined {
+  private read({ line, cells }: CsvRow, report: ImportReport): (Row & { at: number }) | undefined {
     const misfit = this.misfit(cells);
     if (misfit) {
       report.problem(line, misfit);
@@ -159,7 +159,7 @@ export class Sheet<Row> {
       try {
         row[name] = read(position < 0 ? '' : cells[position]!);
       } catch (error) {
-        if (!(error instanceof Mistake)) throw error;
+        if (!(error instanceof InputError)) throw error;
         report.problem(line, `${name} ${error.message}`);
         good = false;
       }

@@ -12,19 +12,19 @@ import type { Line, Order } from './order.js';
 
 /* What an order accounts for. This shares no code with the rules' accounting, which it checks. */
 
-interface Part extends Pick<Order, 'state' | 'userId'> {
+interface AuditedLine extends Pick<Order, 'state' | 'userId'> {
   line: Line;
   /** Whether its units are paid for, or were refunded and not put back. */
   isGone: boolean;
 }
 
-function partsOf({ lines, state, userId, restocked, more }: Order): Part[] {
+function auditedLinesOf({ lines, state, userId, restocked, more }: Order): AuditedLine[] {
   const isGone = state === 'confirmed' || (state === 'refunded' && !restocked);
-  const parts = lines.map((line): Part => ({ line, state, userId, isGone }));
+  const audited = lines.map((line): AuditedLine => ({ line, state, userId, isGone }));
   for (const line of more?.refundedLines ?? []) {
-    parts.push({ line, state: 'refunded', userId: line.userId, isGone: !line.restock });
+    audited.push({ line, state: 'refunded', userId: line.userId, isGone: !line.restock });
   }
-  return parts;
+  return audited;
 }
 
 export const allLinesOf = ({ lines, more }: Order): readonly Line[] =>
@@ -32,7 +32,7 @@ export const allLinesOf = ({ lines, more }: Order): readonly Line[] =>
 
 /** Visits each counter that an order is part of. */
 export function eachCount(order: Order, sales: Sales, visit: (account: Account, key: string, amount: number) => void) {
-  for (const { line, state, userId, isGone } of partsOf(order)) {
+  for (const { line, state, userId, isGone } of auditedLinesOf(order)) {
     const { saleId, quantity, price } = line;
     const sale = sales.get(saleId);
     if (!sale) continue;
@@ -63,7 +63,7 @@ export function eachCount(order: Order, sales: Sales, visit: (account: Account, 
 
 export function seatsTakenBy(order: Order, sales: Sales): TakenSeat[] {
   if (!allLinesOf(order).some((line) => line.seats)) return [];
-  return partsOf(order).flatMap(({ line: { saleId, seats = [] }, state, isGone }) => {
+  return auditedLinesOf(order).flatMap(({ line: { saleId, seats = [] }, state, isGone }) => {
     const quotaId = sales.get(saleId)?.seatQuotaId;
     if (quotaId === undefined || (state !== 'held' && !isGone)) return [];
     return seats.map((seat) => ({ key: pair(quotaId, seat), state: isGone ? 'sold' : 'held', orderId: order.orderId }));

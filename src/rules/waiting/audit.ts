@@ -4,7 +4,7 @@ import type { Partition } from '../../store/audit/snapshot.js';
 import { pair } from '../../store/codecs.js';
 import { lexRange } from '../../store/sorted-index.js';
 import { scanPages } from '../../store/walk.js';
-import { deadlines, parseEntry } from '../due.js';
+import { deadlines, parseDeadline } from '../due.js';
 import type { Order } from '../orders/order.js';
 import { orderIdAt, orderIn } from '../orders/tables.js';
 import { quotaIn } from '../quotas/audit.js';
@@ -62,7 +62,7 @@ async function checkQuotaKnows({ source: { redis, keys }, findings }: Audit, quo
 }
 
 async function checkClosing({ source: { redis, keys }, findings }: Audit, entry: string) {
-  const { id: saleId } = parseEntry(entry);
+  const { id: saleId } = parseDeadline(entry);
   const [stored, score] = await readAtOnce<[string | null, string | null]>(
     redis,
     ['HGET', sales.key(keys), saleId],

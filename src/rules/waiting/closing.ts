@@ -1,5 +1,5 @@
 import type { Draft } from '../../store/draft.js';
-import { anyDue, defineTask, firstDue, Overdue, parseEntry, partOfTask, startTask, TASK_PART } from '../due.js';
+import { anyDue, defineTask, firstDue, Overdue, parseDeadline, partOfTask, startTask, TASK_PART } from '../due.js';
 import { changeOrder } from '../orders/transitions.js';
 import { peekSale, type Sale, sales } from '../sales/tables.js';
 import type { Scope } from '../scopes.js';
@@ -63,5 +63,5 @@ export function closeIfShort(draft: Draft, saleIds: readonly string[]): boolean 
 /** The same for the sales of a campaign. */
 export function closeIfShortIn(draft: Draft, campaign: Scope): boolean {
   const entry = firstDue(draft, campaign);
-  return entry !== undefined && closeIfShort(draft, [parseEntry(entry).id]);
+  return entry !== undefined && closeIfShort(draft, [parseDeadline(entry).id]);
 }
