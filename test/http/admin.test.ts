@@ -4,7 +4,7 @@ import { queueName } from '../../src/contract/names.js';
 import { startTestService } from '../../src/local/test-service.js';
 
 import { until } from '../support/shop.js';
-import { describeInChromium, launchChromium, tryCreateUser } from './chromium.js';
+import { describeInChromium, launchChromium, openExample } from './chromium.js';
 import { basic, callerOf, expectProblem } from './requests.js';
 
 const MARKUP = '<img src=x onerror=alert(1)>';
@@ -226,9 +226,9 @@ describeInChromium('in a browser', () => {
   });
 
   test('/docs lists the commands, and can send one', async () => {
-    await page.goto(`${service.url}/docs#/Commands/createUser`);
+    const execute = await openExample(page, `${service.url}/docs#/Commands/createUser`, service.apiKey);
     await shown('.opblock-summary', '/commands/place-order');
-    await tryCreateUser(page, service.apiKey);
+    await execute();
     await shown('.live-responses-table', '"accepted"');
   });
 });

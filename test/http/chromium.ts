@@ -12,12 +12,17 @@ export function launchChromium() {
   return createRequire(import.meta.url)('playwright-core').chromium.launch({ executablePath, args });
 }
 
-/** Sends the example from the operation that /docs has open. */
-export async function tryCreateUser(page, key) {
-  await page.click('.auth-wrapper .authorize');
+/**
+ * Opens an operation of /docs by its link, and gives a function that sends its example. Swagger UI scrolls to the
+ * operation on a timer, which loses a click if it fires between the press and the release. So this uses the keyboard.
+ */
+export async function openExample(page, url, key) {
+  const press = (selector) => page.locator(`${selector}:enabled`).press('Enter');
+  await page.goto(url);
+  await press('.try-out__btn');
+  await press('.auth-wrapper .authorize');
   await page.fill('.modal-ux input', key);
-  await page.click('.modal-ux .authorize');
-  await page.click('.modal-ux .btn-done');
-  await page.getByRole('button', { name: 'Try it out' }).click();
-  await page.getByRole('button', { name: 'Execute' }).click();
+  await press('.modal-ux .authorize');
+  await press('.modal-ux .btn-done');
+  return () => press('.execute');
 }

@@ -2,7 +2,7 @@ import { once } from 'node:events';
 import { createServer, request } from 'node:http';
 import { spawnService } from '../support/service.js';
 import { freshShopName, sharedRedisUrl } from '../support/shop.js';
-import { describeInChromium, launchChromium, tryCreateUser } from './chromium.js';
+import { describeInChromium, launchChromium, openExample } from './chromium.js';
 import { callerOf, expectProblem, locationOf } from './requests.js';
 
 /** Shows a service under /shop, and nothing else. */
@@ -68,8 +68,8 @@ describe.each([
       await page.getByText('create-user a/b').first().waitFor();
       expect(mishaps).toEqual([]);
 
-      await page.goto(`${root}/docs#/Commands/createUser`);
-      await tryCreateUser(page, service.apiKey);
+      const execute = await openExample(page, `${root}/docs#/Commands/createUser`, service.apiKey);
+      await execute();
       await page.locator('.live-responses-table', { hasText: 'unknown_shop' }).waitFor();
       expect(mishaps).toEqual([`${root}/v1/shops/main/commands/create-user`]);
     });
