@@ -14,6 +14,7 @@ const BARS = {
 /** The hot sale's rates as a bar chart in SVG. */
 export function chart(medians) {
   const bars = Object.entries(BARS)
+    .filter(([name]) => name in medians)
     .map(([name, [label, ours]]) => ({ label, ours, rate: medians[name].rate }))
     .sort((x, y) => y.rate - x.rate);
   const rows = bars.map(({ label, ours, rate }, i) => {

@@ -2,61 +2,26 @@ import assert from 'node:assert/strict';
 import { fileURLToPath } from 'node:url';
 import { Redis } from 'ioredis';
 import { auditShop } from '../dist/operations/audit/index.js';
-import { connect, queueName } from '../dist/client/index.js';
+import { connect } from '../dist/client/index.js';
 import { scriptPerCommand } from './baseline/script.js';
 import { BASELINE_QUEUE, key, writeSetUp } from './baseline/state.js';
 import { bullmqProducers } from './drivers/bullmq.js';
-import { httpPoster } from './drivers/http.js';
-import { MAIN } from './stage.js';
-import { times } from './commands.js';
+import { waysIn } from './drivers/ways-in.js';
+import { assertAccepted } from './load.js';
 
 const BASELINE_WORKER = fileURLToPath(new URL('baseline/worker.js', import.meta.url));
 /** The young generation that Stockade gives itself. */
 const BASELINE_FLAGS = ['--max-semi-space-size=64'];
-const COMMANDS = '/v1/shops/main/commands';
-
-/** The ways to call Stockade. Each gives `senders`, which resolve with a command's result. */
-const waysIn = {
-  async client({ stage, settings: { clients: count = 1 } }) {
-    const clients = await Promise.all(times(count, () => connect({ url: stage.url })));
-    return {
-      senders: clients.map((client) => (command) => client.send(command)),
-      close: () => Promise.all(clients.map((client) => client.close())),
-    };
-  },
-  jobs: ({ stage, settings }) => bullmqProducers(stage.url, queueName('main'), settings),
-  http({ stage, url }) {
-    const { post, close } = httpPoster(url, stage.apiKey);
-    return { senders: [({ type, ...body }) => post(`${COMMANDS}/${type}`, body)], close };
-  },
-  httpBatches({ stage, url }, batchSize = 500) {
-    const { post, close } = httpPoster(url, stage.apiKey);
-    const calls = [];
-    async function flush() {
-      const batch = calls.splice(0, batchSize);
-      if (calls.length > 0) void flush();
-      const { results } = await post(COMMANDS, { commands: batch.map(({ command }) => command) });
-      batch.forEach(({ resolve }, i) => resolve(results[i]));
-    }
-    return {
-      senders: [(command) => new Promise((resolve) => calls.push({ command, resolve }) === 1 && setImmediate(flush))],
-      close,
-    };
-  },
-};
 
 /** `stockade serve` with its default settings, once for each strategy given. */
 async function stockade(stage, settings) {
   const { strategies = ['script'], via = 'client' } = settings;
-  const services = await Promise.all(
-    strategies.map((strategy) =>
-      stage.start(MAIN, ['serve'], { settings: { PORT: '0', STOCKADE_STRATEGY: strategy } }),
-    ),
-  );
+  const services = await Promise.all(strategies.map((strategy) => stage.serve({ STOCKADE_STRATEGY: strategy })));
   const client = await connect({ url: stage.direct, timeoutMs: 120_000 });
-  const way = await waysIn[via]({ stage, settings, url: services[0].url });
+  const way = await waysIn[via]({ ...settings, redisUrl: stage.url, url: services[0].url, apiKey: stage.apiKey });
   return {
     client,
+    service: services[0],
     senders: way.senders,
     send: way.senders[0],
     stalled: () => stage.output().split('A job stalled').length - 1,
@@ -69,10 +34,7 @@ async function stockade(stage, settings) {
         const results = await Promise.all(
           wave.slice(0, other < 0 ? undefined : other).map((command) => client.send(command)),
         );
-        assert.equal(
-          results.find((result) => result.status !== 'accepted'),
-          undefined,
-        );
+        results.forEach(assertAccepted);
         from += results.length;
       }
     },

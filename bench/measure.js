@@ -6,16 +6,20 @@ import { openStage } from './stage.js';
 const folder = new URL('experiments/', import.meta.url);
 const modules = await Promise.all(readdirSync(folder).map((file) => import(new URL(file, folder))));
 const experiments = Object.assign({}, ...modules);
-const LONGEST_MS = 600_000;
 
-const { experiment = 'throughput', contender: name = 'stockade', ...settings } = JSON.parse(process.argv[2]);
+const {
+  experiment = 'throughput',
+  contender: name = 'stockade',
+  limitMinutes = 2,
+  ...settings
+} = JSON.parse(process.argv[2]);
 const stage = await openStage(settings);
 async function giveUp(why) {
   console.error(why);
   await stage.close();
   process.exit(1);
 }
-setTimeout(giveUp, LONGEST_MS, 'The measurement took too long');
+setTimeout(giveUp, limitMinutes * 60_000, 'The measurement took too long');
 for (const event of ['SIGINT', 'SIGTERM', 'uncaughtException']) process.on(event, giveUp);
 
 const contender = await contenders[name](stage, settings);

@@ -30,7 +30,7 @@ import { randomId, times } from './commands.js';
 const { between, chance, pick } = random;
 
 const tomorrow = () => new Date(Date.now() + 86_400_000).toISOString();
-const stepOf = ({ id: _, ...step }) => step;
+const stepOf = (command) => ({ ...command, id: undefined });
 const twenty = () => times(20, randomId);
 const oneUnit = (saleId, more) => cart({ lines: [{ saleId, quantity: 1 }], voucher: undefined, ...more });
 const WAITS = { wait: true, holdMs: HOLD_MS };

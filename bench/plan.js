@@ -1,128 +1,137 @@
-/** What is measured, by name. Sizes are chosen so that each run takes a few seconds. */
+/** What is measured, by name, the most important first. */
 
 const jobs = (technique) => ({ contender: 'jobPerCommand', technique });
-const product = (key, values, rest = [{}]) =>
-  values.flatMap((value) => rest.map((more) => ({ [key]: value, ...more })));
+const each = (common, variants) => variants.map((variant) => ({ ...common, ...variant }));
+const concurrencies = (...values) => values.map((concurrency) => ({ concurrency }));
 
 const many = { clients: 16 };
 const near = { ...many, delayMs: 2 };
 const far = { ...many, delayMs: 20 };
 const crowd = { clients: 200, inFlight: 200, delayMs: 2 };
 
-/** Each baseline is tried with each of these settings on the hot sale, and keeps its best. */
-export const candidates = {
-  a: [
-    ...product('concurrency', [64, 256, 1_024], product('inFlight', [1_000, 4_000])),
-    ...product('concurrency', [256, 1_024], [{ inFlight: 4_000, autoPipelining: true }]),
-  ].map((settings) => ({ ...jobs('script'), ...settings })),
-  a2ms: [
-    ...product('concurrency', [64, 128, 256, 512]),
-    ...product('concurrency', [128, 256, 1_024], [{ autoPipelining: true }]),
-  ].map((settings) => ({ ...jobs('script'), delayMs: 2, inFlight: 4_000, ...settings })),
-  aCrowd: product('concurrency', [48, 64, 96, 128], product('autoPipelining', [false, true])).map((settings) => ({
-    ...jobs('script'),
-    ...crowd,
-    ...settings,
-  })),
-  b: product('inFlight', [250, 1_000, 4_000]).map((settings) => ({ contender: 'noQueue', ...settings })),
-  watchPerJob: product('concurrency', [1, 2, 8]).map((settings) => ({
-    ...jobs('watch'),
-    inFlight: 500,
-    ...settings,
-  })),
-  lockPerJob: product('concurrency', [1, 2, 8]).map((settings) => ({
-    ...jobs('lock'),
-    inFlight: 500,
-    ...settings,
-  })),
+/**
+ * Each baseline is tried with each of these settings on the hot sale, and keeps its best. The first won a wider
+ * search on two cores, and the others are its neighbours.
+ */
+export const baselines = {
+  a: {
+    label: '(a)',
+    candidates: each({ ...jobs('script'), inFlight: 4_000 }, [
+      ...concurrencies(1_024, 256),
+      { concurrency: 1_024, autoPipelining: true },
+    ]),
+  },
+  a2ms: {
+    label: '(a) at 2 ms',
+    candidates: each({ ...jobs('script'), inFlight: 4_000, delayMs: 2 }, [
+      ...concurrencies(128, 256),
+      { concurrency: 256, autoPipelining: true },
+    ]),
+  },
+  aCrowd: { label: '(a) with 200 clients', candidates: each({ ...jobs('script'), ...crowd }, concurrencies(64, 96)) },
+  b: {
+    label: '(b)',
+    candidates: each({ contender: 'noQueue' }, [{ inFlight: 1_000 }, { inFlight: 250 }, { inFlight: 4_000 }]),
+  },
+  watchPerJob: { label: 'WATCH per job', candidates: each({ ...jobs('watch'), inFlight: 500 }, concurrencies(2, 1)) },
+  lockPerJob: { label: 'a lock per job', candidates: each({ ...jobs('lock'), inFlight: 500 }, concurrencies(2, 1)) },
 };
 
-export const trialTasks = { a: 20_000, a2ms: 12_000, aCrowd: 5_000, b: 60_000, watchPerJob: 2_000, lockPerJob: 2_000 };
+export const trial = { workload: 'hot', seconds: 1.5 };
 
-const hot = { workload: 'hot', tasks: 250_000 };
-const four = (strategy) => [strategy, strategy, strategy, strategy];
-const plain = { ...hot, via: 'jobs', inBulk: false, tasks: 50_000 };
-const steady = (network, rate) => ({ experiment: 'steady', ...network, rate });
-const ON_SALE = ['quota', 'seats', 'namedSeats', 'vouchers'];
-const once = (experiment, settings) => ({ experiment, ...settings, once: true });
-const FEATURES = { wallet: 1, holdThenConfirm: 2, codes: 1, market: 2 };
+/** `tasks` bounds a workload whose set-up grows with it. */
+const timed = (workload, tasks) => ({ workload, seconds: 2.5, tasks });
+/** A baseline gets longer, since it takes longer to fill its queue and to warm up. */
+const baseline = (best, workload = 'hot', tasks) => ({ best, workload, seconds: 3.5, tasks });
+const hot = timed('hot');
+const plain = { ...hot, via: 'jobs', inBulk: false };
+const four = (strategy) => ({ ...hot, strategies: [strategy, strategy, strategy, strategy] });
+const steady = (network, rates, seconds) => ({ experiment: 'steady', ...network, rates, seconds });
+const classic = (settings) => ({ experiment: 'classicMarket', seconds: 2, ...settings });
 
-/**
- * `best` names a baseline whose best settings apply. `once` marks a measurement that is too long to repeat.
- * A function gets the medians so far.
- */
-export const plan = {
+/** These are run three times, in turns. `best` names a baseline whose best settings apply. */
+export const headline = {
   hot,
-  a: { ...hot, best: 'a', tasks: 30_000 },
-  b: { ...hot, best: 'b', tasks: 100_000 },
-  many: { ...hot, ...many },
+  a: baseline('a'),
+  b: baseline('b'),
   near: { ...hot, ...near },
-  a2ms: { ...hot, best: 'a2ms', tasks: 20_000 },
-  nearReplicas: { ...hot, ...near, replicas: 2, tasks: 150_000 },
-  nearPlainJobs: { ...plain, delayMs: 2 },
-  nearCrowd: { ...hot, ...crowd, tasks: 15_000 },
-  aCrowd: { ...hot, best: 'aCrowd', tasks: 15_000 },
-  far: { ...hot, ...far, tasks: 120_000 },
-  near1000: steady(near, 1_000),
-  near10000: steady(near, 10_000),
-  nearReplicas10000: steady({ ...near, replicas: 2 }, 10_000),
-  far1000: steady(far, 1_000),
-  far10000: steady(far, 10_000),
-  farIdle: { experiment: 'idle', delayMs: 20, calls: 25 },
-  sweep: ({ near: { rate: peak } }) => ({
-    experiment: 'sweep',
-    ...near,
-    rates: [100, 300, 1_000, 3_000, 10_000, ...[0.4, 0.6, 0.8].map((share) => Math.round(share * peak))],
-  }),
+  a2ms: baseline('a2ms'),
+  nearMix: { ...timed('mix', 100_000), ...near },
+  market: timed('market', 50_000),
+  marketA: baseline('a', 'market', 15_000),
+};
+
+/** These are run once. A function gets the headline's figures. */
+export const others = {
+  idleShop: { experiment: 'idleShop' },
+  backlog: { experiment: 'backlog', orders: 300_000, limitMinutes: 4 },
   sellOut: { workload: 'sellOut', tasks: 500_000 },
-  ...Object.fromEntries(
-    Object.entries(FEATURES).flatMap(([workload, commands]) => [
-      [workload, { workload, tasks: 120_000 / commands }],
-      [`${workload}A`, { workload, best: 'a', tasks: 16_000 / commands }],
-    ]),
-  ),
-  ...Object.fromEntries(ON_SALE.map((workload) => [workload, { workload, tasks: 120_000 }])),
-  offers: { workload: 'offers', tasks: 50_000 },
-  transactions: { workload: 'transactions', tasks: 50_000 },
-  failingTransactions: { workload: 'failingTransactions', tasks: 50_000 },
+  many: { ...hot, ...many },
+  plainJobs: plain,
+  http: { ...hot, via: 'http', inFlight: 256 },
+  httpBatches: { ...hot, via: 'httpBatches' },
+  nearPlainJobs: { ...plain, delayMs: 2 },
+  nearCrowd: { ...hot, ...crowd, seconds: 3.5 },
+  aCrowd: baseline('aCrowd'),
+  nearReplicas: { ...hot, ...near, replicas: 2 },
+  carts: timed('carts', 60_000),
+  wallet: timed('wallet', 100_000),
+  walletA: baseline('a', 'wallet', 25_000),
+  holdThenConfirm: timed('holdThenConfirm'),
+  holdThenConfirmA: baseline('a', 'holdThenConfirm'),
+  codes: timed('codes', 120_000),
+  codesA: baseline('a', 'codes', 25_000),
+  quota: timed('quota'),
+  seats: timed('seats', 120_000),
+  namedSeats: timed('namedSeats', 120_000),
+  vouchers: timed('vouchers', 120_000),
+  offers: timed('offers', 50_000),
+  transactions: timed('transactions'),
+  failingTransactions: timed('failingTransactions'),
+
+  oneAtATime: { experiment: 'oneAtATime' },
+  oneAtATimeA: { experiment: 'oneAtATime', ...jobs('script'), concurrency: 1 },
+  farOneAtATime: { experiment: 'oneAtATime', delayMs: 20, calls: 21 },
+  steady: ({ a }) => steady({}, [Math.round(3 * a.rate)]),
+  nearSteady: steady(near, [1_000, 10_000]),
+  farSteady: steady(far, [1_000, 10_000]),
+  sweep: ({ near: { rate: peak } }) =>
+    steady(near, [100, 300, 3_000, ...[0.4, 0.6, 0.8].map((share) => Math.round(share * peak))], 2),
+
+  smallShop: {
+    experiment: 'filledShop',
+    orders: 200_000,
+    listings: 100_000,
+    sales: 10_000,
+    erase: true,
+    limitMinutes: 5,
+  },
+  largeShop: { experiment: 'filledShop', orders: 2_000_000, listings: 1_000_000, sales: 100_000, limitMinutes: 12 },
+
   watch: { ...hot, strategies: ['watch'] },
   lock: { ...hot, strategies: ['lock'] },
-  watchPerJob: { ...hot, best: 'watchPerJob', tasks: 4_000 },
-  lockPerJob: { ...hot, best: 'lockPerJob', tasks: 4_000 },
-  fourScript: { ...hot, strategies: four('script') },
-  fourWatch: { ...hot, strategies: four('watch') },
-  fourLock: { ...hot, strategies: four('lock') },
+  watchPerJob: baseline('watchPerJob'),
+  lockPerJob: baseline('lockPerJob'),
+  fourScript: four('script'),
+  fourWatch: four('watch'),
+  fourLock: four('lock'),
   fourMixed: { ...hot, strategies: ['script', 'watch', 'lock', 'script'] },
-  plainJobs: plain,
-  removedJobs: { ...plain, jobOptions: { removeOnComplete: true }, tasks: 30_000 },
-  http: { ...hot, via: 'http', tasks: 40_000, inFlight: 256 },
-  httpBatches: { ...hot, via: 'httpBatches', tasks: 150_000 },
+
   importUsers: { experiment: 'importUsers', rows: 300_000 },
   importCodes: { experiment: 'importCodes', rows: 1_000_000 },
-  idle: { experiment: 'idle' },
-  idleA: { experiment: 'idle', ...jobs('script'), concurrency: 1, autoPipelining: false },
-  steady: (medians) => ({ experiment: 'steady', rate: 3 * medians.a.rate }),
   massExpiry: { experiment: 'massExpiry', holds: 200_000 },
-  classicScript: { experiment: 'classicMarket' },
-  classicWatch: { experiment: 'classicMarket', strategies: ['watch'] },
-  classicLock: { experiment: 'classicMarket', strategies: ['lock'] },
-  classicWatchPerJob: { experiment: 'classicMarket', ...jobs('watch'), concurrency: 10 },
-  classicLockPerJob: { experiment: 'classicMarket', ...jobs('lock'), concurrency: 10 },
-  smallState: once('onState', { orders: 200_000, listings: 100_000, tasks: 160_000 }),
-  largeState: once('onState', { orders: 2_000_000, listings: 1_000_000, tasks: 160_000 }),
-  walkShop: once('walkShop', { rows: 300_000 }),
-  largeBook: once('largeBook', { small: 100_000, large: 1_000_000, tasks: 40_000 }),
-  raffle: once('raffle', { entries: 1_000_000 }),
-  cancelSale: once('cancelSale', { orders: 200_000 }),
-  shortList: once('serveNext', { ahead: 1_000 }),
-  longList: once('serveNext', { ahead: 1_000_000 }),
-  smallHistory: once('history', { orders: 100_000 }),
-  largeHistory: once('history', { orders: 1_000_000 }),
-  mirror: once('mirrorBacklog', { events: 300_000 }),
-  webhooks: once('webhookBacklog', { events: 50_000 }),
-  webhookBatches: once('webhookBacklog', { events: 300_000, batch: 100 }),
-  consoleViews: once('consoleViews', { sales: 100_000, orders: 2_000_000 }),
+  cancelSale: { experiment: 'cancelSale', orders: 200_000 },
+  raffle: { experiment: 'raffle', entries: 1_020_000, limitMinutes: 4 },
+  largeBook: { experiment: 'largeBook', small: 100_000, large: 1_000_000, tasks: 30_000, limitMinutes: 5 },
+
+  classicScript: classic(),
+  classicWatch: classic({ strategies: ['watch'] }),
+  classicLock: classic({ strategies: ['lock'] }),
+  classicWatchPerJob: classic({ ...jobs('watch'), concurrency: 10 }),
+  classicLockPerJob: classic({ ...jobs('lock'), concurrency: 10 }),
 };
 
-/** The measurement whose medians another is planned from. */
+export const plan = { ...headline, ...others };
+
+/** The measurement whose figures another is planned from. */
 export const needs = { steady: 'a', sweep: 'near' };

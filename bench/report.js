@@ -3,6 +3,7 @@ import { cpus, machine, totalmem } from 'node:os';
 import { format, resolveConfig } from 'prettier';
 import { installedServers } from '../dist/local/installed.js';
 import { figure } from './cells.js';
+import { baselines } from './plan.js';
 import { tables } from './tables.js';
 
 function describeSetting(best) {
@@ -14,7 +15,7 @@ function describeSetting(best) {
       autoPipelining && 'auto-pipelined',
       `${figure(inFlight)} in flight`,
     ];
-    return `${{ a: '(a)', a2ms: '(a) at 2 ms', aCrowd: '(a) with 200 clients', b: '(b)', watchPerJob: 'WATCH per job', lockPerJob: 'a lock per job' }[name]}: ${parts.filter(Boolean).join(', ')}`;
+    return `${baselines[name].label}: ${parts.filter(Boolean).join(', ')}`;
   });
   const settings = tuned.length > 0 ? ` The baselines' best settings were ${tuned.join('; ')}.` : '';
   return `Measured on ${hardware} for everything, with Node ${process.versions.node} and ${program} ${version}.${settings}`;
@@ -23,14 +24,14 @@ function describeSetting(best) {
 /** The medians as Markdown tables. */
 export function report(medians, best) {
   const line = (cells) => `| ${cells.join(' | ')} |`;
-  const sections = tables.flatMap(({ title, columns, rows }) => {
-    const lines = rows.flatMap(([needs, row]) => {
-      const inputs = needs.split(' ').map((name) => medians[name]);
-      return inputs.every(Boolean) ? [line(row(...inputs))] : [];
+  const find = (path) => path.split('.').reduce((figures, key) => figures?.[key], medians);
+  const sections = tables.flatMap(({ title, note, columns, rows }) => {
+    const lines = rows.flatMap(([needs, rowsOf]) => {
+      const inputs = needs.split(' ').map(find);
+      return inputs.includes(undefined) ? [] : rowsOf(...inputs).map(line);
     });
-    return lines.length > 0
-      ? [[`### ${title}\n`, line(columns), line(columns.map(() => '---')), ...lines].join('\n')]
-      : [];
+    if (lines.length === 0) return [];
+    return [`### ${title}`, note ?? [], [line(columns), line(columns.map(() => '---')), ...lines].join('\n')].flat();
   });
   return [describeSetting(best), ...sections].join('\n\n');
 }

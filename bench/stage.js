@@ -1,14 +1,15 @@
-import { fork } from 'node:child_process';
+import { execFile, fork } from 'node:child_process';
 import { randomUUID } from 'node:crypto';
 import { once } from 'node:events';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { fileURLToPath } from 'node:url';
+import { promisify } from 'node:util';
 import { Redis } from 'ioredis';
 import { readInfo } from '../dist/redis/info.js';
 import { startThrowawayRedis } from '../dist/local/redis-server.js';
 import { times } from './commands.js';
 
-export const MAIN = fileURLToPath(new URL('../dist/main.js', import.meta.url));
+const MAIN = fileURLToPath(new URL('../dist/main.js', import.meta.url));
 const NETWORK = fileURLToPath(new URL('network.js', import.meta.url));
 
 /** A rewrite would fall at a different point of each run, and on the faster contender more often. */
@@ -28,18 +29,24 @@ export async function openStage({ delayMs = 0, replicas = 0 }) {
   const env = { PATH: process.env.PATH, STOCKADE_API_KEY: apiKey, STOCKADE_DATA_DIR: dir };
   process.on('exit', () => children.forEach((child) => child.kill('SIGKILL')));
 
-  /** Resolves with the process's first message. */
+  /** Resolves with the process's first message, and a way to stop it. */
   async function start(path, args, { settings, nodeFlags = [] } = {}) {
     const stdio = ['ignore', 'pipe', 'inherit', 'ipc'];
     const child = fork(path, args, { env: { ...env, ...settings }, execArgv: nodeFlags, stdio });
     children.push(child);
     child.stdout.on('data', (chunk) => (output += chunk));
-    const exited = once(child, 'exit').then(([code]) => Promise.reject(new Error(`${path} exited with ${code}`)));
-    return (await Promise.race([once(child, 'message'), exited]))[0];
+    const exited = once(child, 'exit');
+    const failed = exited.then(([code]) => Promise.reject(new Error(`${path} exited with ${code}`)));
+    const [message] = await Promise.race([once(child, 'message'), failed]);
+    return { ...message, stop: () => child.kill() && exited };
   }
 
-  const url = new URL(direct);
-  if (delayMs > 0) url.port = (await start(NETWORK, [url.port, delayMs])).port;
+  async function urlAcross(delayMs) {
+    const url = new URL(direct);
+    if (delayMs > 0) url.port = (await start(NETWORK, [url.port, delayMs])).port;
+    return url;
+  }
+  const url = await urlAcross(delayMs);
   env.REDIS_URL = url.href;
 
   const replica = { ...SETTINGS, masterauth: url.password, replicaof: `127.0.0.1 ${url.port}` };
@@ -53,8 +60,16 @@ export async function openStage({ delayMs = 0, replicas = 0 }) {
     direct,
     redis,
     apiKey,
-    env,
     start,
+    urlAcross,
+    serve: (settings) => start(MAIN, ['serve'], { settings: { PORT: '0', ...settings } }),
+    /** Runs a `stockade` command to its end. */
+    run: (args, nodeFlags = []) =>
+      promisify(execFile)(process.execPath, [...nodeFlags, MAIN, ...args], {
+        env,
+        encoding: 'buffer',
+        maxBuffer: 2 ** 30,
+      }),
     output: () => output,
     async usage() {
       const info = await readInfo(redis, 'cpu', 'memory');

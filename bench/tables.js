@@ -1,253 +1,256 @@
-import { atMost, figure, ms, perSecond, ratio, verdict } from './cells.js';
+import { commandTypes } from '../dist/contract/commands.js';
+import { figure, ms, perSecond } from './cells.js';
 
-function steady(label, { rate, medianMs, p99Ms, errors, stalled }, limit) {
-  const goal = limit ? [ms(limit), verdict(p99Ms < limit && errors + stalled === 0)] : ['', ''];
-  return [label, perSecond({ rate }), ms(medianMs), ms(p99Ms), errors, stalled, ...goal];
-}
+const COMPARED = ['Workload', 'Stockade', 'Compared with', 'Ratio'];
 
-const READS = {
-  resultMs: '`result`',
-  saleMs: '`sale`',
-  userMs: '`user`',
-  ordersMs: '`orders`',
-  marketMs: '`market`, 100 listings',
-  marketOfItemMs: '`market` of one item, 100 listings',
-  eventsMs: '`events`, 100 events',
-};
-
-const longWork = (label, { seconds, p99Ms, slowestCallMs }, limit) => [
-  ...atMost(label, seconds, 's', limit),
-  ms(p99Ms),
-  ms(slowestCallMs),
+const versus = (label, name, other = 'a', otherLabel = '(a)') => [
+  `${name} ${other}`,
+  (ours, theirs) => [
+    [label, perSecond(ours), `${otherLabel}: ${perSecond(theirs)}`, `${figure(ours.rate / theirs.rate)}×`],
+  ],
 ];
-const sizes = (label, key) => (small, large) => [label, ms(small[key]), ms(large[key])];
-const following = (label, target) => (ours) => [
-  label,
-  perSecond(ours),
-  perSecond({ rate: target }),
-  verdict(ours.rate >= target),
-];
-const classic = (label, { rate, retries, waitMs }) => [label, figure(rate), figure(retries), `${figure(waitMs)} ms`];
-const cpu = (label, { redisUs }) => [label, `${figure(redisUs)} µs`, `${figure(1e6 / redisUs)}/s`];
+const row = (needs, cellsOf) => [needs, (...inputs) => [cellsOf(...inputs)]];
+const labelled = (labels, cellsOf) =>
+  Object.entries(labels).map(([needs, label]) => row(needs, (...inputs) => [label, ...cellsOf(...inputs)]));
 
-/** Each row names the measurements that it needs, and is left out if one was not made. */
+const loads = (needs, label) => [
+  needs,
+  (...runs) =>
+    runs
+      .flatMap((run) => run.loads)
+      .sort((x, y) => x.rate - y.rate)
+      .map((load) => [label, perSecond(load), ms(load.medianMs), ms(load.p99Ms), load.errors, load.stalled]),
+];
+
+const inBoth = (part) => `smallShop.${part} largeShop.${part}`;
+const both = (small, large, pick) => [small, large].map((figures) => figure(pick(figures), 2)).join(' / ');
+const byWay = (ways, key, [small, large, nearSmall, nearLarge]) => [
+  ...ways.map((via) => both(small, large, (figures) => figures[via][key])),
+  ...ways.map((via) => both(nearSmall, nearLarge, (figures) => figures[via][key])),
+];
+
+/** Each entry of `rows` names the figures that it needs, and is left out if one was not measured. */
 export const tables = [
   {
-    title: 'Many callers, and a network',
-    columns: ['Round trip', 'Workload', 'Stockade', 'Compared with', 'Ratio', 'Target', ''],
-    rows: [
-      ['many hot', (ours, one) => ['none', ...ratio('16 clients, peak', ours, one, 'one client', 0.8)]],
-      ['plainJobs a', (ours, a) => ['none', ...ratio('Plain jobs, one `add` each', ours, a, '(a)', 1)]],
-      ['near a2ms', (ours, a) => ['2 ms', ...ratio('16 clients, peak', ours, a, '(a)', 10)]],
-      ['nearReplicas near', (ours, none) => ['2 ms', ...ratio('The same, with two replicas', ours, none, 'none')]],
-      ['nearPlainJobs a2ms', (ours, a) => ['2 ms', ...ratio('Plain jobs, one `add` each', ours, a, '(a)', 1.3)]],
-      [
-        'nearCrowd aCrowd',
-        (ours, a) => ['2 ms', ...ratio('200 clients, one order at a time each', ours, a, '(a)', 1.5)],
-      ],
-      ['far near', (ours, near) => ['20 ms', ...ratio('16 clients, peak', ours, near, 'at 2 ms')]],
-    ],
-  },
-  {
-    title: 'Steady loads from 16 clients',
-    columns: ['Round trip', 'Orders', 'Median', 'p99', 'Errors', 'Stalled jobs', 'Target for p99', ''],
-    rows: [
-      ['near1000', (ours) => steady('2 ms', ours, 50)],
-      ['near10000', (ours) => steady('2 ms', ours, 100)],
-      ['nearReplicas10000', (ours) => steady('2 ms, two replicas', ours)],
-      ['far1000', (ours) => steady('20 ms', ours, 300)],
-      ['far10000', (ours) => steady('20 ms', ours, 300)],
-    ],
-  },
-  {
-    title: 'From 100 a second toward the peak, 16 clients 2 ms away',
-    columns: ['Orders', 'Median', 'p99'],
-    rows: Array.from({ length: 8 }, (_, step) => [
-      'sweep',
-      (sweep) => [perSecond({ rate: sweep[`rate${step}`] }), ms(sweep[`medianMs${step}`]), ms(sweep[`p99Ms${step}`])],
-    ]),
-  },
-  {
     title: 'Throughput',
-    columns: ['Workload', 'Stockade', 'Compared with', 'Ratio', 'Target', ''],
+    note: 'Commands a second. Each is the median of three runs.',
+    columns: COMPARED,
     rows: [
-      ['hot a', (hot, a) => ratio('Hot sale', hot, a, '(a)', 10)],
-      ['hot b', (hot, b) => ratio('Hot sale', hot, b, '(b)', 2)],
-      ['sellOut hot', (ours, hot) => ratio('Sell-out: 1,000 units, 500,000 buyers', ours, hot, 'hot sale', 1)],
-      ['wallet walletA', (ours, a) => ratio('Wallet-paid orders', ours, a, '(a)', 6)],
-      ['holdThenConfirm holdThenConfirmA', (ours, a) => ratio('Hold, then confirm', ours, a, '(a)', 6)],
-      ['codes codesA', (ours, a) => ratio('Codes', ours, a, '(a)', 6)],
-      ['market marketA', (ours, a) => ratio('List, then purchase', ours, a, '(a)', 6)],
-      ['watch hot', (ours, hot) => ratio('`watch`', ours, hot, '`script`', 0.7)],
-      ['lock hot', (ours, hot) => ratio('`lock`', ours, hot, '`script`', 0.7)],
-      ['watch watchPerJob', (ours, each) => ratio('`watch`', ours, each, 'WATCH per job', 50)],
-      ['lock lockPerJob', (ours, each) => ratio('`lock`', ours, each, 'a lock per job', 50)],
-      ['fourScript hot', (four, one) => ratio('Four workers, `script`', four, one, 'one', 0.85)],
-      ['fourWatch watch', (four, one) => ratio('Four workers, `watch`', four, one, 'one', 0.85)],
-      ['fourLock lock', (four, one) => ratio('Four workers, `lock`', four, one, 'one', 0.85)],
-      ['fourMixed hot', (four, one) => ratio('Four workers, mixed', four, one, 'one, `script`', 0.85)],
-      ['removedJobs a', (ours, a) => ratio('Plain jobs with `removeOnComplete`, as in (a)', ours, a, '(a)', 1)],
-      ['http a', (ours, a) => ratio('HTTP, one order a request', ours, a, '(a)', 1.5)],
-      ['httpBatches a', (ours, a) => ratio('HTTP, batches of 500', ours, a, '(a)', 6)],
-      ['importUsers a', (ours, a) => ratio('CSV import of 300,000 users', ours, a, '(a)', 6)],
-      ['importCodes a', (ours, a) => ratio('CSV import of 1,000,000 codes', ours, a, '(a)', 6)],
-      ...[
-        ['orderRate', 'Hot sale on the large state'],
-        ['tradeRate', 'List and purchase on the large state'],
-      ].map(([rate, label]) => [
-        'largeState smallState',
-        (large, small) => ratio(label, { rate: large[rate] }, { rate: small[rate] }, 'small state', 0.8),
-      ]),
+      versus('Hot sale, one client', 'hot'),
+      versus('Hot sale, one client', 'hot', 'b', '(b)'),
+      versus('Hot sale, 16 clients 2 ms away', 'near', 'a2ms'),
+      versus('The mix, 16 clients 2 ms away', 'nearMix', 'a2ms', "(a)'s hot sale"),
+      versus('List, then purchase', 'market', 'marketA'),
     ],
   },
   {
-    title: 'The on-sale and the economy',
-    columns: ['Workload', 'Stockade', 'Compared with', 'Ratio', 'Target', ''],
+    title: 'Latency under a steady load',
+    columns: ['Callers', 'Orders', 'Median', 'p99', 'Errors', 'Stalled jobs'],
     rows: [
+      loads('steady', 'One client'),
+      loads('nearSteady sweep', '16 clients 2 ms away'),
+      loads('farSteady', '16 clients 20 ms away'),
+    ],
+  },
+  {
+    title: 'Latency of one order at a time',
+    columns: ['Caller', 'Median', 'p99', 'A `PING`'],
+    rows: labelled(
+      { oneAtATime: 'The client', oneAtATimeA: 'Baseline (a)', farOneAtATime: 'The client, 20 ms away' },
+      ({ medianMs, p99Ms, pingMs }) => [medianMs, p99Ms, pingMs].map(ms),
+    ),
+  },
+  {
+    title: 'Ways in',
+    note: 'On the hot sale, but for the imports.',
+    columns: COMPARED,
+    rows: [
+      versus('16 clients', 'many', 'hot', 'one'),
+      versus('16 clients 2 ms away, with two replicas', 'nearReplicas', 'near', 'none'),
+      versus('200 clients 2 ms away, one order at a time each', 'nearCrowd', 'aCrowd'),
+      versus('HTTP, batches of 500', 'httpBatches'),
+      versus('HTTP, one order a request', 'http'),
+      versus('Plain jobs, one `add` each', 'plainJobs'),
+      versus('Plain jobs, 2 ms away', 'nearPlainJobs', 'a2ms'),
+      versus('CSV import of 300,000 users', 'importUsers'),
+      versus('CSV import of 1,000,000 codes', 'importCodes'),
+    ],
+  },
+  {
+    title: 'Features',
+    note: 'From one client. Where (a) lacks the feature, its hot sale stands in.',
+    columns: COMPARED,
+    rows: [
+      versus('Sell-out: 1,000 units, 500,000 buyers', 'sellOut', 'hot', 'hot sale'),
+      versus('Wallet-paid orders', 'wallet', 'walletA'),
+      versus('Hold, then confirm', 'holdThenConfirm', 'holdThenConfirmA'),
+      versus('Codes', 'codes', 'codesA'),
       ...Object.entries({
+        carts: 'Carts',
         quota: 'Orders on a quota',
         seats: 'Orders for the first free seat',
         namedSeats: 'Orders for a named seat',
         vouchers: 'Orders with a single-use voucher',
-      }).map(([name, label]) => [`${name} a`, (ours, a) => ratio(label, ours, a, '(a)', 6)]),
-      ['offers a', (ours, a) => ratio('Offers that each trade and pay a fee', ours, a, '(a)', 5)],
-      ['transactions a', (ours, a) => ratio('Transactions of two transfers', ours, a, '(a)', 5)],
-      ['transactions a', ({ rate }, a) => ratio('The same, counting each step', { rate: 2 * rate }, a, '(a)', 5)],
-      [
-        'failingTransactions transactions',
-        (ours, accepted) => ratio('Transactions that fail at their last step', ours, accepted, 'accepted', 0.5),
-      ],
-      [
-        'largeBook',
-        (book) =>
-          ratio('A book of 1,000,000 offers', { rate: book.largeRate }, { rate: book.smallRate }, '100,000', 0.8),
-      ],
+        offers: 'Offers that each trade and pay a fee',
+        transactions: 'Transactions of two transfers, each counted as one',
+        failingTransactions: 'The same, failing at the last step',
+      }).map(([name, label]) => versus(label, name, 'a', "(a)'s hot sale")),
     ],
   },
   {
-    title: 'Long work, beside 100 buyers in another sale',
-    columns: ['Work', 'Time', 'Target, at most', '', "The buyers' p99", 'Longest Redis call'],
+    title: 'Memory, and an idle shop',
+    columns: ['What', 'Cost'],
     rows: [
-      ['raffle', (ours) => longWork('Drawing 1,000,000 entries, and serving 10,000', ours, 60)],
-      ['cancelSale', (ours) => longWork('Cancelling a sale of 200,000 orders', ours, 30)],
-    ],
-  },
-  {
-    title: 'What should not grow with the shop',
-    columns: ['Median time', 'Small', 'Large'],
-    rows: [
-      ['shortList longList', sizes('Serving the next order, behind 1,000 or 1,000,000 that do not fit', 'p50Ms')],
-      ['smallHistory largeHistory', sizes("100 of a user's events, among 100,000 or 1,000,000", 'oldestFirstMs')],
-    ],
-  },
-  {
-    title: 'Followers on a backlog',
-    columns: ['Follower', 'Events', 'Target', ''],
-    rows: [
-      ['mirror', following('The mirror in PostgreSQL, three rows an event', 30_000)],
-      ['webhooks', following('A webhook, one event a request', 2_000)],
-      ['webhookBatches', following('A webhook, 100 events a request', 30_000)],
-    ],
-  },
-  {
-    title: 'The console, with 100,000 sales and 2,000,000 orders',
-    columns: ['Requests', 'Time'],
-    rows: Object.entries({
-      slowestViewMs: 'Those of the slowest view, median',
-      searchAllSalesMs: 'A filter by state that matches no sale',
-      searchAllOrdersMs: "A filter by state that matches none of a sale's 1,000,000 orders",
-    }).map(([key, label]) => ['consoleViews', (figures) => [label, ms(figures[key])]]),
-  },
-  {
-    title: 'Latency and memory',
-    columns: ['Measure', 'Stockade', 'Target, at most', ''],
-    rows: [
-      [
-        'idle idleA',
-        (ours, a) =>
-          atMost(
-            `One call at a time, median; (a) takes ${figure(a.medianMs)} ms`,
-            ours.medianMs,
-            'ms',
-            1.5 * a.medianMs,
-          ),
-      ],
-      [
-        'farIdle',
-        ({ medianMs, pingMs }) => atMost('One call at a time, 20 ms away', medianMs / pingMs, 'round trips', 6),
-      ],
-      ['steady', (ours) => atMost(`Steady arrivals at ${perSecond(ours)}, 3× (a): p99`, ours.p99Ms, 'ms', 50)],
-      [
-        'massExpiry',
-        (ours) => atMost('200,000 holds fall due together: the longest Redis call', ours.slowestCallMs, 'ms', 50),
-      ],
-      ['massExpiry', (ours) => ['The same: until the last has expired', `${figure(ours.seconds)} s`, '', '']],
-      [
-        'massExpiry',
-        (ours) => [
-          `The same: p99 of the ${figure(ours.orders)} orders answered meanwhile`,
-          `${figure(ours.p99Ms)} ms`,
-          '',
-          '',
-        ],
-      ],
-      [
-        'largeBook',
-        (ours) => atMost('A book of 1,000,000 offers: the longest Redis call', ours.slowestCallMs, 'ms', 50),
-      ],
-      [
-        'largeHistory',
-        (ours) =>
-          atMost('Erasing 100 users among 1,000,000 orders: the longest Redis call', ours.slowestCallMs, 'ms', 50),
-      ],
-      ['hot', ({ bytes }) => atMost('Redis memory per accepted order', bytes, 'bytes', 500)],
-      ['sellOut', ({ bytes }) => atMost('Redis memory per kept rejection', bytes, 'bytes', 150)],
-      ['importCodes', ({ peakMB }) => atMost('Peak memory of importing 1,000,000 codes', peakMB, 'MB', 300)],
+      ...labelled(
+        {
+          'backlog.orderBytes': 'An order of the hot sale, in Redis',
+          'carts.bytes': 'A cart, with its metadata',
+          'sellOut.bytes': 'A kept rejection',
+          'backlog.prunedIdBytes': 'A pruned id',
+          'backlog.leftBytes': "All that stays of a pruned order, with its buyer's count toward the limit",
+        },
+        (bytes) => [`${figure(bytes)} bytes`],
+      ),
+      row('importCodes', ({ peakMB }) => [
+        'The process that imports 1,000,000 codes, at its peak',
+        `${figure(peakMB)} MB`,
+      ]),
+      row('idleShop', ({ rate }) => ['An idle shop', `${figure(rate)} Redis commands a second`]),
     ],
   },
   {
     title: 'Redis CPU time',
     columns: ['Workload', 'Per command', "Bound on one shop's rate"],
-    rows: Object.entries({
-      hot: 'Hot sale',
-      sellOut: 'Sell-out',
-      wallet: 'Wallet-paid orders',
-      holdThenConfirm: 'Hold, then confirm',
-      market: 'List, then purchase',
-      offers: 'Offers that trade',
-      transactions: 'Transactions of two transfers',
-      plainJobs: 'Plain one-command jobs',
-      a: 'Baseline (a)',
-      b: 'Baseline (b)',
-    }).map(([name, label]) => [name, (figures) => cpu(label, figures)]),
+    rows: labelled(
+      {
+        hot: 'Hot sale',
+        sellOut: 'Sell-out',
+        carts: 'Carts',
+        nearMix: 'The mix',
+        market: 'List, then purchase',
+        offers: 'Offers that trade',
+        transactions: 'Transactions of two transfers',
+        plainJobs: 'Plain one-command jobs',
+        a: 'Baseline (a)',
+        b: 'Baseline (b)',
+      },
+      ({ redisUs }) => [`${figure(redisUs)} µs`, perSecond({ rate: 1e6 / redisUs })],
+    ),
+  },
+  {
+    title: 'As a shop grows',
+    columns: ['Measure', 'Small', 'Large'],
+    rows: [
+      ...labelled(
+        { [inBoth('hot')]: 'Hot sale', [inBoth('market')]: 'List, then purchase', [inBoth('mix')]: 'The mix' },
+        (...sizes) => sizes.map(perSecond),
+      ),
+      ...Object.entries({
+        slowestViewMs: "The requests of the console's slowest view",
+        searchAllSalesMs: 'A filter in the console that matches no sale',
+        searchAllOrdersMs: "A filter in the console that matches none of the hot sale's orders",
+      }).map(([key, label]) => row(inBoth(`console.${key}`), (...sizes) => [label, ...sizes.map(ms)])),
+      row(inBoth('slowestCallMs'), (...sizes) => [
+        'The longest Redis call in all that is timed on these shops',
+        ...sizes.map(ms),
+      ]),
+      row('largeBook', ({ smallRate, largeRate }) => [
+        'Trades on a book of 100,000 or 1,000,000 offers',
+        ...[smallRate, largeRate].map((rate) => perSecond({ rate })),
+      ]),
+      row('raffle', ({ shortListMs, longListMs }) => [
+        'Serving the next waiting order, behind 1,000 or 1,000,000 that do not fit',
+        ...[shortListMs, longListMs].map(ms),
+      ]),
+    ],
+  },
+  {
+    title: 'Each command',
+    note: 'Median milliseconds of a command that is sent alone, and thousands a second in a burst of 1,000 through the client. Each cell is small shop / large shop.',
+    columns: ['Command', 'Client', 'HTTP', 'Job', 'Client, 2 ms', 'HTTP, 2 ms', 'Job, 2 ms', 'Burst'],
+    rows: [
+      [
+        ['bursts', 'commands', 'nearCommands'].map(inBoth).join(' '),
+        (small, large, ...alone) =>
+          commandTypes.map((type) => [
+            `\`${type}\``,
+            ...byWay(['client', 'http', 'jobs'], type, alone),
+            both(small, large, (rates) => rates[type] / 1_000),
+          ]),
+      ],
+    ],
+  },
+  {
+    title: 'Each read',
+    note: 'Median milliseconds, for a page of up to 100. Each cell is small shop / large shop.',
+    columns: ['Read', 'Client', 'HTTP', 'Client, 2 ms', 'HTTP, 2 ms'],
+    rows: [
+      [
+        ['reads', 'nearReads'].map(inBoth).join(' '),
+        (...reads) =>
+          Object.keys(reads[0].client).map((label) => [
+            label.replace(/^\w+/, '`$&`'),
+            ...byWay(['client', 'http'], label, reads),
+          ]),
+      ],
+    ],
+  },
+  {
+    title: 'Long work, beside 100 buyers',
+    columns: ['Work', 'Time', "The buyers' p99", 'Longest Redis call'],
+    rows: labelled(
+      {
+        massExpiry: '200,000 holds fall due together',
+        cancelSale: 'Cancelling a sale of 200,000 orders',
+        raffle: 'Drawing 1,020,000 entries, and serving about 10,000',
+      },
+      ({ seconds, p99Ms, slowestCallMs }) => [`${figure(seconds)} s`, ms(p99Ms), ms(slowestCallMs)],
+    ),
+  },
+  {
+    title: 'Going through a shop of 300,000 orders',
+    columns: ['Work', 'Orders'],
+    rows: labelled(
+      {
+        'backlog.audit': '`stockade audit`',
+        'backlog.exportOrders': '`stockade export orders`',
+        'backlog.exportEvents': '`stockade export events`',
+        'backlog.prune': '`stockade prune`',
+        'backlog.mirror': 'The mirror in PostgreSQL, three rows an event',
+        'backlog.webhookBatches': 'A webhook, 100 events a request',
+        'backlog.webhook': 'A webhook, one event a request, for the first 30,000',
+      },
+      (figures) => [perSecond(figures)],
+    ),
+  },
+  {
+    title: 'Strategies and workers',
+    note: 'On the hot sale.',
+    columns: COMPARED,
+    rows: [
+      versus('`watch`', 'watch', 'hot', '`script`'),
+      versus('`lock`', 'lock', 'hot', '`script`'),
+      versus('`watch`', 'watch', 'watchPerJob', 'WATCH per job'),
+      versus('`lock`', 'lock', 'lockPerJob', 'a lock per job'),
+      versus('Four workers, `script`', 'fourScript', 'hot', 'one'),
+      versus('Four workers, `watch`', 'fourWatch', 'watch', 'one'),
+      versus('Four workers, `lock`', 'fourLock', 'lock', 'one'),
+      versus('Four workers, mixed', 'fourMixed', 'hot', 'one, `script`'),
+    ],
   },
   {
     title: 'Five listers and five buyers',
+    note: 'The classic market experiment: each sends one command at a time through the queue, to one worker.',
     columns: ['Technique', 'Purchases/s', 'Retries/s', 'Mean wait for a purchase'],
-    rows: Object.entries({
-      classicScript: 'Stockade, `script`',
-      classicWatch: 'Stockade, `watch`',
-      classicLock: 'Stockade, `lock`',
-      classicWatchPerJob: 'WATCH per command',
-      classicLockPerJob: 'A lock per command',
-    }).map(([name, label]) => [name, (figures) => classic(label, figures)]),
-  },
-  {
-    title: 'Reads',
-    columns: ['Median time', 'Small state', 'Large state'],
-    rows: Object.entries(READS).map(([key, label]) => [
-      'smallState largeState',
-      (...states) => [label, ...states.map((state) => `${figure(state[key])} ms`)],
-    ]),
-  },
-  {
-    title: 'Commands that walk a shop of 300,000 orders',
-    columns: ['Command', 'Orders/s'],
-    rows: Object.entries({
-      auditRate: 'audit',
-      exportOrdersRate: 'export orders',
-      exportEventsRate: 'export events',
-      pruneRate: 'prune',
-    }).map(([key, command]) => ['walkShop', (figures) => [`\`stockade ${command}\``, figure(figures[key])]]),
+    rows: labelled(
+      {
+        classicScript: 'Stockade, `script`',
+        classicWatch: 'Stockade, `watch`',
+        classicLock: 'Stockade, `lock`',
+        classicWatchPerJob: 'WATCH per command',
+        classicLockPerJob: 'A lock per command',
+      },
+      ({ rate, retries, waitMs }) => [figure(rate), figure(retries), ms(waitMs)],
+    ),
   },
 ];

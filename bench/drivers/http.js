@@ -1,10 +1,10 @@
 import { connect } from 'node:net';
 
 /**
- * Posts JSON over kept-alive sockets, one request at a time on each. It is written on bare sockets because
+ * Sends requests over kept-alive sockets, one request at a time on each. It is written on bare sockets because
  * the load generator shares its cores with the service, and Node's own client costs more than the server.
  */
-export function httpPoster(url, apiKey) {
+export function httpCaller(url, apiKey) {
   const { hostname, port } = new URL(url);
   const sockets = [];
   const idle = [];
@@ -31,14 +31,18 @@ export function httpPoster(url, apiKey) {
   }
 
   const headers = `Host: ${hostname}\r\nAuthorization: Bearer ${apiKey}\r\nContent-Type: application/json`;
+  const request = (text) =>
+    new Promise((resolve) => {
+      const line = idle.pop() ?? open();
+      line.resolve = resolve;
+      line.socket.write(text);
+    });
   return {
-    post: (path, value) =>
-      new Promise((resolve) => {
-        const line = idle.pop() ?? open();
-        const body = JSON.stringify(value);
-        line.resolve = resolve;
-        line.socket.write(`POST ${path} HTTP/1.1\r\n${headers}\r\nContent-Length: ${body.length}\r\n\r\n${body}`);
-      }),
+    get: (path) => request(`GET ${path} HTTP/1.1\r\n${headers}\r\n\r\n`),
+    post(path, value) {
+      const body = JSON.stringify(value);
+      return request(`POST ${path} HTTP/1.1\r\n${headers}\r\nContent-Length: ${body.length}\r\n\r\n${body}`);
+    },
     close: () => sockets.forEach((socket) => socket.destroy()),
   };
 }

@@ -1,32 +1,24 @@
-import assert from 'node:assert/strict';
-import { median, runTasks, timeMs, watchSlowCalls } from '../load.js';
+import { medianMs, medianOf, runAccepted, watchSlowCalls } from '../load.js';
 import { ask, bid, economy } from '../commands.js';
 
 const ROUNDS = 3;
 
-/** Trades on a book of each of two sizes. The asks that a round takes are replaced, untimed. */
+/** Trades on a book of each of two sizes. The asks that a round takes are replaced, untimed. One round warms up. */
 export async function largeBook({ redis }, { client, send, setUp }, { small, large, tasks }) {
   await setUp(economy());
   const slowestCallMs = await watchSlowCalls(redis);
   let [asks, bids] = [0, 0];
 
-  async function run(make, from, to) {
-    const { accepted, seconds } = await runTasks((send, i) => send(make(i)), send, from, to, 4_000);
-    assert.equal(accepted, to - from);
-    return accepted / seconds;
+  const run = (make, from, to) => runAccepted((send, i) => send(make(i)), send, from, to);
+  async function trade(size) {
+    await run(ask, asks, (asks = bids + size));
+    return run(bid, bids, (bids += tasks));
   }
-  /** The first round warms up. */
-  async function rateOn(size) {
-    const rates = [];
-    for (let round = 0; round <= ROUNDS; round++) {
-      await run(ask, asks, (asks = bids + size));
-      rates.push(await run(bid, bids, (bids += tasks)));
-    }
-    return median(rates.slice(1));
-  }
-  const [smallRate, largeRate] = [await rateOn(small), await rateOn(large)];
-
-  const reads = [];
-  while (reads.length < 20) reads.push(await timeMs(() => client.book({ assetId: 'wood' })));
-  return { smallRate, largeRate, bookMs: median(reads), slowestCallMs: await slowestCallMs() };
+  await trade(small);
+  return {
+    smallRate: await medianOf(ROUNDS, () => trade(small)),
+    largeRate: await medianOf(ROUNDS, () => trade(large)),
+    bookMs: await medianMs(21, () => client.book({ assetId: 'wood' })),
+    slowestCallMs: await slowestCallMs(),
+  };
 }

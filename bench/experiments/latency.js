@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { Redis } from 'ioredis';
-import { median, percentile, runTasks, timeMs } from '../load.js';
+import { median, medianMs, percentile, runTasks, timeMs } from '../load.js';
 import { workloads } from '../workloads.js';
 
 const { setUp, task } = workloads.hot;
@@ -9,14 +9,13 @@ const WARM_UP = 30_000;
 
 async function roundTripMs(url) {
   const redis = new Redis(url);
-  const samples = [];
-  for (let i = 0; i < 50; i++) samples.push(await timeMs(() => redis.ping()));
+  const ms = await medianMs(21, () => redis.ping());
   redis.disconnect();
-  return median(samples);
+  return ms;
 }
 
 /** One call at a time on an idle shop. */
-export async function idle(stage, contender, { workload = 'hot', calls = 2_000 }) {
+export async function oneAtATime(stage, contender, { workload = 'hot', calls = 1_500 }) {
   const { setUp, task } = workloads[workload];
   await contender.setUp(setUp(2 * calls));
   const { accepted } = await runTasks(task, contender.send, 0, calls, 1);
@@ -57,21 +56,16 @@ async function warmUp(contender) {
   await arrive(contender.senders, WARM_UP - 2_000, 1_000, 2);
 }
 
-export async function steady(_stage, contender, { rate, seconds = 6 }) {
-  await warmUp(contender);
-  return { rate, ...(await arrive(contender.senders, WARM_UP, rate, seconds)), stalled: contender.stalled() };
-}
-
 /** One steady load after another on the same shop. */
-export async function sweep(_stage, contender, { rates, seconds = 3 }) {
+export async function steady(_stage, contender, { rates, seconds = 4 }) {
   await warmUp(contender);
-  const figures = {};
+  const loads = [];
   let first = WARM_UP;
-  for (const [step, rate] of rates.entries()) {
-    const { medianMs, p99Ms, errors } = await arrive(contender.senders, first, rate, seconds);
-    assert.equal(errors, 0);
-    Object.assign(figures, { [`rate${step}`]: rate, [`medianMs${step}`]: medianMs, [`p99Ms${step}`]: p99Ms });
+  for (const rate of rates) {
+    const stalledBefore = contender.stalled();
+    const figures = await arrive(contender.senders, first, rate, seconds);
+    loads.push({ rate, ...figures, stalled: contender.stalled() - stalledBefore });
     first += Math.round(rate * seconds);
   }
-  return figures;
+  return { loads };
 }

@@ -1,14 +1,13 @@
 import assert from 'node:assert/strict';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { percentile, runTasks, timeMs, watchSlowCalls } from '../load.js';
+import { percentile, sendAll, timeMs, watchSlowCalls } from '../load.js';
 import { buyer, createSale, order, SALE, times } from '../commands.js';
 
 /** Holds on a sold-out sale all fall due at one moment, while new buyers order the units that they free. */
 export async function massExpiry({ redis }, { client, send, setUp }, { holds }) {
   await setUp([createSale({ stock: holds })]);
   const dueAt = Date.now() + 1_000 + holds / 25;
-  const hold = (_, i) => send(order(buyer(i), { holdMs: dueAt - Date.now() }));
-  assert.equal((await runTasks(hold, send, 0, holds, 4_000)).accepted, holds);
+  await sendAll(send, holds, (i) => order(buyer(i), { holdMs: dueAt - Date.now() }));
   const slowestCallMs = await watchSlowCalls(redis);
   // A hold runs from its decision, which comes a little after its sending.
   await sleep(dueAt + 250 - Date.now());

@@ -1,18 +1,17 @@
 import assert from 'node:assert/strict';
-import { randomUUID } from 'node:crypto';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { median, percentile, runTasks, timeMs, watchSlowCalls } from '../load.js';
-import { buyer, createSale, order, SALE, times } from '../commands.js';
+import { medianMs, percentile, sendAll, timeMs, watchSlowCalls } from '../load.js';
+import { buyer, createSale, order, SALE, times, withId } from '../commands.js';
 
 const HOUR = 3_600_000;
 const OTHER = 'other';
+const SHORT = 'short';
 
-const command = (type, fields) => ({ type, id: randomUUID(), saleId: SALE, ...fields });
-
-async function place(send, count, fieldsOf) {
-  const { accepted } = await runTasks((_, i) => send(order(buyer(i), fieldsOf(i))), send, 0, count, 4_000);
-  assert.equal(accepted, count);
-}
+const command = (type, fields) => withId({ type, saleId: SALE, ...fields });
+const waiting = (userId, saleId, quantity) =>
+  order(userId, { lines: [{ saleId, quantity }], wait: true, holdMs: HOUR });
+/** No such order fits one free unit. */
+const evenQuantity = (i) => 2 * (1 + (i % 4));
 
 /** Times a command until its sale is done with it, while 100 buyers order from another sale. */
 async function timeBesideOthers({ redis }, { client, send, setUp }, start, isDone) {
@@ -35,29 +34,36 @@ async function timeBesideOthers({ redis }, { client, send, setUp }, start, isDon
   return { seconds: ms / 1000, p99Ms: percentile(latencies, 0.99), slowestCallMs: await slowestCallMs() };
 }
 
-/** From `draw-raffle` until one entry in a hundred holds its unit. */
+/** The time of a call that frees one unit, when the next order that fits stands behind all who wait already. */
+async function serveNextMs({ client, send }, saleId, calls = 500) {
+  const { held } = await client.sale(saleId);
+  await sendAll(send, calls, (i) => waiting(`latecomer-${i}`, saleId, 1));
+  const ms = await medianMs(calls, () => send(command('adjust-stock', { saleId, delta: 1 })));
+  assert.equal((await client.sale(saleId)).held, held + calls);
+  return ms;
+}
+
+/** From `draw-raffle` until about one entry in a hundred holds its units. The others are then a long waiting list. */
 export async function raffle(stage, contender, { entries }) {
-  const stock = entries / 100;
-  await contender.setUp([createSale({ stock, raffle: true })]);
-  await place(contender.send, entries, () => ({ wait: true, holdMs: HOUR }));
-  return timeBesideOthers(stage, contender, command('draw-raffle', { seed: 'seed' }), ({ held }) => held === stock);
+  const stock = 2 * Math.round(entries / 40);
+  await contender.setUp([
+    createSale({ stock, raffle: true, perUserLimit: 8 }),
+    createSale({ saleId: SHORT, stock: 0, perUserLimit: 8 }),
+  ]);
+  await sendAll(contender.send, 1_000, (i) => waiting(buyer(i), SHORT, evenQuantity(i)));
+  await sendAll(contender.send, entries, (i) => waiting(buyer(i), SALE, evenQuantity(i)));
+  const draw = command('draw-raffle', { seed: 'seed' });
+  const figures = await timeBesideOthers(stage, contender, draw, ({ held }) => held === stock);
+  return {
+    ...figures,
+    shortListMs: await serveNextMs(contender, SHORT),
+    longListMs: await serveNextMs(contender, SALE),
+  };
 }
 
 /** From `cancel-sale` until its orders, of which one in ten is held, are all ended. */
 export async function cancelSale(stage, contender, { orders }) {
   await contender.setUp([createSale({ stock: orders })]);
-  await place(contender.send, orders, (i) => (i % 10 === 0 ? { holdMs: HOUR } : {}));
+  await sendAll(contender.send, orders, (i) => order(buyer(i), i % 10 === 0 ? { holdMs: HOUR } : {}));
   return timeBesideOthers(stage, contender, command('cancel-sale'), ({ held, sold }) => held + sold === 0);
-}
-
-/** The time of a call that frees one unit, when the next order that fits stands behind many that do not. */
-export async function serveNext(_stage, { client, send, setUp }, { ahead, calls = 1_000 }) {
-  await setUp([createSale({ stock: 0, perUserLimit: undefined })]);
-  const waiting = (quantity) => ({ lines: [{ saleId: SALE, quantity }], wait: true, holdMs: HOUR });
-  await place(send, ahead, (i) => waiting(2 + (i % 7)));
-  await place(send, calls, () => waiting(1));
-  const latencies = [];
-  while (latencies.length < calls) latencies.push(await timeMs(() => send(command('adjust-stock', { delta: 1 }))));
-  assert.equal((await client.sale(SALE)).held, calls);
-  return { p50Ms: median(latencies) };
 }

@@ -1,41 +1,16 @@
 import assert from 'node:assert/strict';
-import { median, runTasks, timeMs } from '../load.js';
-import { MAIN } from '../stage.js';
-import { createSale, createUser, grant, list, order, SALE, times } from '../commands.js';
+import { SALE } from '../commands.js';
+import { medianMs, timeMs } from '../load.js';
+import { REGULAR } from './fill.js';
 
-const ROUNDS = 21;
+const ROUNDS = 11;
 const PAGE = { limit: 25 };
-const REGULAR = 'regular';
-const shelf = (i) => `shelf-${i}`;
 
-/** Half of the orders are of one sale, and one in 200 is one user's. The rest are spread over all sales. */
-async function fill({ send, setUp }, { sales, orders }) {
-  const saleOf = (saleId) => createSale({ saleId, stock: orders, perUserLimit: undefined, payment: 'wallet' });
-  const external = (saleId) => ({ ...saleOf(saleId), payment: 'external' });
-  const offer = (i) => ({ type: 'place-offer', id: `offer-${i}`, userId: REGULAR, side: 'buy', assetId: 'gem' });
-  await setUp([
-    createUser(REGULAR),
-    saleOf('club'),
-    ...[SALE, ...times(sales, shelf)].map(external),
-    { type: 'create-asset', id: 'gem', assetId: 'gem' },
-    ...times(1_000, (i) => ({ ...offer(i), quantity: 1, price: i + 1 })),
-    ...times(2_000, (i) => grant(REGULAR, `item-${i}`)),
-    ...times(1_000, (i) => list(REGULAR, `item-${i}`, i + 1)),
-  ]);
-  function place(_, i) {
-    const [userId, saleId] = i % 200 === 0 ? [REGULAR, 'club'] : [`buyer-${i}`, i % 2 ? SALE : shelf((i / 2) % sales)];
-    return send(order(userId, { lines: [{ saleId, quantity: 1 }] }));
-  }
-  assert.equal((await runTasks(place, send, 0, orders, 4_000)).accepted, orders);
-}
-
-/** Times the requests that each view of the console makes, in a large shop. */
-export async function consoleViews(stage, contender, settings) {
-  await fill(contender, settings);
-  const { url } = await stage.start(MAIN, ['serve'], { settings: { PORT: '0', STOCKADE_ROLE: 'api' } });
+/** Times the requests that each view of the console makes. */
+export async function consoleViews({ url, apiKey }) {
   async function get(read, query = {}) {
     const given = new URLSearchParams(Object.entries(query).filter(([, value]) => value !== undefined));
-    const headers = { authorization: `Bearer ${stage.apiKey}` };
+    const headers = { authorization: `Bearer ${apiKey}` };
     const response = await fetch(`${url}/admin/api/shops/main/${read}?${given}`, { headers });
     assert.equal(response.status, 200);
     return response.json();
@@ -71,9 +46,7 @@ export async function consoleViews(stage, contender, settings) {
     async function load() {
       for (const wave of [[['status']], ...waves]) await all(...wave);
     }
-    const samples = [];
-    for (let round = 0; round < ROUNDS; round++) samples.push(await timeMs(load));
-    figures[`${view}Ms`] = median(samples);
+    figures[`${view}Ms`] = await medianMs(ROUNDS, load);
   }
   return {
     ...figures,

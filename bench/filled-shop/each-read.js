@@ -1,0 +1,79 @@
+import assert from 'node:assert/strict';
+import { connect } from '../../dist/client/index.js';
+import { lists, lookUps } from '../../dist/contract/reads.js';
+import { assets, EVERYONE, sales, UNRESERVED, users } from '../busy-shop.js';
+import { SALE } from '../commands.js';
+import { httpCaller } from '../drivers/http.js';
+import { medianMs } from '../load.js';
+import { members, REGULAR } from './fill.js';
+
+const CALLS = 25;
+const declared = { ...lookUps, ...lists };
+
+/** What each read is asked for: an id or a query. A label starts with the name of its read. */
+async function questions(client) {
+  const userId = REGULAR;
+  const [{ orderId }] = (await client.orders({ userId })).items;
+  const [{ offerId }] = (await client.offers({ userId })).items;
+  const { cursor } = await client.market({ limit: 1_000 });
+  return {
+    result: orderId,
+    user: users.at(-1),
+    'user with 2,000 items and listings': userId,
+    sale: SALE,
+    quota: UNRESERVED,
+    promotion: EVERYONE,
+    order: orderId,
+    asset: assets[0],
+    offer: offerId,
+    items: { userId },
+    listings: { userId },
+    market: { cursor },
+    'market of one item': { itemId: 'stock-7' },
+    sales: { prefix: 'shelf-9' },
+    seats: { quotaId: UNRESERVED },
+    promotions: { saleId: sales[0] },
+    'orders of a user': { userId },
+    'orders of a sale': { saleId: SALE },
+    'orders of a sale, by state': { saleId: SALE, state: 'confirmed' },
+    assets: {},
+    holdings: { userId: users[0] },
+    offers: { userId },
+    books: {},
+    book: { assetId: 'gem' },
+    events: {},
+    'events of a user': { userId: members[0] },
+    'events of a user, newest first': { userId: members[0], newestFirst: true },
+  };
+}
+
+const nameOf = (label) => label.split(' ')[0];
+
+/** The median time of each read, through the client and over HTTP. */
+export async function eachRead({ redisUrl, url, apiKey }) {
+  const client = await connect({ url: redisUrl });
+  const http = httpCaller(url, apiKey);
+  const asked = await questions(client);
+  assert.deepEqual(
+    new Set(Object.keys(asked).map(nameOf)),
+    new Set(Object.keys(declared)),
+    'Each read needs a question',
+  );
+
+  const figures = { client: {}, http: {} };
+  for (const [label, question] of Object.entries(asked)) {
+    const name = nameOf(label);
+    const rest = name in lookUps ? `/${question}` : `?${new URLSearchParams(question)}`;
+    const ways = {
+      client: () => client[name](question),
+      http: () => http.get(`/v1/shops/main/${declared[name].path}${rest}`),
+    };
+    const answer = await ways.client();
+    assert.ok(name in lookUps ? answer : (answer.items ?? answer.bids).length > 0, `${label} gives nothing`);
+    assert.deepEqual(await ways.http(), JSON.parse(JSON.stringify(answer)));
+    for (const [via, read] of Object.entries(ways)) figures[via][label] = await medianMs(CALLS, read);
+  }
+  http.close();
+  await client.close();
+  return figures;
+}

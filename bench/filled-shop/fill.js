@@ -1,0 +1,58 @@
+import {
+  buyer,
+  createSale,
+  createUser,
+  grant,
+  list,
+  order,
+  PLENTY,
+  priceOf,
+  SALE,
+  times,
+  trader,
+  withId,
+} from '../commands.js';
+import { runAccepted, sendAll } from '../load.js';
+import { workloads } from '../workloads.js';
+
+/** A user with 1,000 items, listings and offers each, and one order in 200. */
+export const REGULAR = 'regular';
+/** They have as many orders each in a shop of any size. */
+export const members = times(100, (i) => `member-${i}`);
+export const ORDERS_EACH = 200;
+
+const KINDS_OF_ITEM = 1_000;
+const CLUB = 'club';
+const shelf = (i) => `shelf-${i}`;
+const from = (saleId) => ({ lines: [{ saleId, quantity: 1 }] });
+
+/** Most orders are of the hot sale, and a tenth are spread over the other sales. */
+export async function fill({ send, setUp }, { orders, listings, sales }) {
+  const offer = (i) =>
+    withId({ type: 'place-offer', userId: REGULAR, side: 'buy', assetId: 'gem', quantity: 1, price: i + 1 });
+  await setUp([
+    ...workloads.hot.setUp(),
+    ...[CLUB, ...times(sales, shelf)].map((saleId) => createSale({ saleId, stock: PLENTY, perUserLimit: undefined })),
+    createUser(REGULAR),
+    ...workloads.market.setUp(0),
+    withId({ type: 'create-asset', assetId: 'gem' }),
+    ...times(1_000, offer),
+    ...times(2_000, (i) => grant(REGULAR, `relic-${i}`)),
+    ...times(1_000, (i) => list(REGULAR, `relic-${i}`, i + 1)),
+  ]);
+
+  const every = Math.floor(orders / (members.length * ORDERS_EACH));
+  await sendAll(send, orders, (i) => {
+    const member = i % every === 0 && members[(i / every) % members.length];
+    if (member) return order(member, { ...from(CLUB), metadata: { email: `${member}@example.com` } });
+    if (i % 200 === 1) return order(REGULAR, from(CLUB));
+    return order(buyer(i), from(i % 10 === 5 ? shelf(Math.floor(i / 10) % sales) : SALE));
+  });
+
+  async function listOne(_, i) {
+    const [sellerId, itemId] = [trader(Math.floor(i / KINDS_OF_ITEM) * 7), `stock-${i % KINDS_OF_ITEM}`];
+    await send(grant(sellerId, itemId));
+    return send(list(sellerId, itemId, priceOf(i)));
+  }
+  await runAccepted(listOne, send, 0, listings);
+}
