@@ -17,16 +17,15 @@ export async function decideGroup(
   group: Step<unknown>[],
   canCommit?: Promise<boolean>,
 ): Promise<Decided | undefined> {
-  const peeked = peekAll(draft, group);
+  const steps = peekAll(draft, group);
   const [worthwhile = true] = await Promise.all([canCommit, draft.open(redis)]);
-  if (!worthwhile) return undefined;
-  const steps = await loadAll(redis, draft, peeked);
-  return { draft, size: steps.length, outcomes: await decideAll(redis, draft, steps) };
+  return worthwhile ? { draft, size: steps.length, outcomes: await decideAll(redis, draft, steps) } : undefined;
 }
 
-/** Lets the steps announce their reads, and returns as many of them as one transaction should load for. */
-function peekAll(draft: Draft, steps: Step<unknown>[]): Step<unknown>[] {
-  for (let i = 0; i < steps.length; i++) {
+/** Lets the steps from a place on announce their reads, and returns those that one transaction should load for. */
+function peekAll(draft: Draft, steps: Step<unknown>[], from = 0): Step<unknown>[] {
+  draft.peekRound++;
+  for (let i = from; i < steps.length; i++) {
     try {
       steps[i]!.peek(draft);
     } catch {
@@ -38,9 +37,9 @@ function peekAll(draft: Draft, steps: Step<unknown>[]): Step<unknown>[] {
 }
 
 /** Loads in stages, since what one read brings can name the next: an order names its sales. */
-async function loadAll(redis: Redis, draft: Draft, steps: Step<unknown>[]): Promise<Step<unknown>[]> {
+async function loadAll(redis: Redis, draft: Draft, steps: Step<unknown>[], from: number): Promise<Step<unknown>[]> {
   for (;;) {
-    steps = peekAll(draft, steps);
+    steps = peekAll(draft, steps, from);
     if (!draft.loading) return steps;
     await draft.load(redis);
   }
@@ -52,6 +51,8 @@ async function loadAll(redis: Redis, draft: Draft, steps: Step<unknown>[]): Prom
  */
 async function decideAll(redis: Redis, draft: Draft, steps: Step<unknown>[]): Promise<unknown[]> {
   const outcomes: unknown[] = [];
+  // Mostly the first load brings everything. If not, the other steps probably lack something too.
+  if (!decideLoaded(draft, steps, outcomes)) steps = await loadAll(redis, draft, steps, outcomes.length);
   while (!decideLoaded(draft, steps, outcomes)) await draft.load(redis);
   return outcomes;
 }

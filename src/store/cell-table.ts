@@ -1,43 +1,30 @@
 import type { Redis } from 'ioredis';
+import type { Cell } from './cells.js';
 import type { Codec } from './codecs.js';
 import type { Hints, RecentValues } from './hints.js';
 import { NOT_LOADED, type Overlay, type Workspace, type Write } from './workspace.js';
-
-export interface Cell<T> {
-  readonly id: string;
-  readonly subId: string | undefined;
-  /** The other cells with this `id`. Finding a pair this way builds no string. */
-  siblings: Map<string | undefined, Cell<T>> | undefined;
-  /** What Redis holds, or once collected what it will hold: null for nothing, undefined until it is loaded. */
-  stored: string | null | Error | undefined;
-  requested: boolean;
-  /** Whether `value` is current, having been decoded or written. */
-  known: boolean;
-  changed: boolean;
-  /** The workspace's epoch when it was last changed. */
-  epoch: number;
-  value: T | undefined;
-}
 
 const UNCHANGED = Symbol('unchanged');
 
 /** Values by id, or by a pair of ids, that are loaded on request and written back if they change. */
 export abstract class CellTable<T> implements Overlay {
-  private readonly cells = new Map<string, Cell<T>>();
+  private readonly identity: symbol;
   private requested: Cell<T>[] = [];
   protected changed: Cell<T>[] = [];
   /** A rule mostly asks for the same one or two cells several times running. */
   private latest: Cell<T> | undefined;
   private beforeLatest: Cell<T> | undefined;
   private hints: RecentValues<T> | undefined;
+  private readonly hinting = new Set<Cell<T>>();
 
   constructor(
     private readonly workspace: Workspace,
     protected readonly key: string,
     private readonly codec: Codec<T>,
     private readonly keysPerCell: 0 | 1,
-    private previous: CellTable<T> | undefined,
+    previous: CellTable<T> | undefined,
   ) {
+    this.identity = previous?.identity ?? Symbol(key);
     workspace.overlays.push(this);
   }
 
@@ -113,8 +100,7 @@ export abstract class CellTable<T> implements Overlay {
   collect(writes: Write[]): void {
     for (const cell of this.changed) cell.stored = cell.value === undefined ? null : this.encode(cell, cell.value);
     if (this.changed.length > 0) this.write(writes, this.changed);
-    this.previous = undefined;
-    if (this.hints) for (const [id, { known, value }] of this.cells) if (known) this.hints.keep(id, value);
+    for (const { id, known, value } of this.hinting) if (known) this.hints!.keep(id, value);
   }
 
   /** Anything but text would be taken for a deletion. */
@@ -124,37 +110,14 @@ export abstract class CellTable<T> implements Overlay {
     return stored;
   }
 
-  private find(id: string, subId: string | undefined): Cell<T> | undefined {
-    const first = this.cells.get(id);
-    return first === undefined || first.subId === subId ? first : first.siblings?.get(subId);
-  }
-
   private cell(id: string, subId: string | undefined): Cell<T> {
     const { latest, beforeLatest } = this;
     if (latest?.id === id && latest.subId === subId) return latest;
     this.beforeLatest = latest;
     if (beforeLatest?.id === id && beforeLatest.subId === subId) return (this.latest = beforeLatest);
-    return (this.latest = this.find(id, subId) ?? this.addCell(id, subId));
-  }
-
-  private addCell(id: string, subId: string | undefined): Cell<T> {
-    const inherited = this.previous?.find(id, subId)?.stored;
-    const stored = inherited instanceof Error ? undefined : inherited;
-    const cell: Cell<T> = {
-      id,
-      subId,
-      siblings: undefined,
-      stored,
-      requested: false,
-      known: false,
-      changed: false,
-      epoch: -1,
-      value: undefined,
-    };
-    const first = this.cells.get(id);
-    if (first) (first.siblings ??= new Map()).set(subId, cell);
-    else this.cells.set(id, cell);
-    return cell;
+    const cell = this.workspace.cells.at<T>(this.identity, id, subId);
+    if (this.hints && !cell.known) this.hinting.add(cell);
+    return (this.latest = cell);
   }
 
   private valueOf(cell: Cell<T>): T | undefined {

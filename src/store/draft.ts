@@ -48,7 +48,7 @@ export class Draft extends Workspace {
     readonly hints = new Hints(),
     public previous?: Draft,
   ) {
-    super();
+    super(previous);
     this.journal = new Journal(this, keys.journal);
   }
 
@@ -93,6 +93,7 @@ export class Draft extends Workspace {
     this.nextHead = newHead(this.journal.cursor, this.commits + 1);
     // Otherwise a long run of drafts would all stay in memory.
     this.previous = undefined;
+    this.cells.forgetPrevious();
     return { head: this.head, nextHead: this.nextHead, writes };
   }
 

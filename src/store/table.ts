@@ -1,7 +1,8 @@
 import type { Redis } from 'ioredis';
 import { luaBeside } from '../redis/lua.js';
 import { callInBulk, evalInBulk } from './bulk.js';
-import { type Cell, CellTable } from './cell-table.js';
+import { CellTable } from './cell-table.js';
+import type { Cell } from './cells.js';
 import { type Codec, pair } from './codecs.js';
 import { catchWrongType, type Workspace, type Write, writeToKey, wrongType } from './workspace.js';
 

@@ -1,4 +1,5 @@
 import type { Redis } from 'ioredis';
+import { Cells } from './cells.js';
 
 /** One Redis command, run once for each key. The arguments are shared out evenly among the keys. */
 export interface Write {
@@ -48,6 +49,7 @@ const WRITE_BOUND = { cells: 8_000, keys: 2_000, bytes: 1024 * 1024 };
 /** What the overlays of one draft share: the log by which changes are undone, and the counts that bound a commit. */
 export class Workspace {
   readonly overlays: Overlay[] = [];
+  readonly cells: Cells;
   /** Whether any overlay has something to load. */
   loading = false;
   /** What the next load will read. */
@@ -56,11 +58,17 @@ export class Workspace {
   cellsWritten = 0;
   keysWritten = 0;
   bytesWritten = 0;
+  /** Rises each time that the steps are asked to announce their reads. */
+  peekRound = 0;
   /** Rises with each savepoint. A value that is changed again in the same epoch need not be logged again. */
   epoch = 0;
   /** Three entries a change, since an object for each would be garbage on the hot path. */
   private readonly changes: unknown[] = [];
   private logged = 0;
+
+  constructor(previous?: Workspace) {
+    this.cells = new Cells(previous?.cells);
+  }
 
   get hasReadEnough(): boolean {
     return this.cellsRead >= READ_BOUND.cells || this.keysRead >= READ_BOUND.keys;

@@ -1,5 +1,5 @@
 import type { Redis } from 'ioredis';
-import type { Cell } from '../../store/cell-table.js';
+import type { Cell } from '../../store/cells.js';
 import { asNumber } from '../../store/codecs.js';
 import { KeyTable } from '../../store/table.js';
 import { catchWrongType, NOT_LOADED, type Workspace, type Write } from '../../store/workspace.js';

@@ -1,6 +1,6 @@
 import type { ListingView } from '../../contract/subjects/users.js';
 import { isoTime } from '../../contract/values.js';
-import type { Cell } from '../../store/cell-table.js';
+import type { Cell } from '../../store/cells.js';
 import { asMember, asNumber, type Codec, pair, sortable, storedTime, wholeNumber } from '../../store/codecs.js';
 import { hashTable, sortedIndex, table } from '../../store/declare.js';
 import { HashTable, KeyTable } from '../../store/table.js';

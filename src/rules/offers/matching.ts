@@ -37,15 +37,15 @@ function peekInLine(draft: Draft, taker: Taker, from: number, to: number): numbe
   return from;
 }
 
-/** For each side of a book: the takers that this pass of peeks has met, and the places that were announced for them. */
-const demands = perDraft(() => new Map<string, { first: Taker; takers: number; announced: number }>());
+/** For each side of a book: the takers that this round of peeks has met, and the places that were announced for them. */
+const demands = perDraft(() => new Map<string, { round: number; takers: number; announced: number }>());
 
 /** Expects each taker of a group to use up one resting offer, so that all of those load on one trip. */
 export function peekMatch(draft: Draft, taker: Taker): void {
   const group = sideOf(taker, opposite(taker.side));
   let demand = demands(draft).get(group);
-  if (!demand) demands(draft).set(group, (demand = { first: taker, takers: 0, announced: 0 }));
-  if (taker === demand.first) demand.takers = 0;
+  if (!demand) demands(draft).set(group, (demand = { round: 0, takers: 0, announced: 0 }));
+  if (demand.round !== draft.peekRound) Object.assign(demand, { round: draft.peekRound, takers: 0 });
   const place = demand.takers++;
   if (place % AHEAD !== 0 || place + AHEAD <= demand.announced) return;
   demand.announced = peekInLine(draft, taker, demand.announced, place === 0 ? 2 : place + AHEAD);

@@ -1,6 +1,6 @@
 import { limits } from '../../contract/limits.js';
 import type { WalletChange } from '../../contract/subjects/users.js';
-import type { Cell } from '../../store/cell-table.js';
+import type { Cell } from '../../store/cells.js';
 import { asNumber, asText, pair } from '../../store/codecs.js';
 import { table } from '../../store/declare.js';
 import type { Draft } from '../../store/draft.js';
