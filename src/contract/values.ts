@@ -79,11 +79,18 @@ function isFlatStringMap(value: unknown): value is Metadata {
   );
 }
 
+/** No character takes more than six bytes, which settles it for most metadata without writing any JSON. */
+export function fitsAsJson(metadata: Metadata, bytes: number): boolean {
+  let characters = 1;
+  for (const name in metadata) characters += name.length + metadata[name]!.length + 1;
+  return 6 * characters <= bytes || Buffer.byteLength(JSON.stringify(metadata)) <= bytes;
+}
+
 // Not z.record, which silently drops a key named __proto__.
 export const metadata = z
   .custom<Metadata>(isFlatStringMap, expecting('a flat map of strings'))
   .refine(
-    (value) => Buffer.byteLength(JSON.stringify(value)) <= limits.metadataBytes,
+    (value) => fitsAsJson(value, limits.metadataBytes),
     `must be at most ${limits.metadataBytes} bytes as JSON`,
   )
   .transform((value) => (Object.keys(value).length > 0 ? { ...value } : undefined))

@@ -20,6 +20,7 @@ const MAX_GROUP = 1_000;
 const LOSSES_BEFORE_HALVING = 3;
 const MAX_OUTAGE_PAUSE_MS = 500;
 
+const afterPendingWrites = () => new Promise((resolve) => process.nextTick(resolve));
 const pauseWithJitter = () => sleep(1 + Math.random() * 2);
 
 export interface CommitFacts {
@@ -201,8 +202,8 @@ export class Engine extends EventEmitter<EngineEvents> {
 
   /** Says whether the commit was applied. */
   private async apply(session: Session, guard: Guard, commit: Commit, { size }: Decided): Promise<boolean> {
-    // Even with nothing to check, this lets the next group's load go first.
-    await guard.check?.(commit);
+    // The next group's load leaves first, so that Redis works on it while this commit is being written out.
+    await Promise.all([guard.check?.(commit), afterPendingWrites()]);
     const [outcome] = await Promise.all([guard.commit(commit), session.replicated()]);
     if (outcome === 'lost') await this.lose(size);
     else if (outcome !== 'committed') this.isolate(size, wrongType(outcome.wrongTypeKey));

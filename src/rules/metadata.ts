@@ -1,5 +1,5 @@
 import { limits } from '../contract/limits.js';
-import type { Metadata } from '../contract/values.js';
+import { fitsAsJson, type Metadata } from '../contract/values.js';
 import type { Draft } from '../store/draft.js';
 import { reject } from './rule.js';
 
@@ -10,7 +10,5 @@ export const gathered = ({ cause }: Draft, kept: Metadata | undefined) =>
 export function checkMetadata(draft: Draft, kept: Metadata | undefined) {
   if (!draft.cause.metadata || !kept) return undefined;
   const limit = limits.keptMetadataBytes;
-  return Buffer.byteLength(JSON.stringify(gathered(draft, kept))) > limit
-    ? reject('metadata_full', { limit })
-    : undefined;
+  return fitsAsJson(gathered(draft, kept)!, limit) ? undefined : reject('metadata_full', { limit });
 }

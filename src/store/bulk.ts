@@ -12,17 +12,11 @@ class BulkCommand extends Command {
 
   override toWritable(socket: object): string | Buffer {
     const args = this.args as string[];
-    const parts = new Array<string>(2 * args.length + 2);
-    let next = 0;
-    parts[next++] = `*${args.length + 1}${headerFor(this.name)}${this.name}`;
-    for (const arg of args) {
-      parts[next++] = headerFor(arg);
-      parts[next++] = arg;
-    }
-    parts[next] = '\r\n';
-    const text = parts.join('');
+    let text = `*${args.length + 1}${headerFor(this.name)}${this.name}`;
+    for (const arg of args) text = text + headerFor(arg) + arg;
+    const bytes = Buffer.from((text += '\r\n'));
     // Lengths in characters are lengths in bytes only if all of it is ASCII.
-    return Buffer.byteLength(text) === text.length ? Buffer.from(text, 'latin1') : super.toWritable(socket);
+    return bytes.length === text.length ? bytes : super.toWritable(socket);
   }
 }
 

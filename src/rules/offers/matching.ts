@@ -10,8 +10,8 @@ import { journalTrade } from './offer-events.js';
 import { type Offer, remainingOf, type Side } from './offer.js';
 import { type BookEntry, books, levelOf, levels, offers, parseBookEntry, rankOf, sideOf } from './tables.js';
 
-/** How many resting offers are announced at a time. */
-const AHEAD = 64;
+/** How many resting offers are announced beyond one for each taker, and how many once those did not suffice. */
+const [SPARE, AHEAD] = [12, 64];
 
 type Taker = Pick<Offer, 'side' | 'assetId' | 'price'> & Partial<Pick<Offer, 'currency'>>;
 
@@ -25,30 +25,29 @@ function peekResting(draft: Draft, taker: Taker, { rank, offerId, userId }: Book
   if (side === 'buy') holdings(draft).peek(userId, taker.assetId);
 }
 
-/** Announces the resting offers between two places in line that meet a price, and gives the place that it got to. */
-function peekInLine(draft: Draft, taker: Taker, from: number, to: number): number {
-  const side = opposite(taker.side);
-  for (const entry of books(draft).peek(sideOf(taker, side), to).slice(from)) {
-    const resting = parseBookEntry(entry);
-    if (resting.rank > rankOf(side, taker.price)) break;
+/** Announces some entries of a book as far as they meet a price, and gives the place that it got to. */
+function peekInLine(draft: Draft, taker: Taker, entries: string[], from: number, to = entries.length): number {
+  for (; from < to; from++) {
+    const resting = parseBookEntry(entries[from]!);
+    if (resting.rank > rankOf(opposite(taker.side), taker.price)) break;
     peekResting(draft, taker, resting);
-    from++;
   }
   return from;
 }
 
-/** For each side of a book: the takers that this round of peeks has met, and the places that were announced for them. */
-const demands = perDraft(() => new Map<string, { round: number; takers: number; announced: number }>());
+/** For each side of a book in one round of peeks: its front, how many takers it has, and how much is announced. */
+const demands = perDraft(() => new Map<string, { round: number; front: string[]; takers: number; announced: number }>());
 
-/** Expects each taker of a group to use up one resting offer, so that all of those load on one trip. */
+/** Expects each taker of a group to use up about one resting offer, so that all of those load on one trip. */
 export function peekMatch(draft: Draft, taker: Taker): void {
   const group = sideOf(taker, opposite(taker.side));
   let demand = demands(draft).get(group);
-  if (!demand) demands(draft).set(group, (demand = { round: 0, takers: 0, announced: 0 }));
-  if (demand.round !== draft.peekRound) Object.assign(demand, { round: draft.peekRound, takers: 0 });
-  const place = demand.takers++;
-  if (place % AHEAD !== 0 || place + AHEAD <= demand.announced) return;
-  demand.announced = peekInLine(draft, taker, demand.announced, place === 0 ? 2 : place + AHEAD);
+  if (demand?.round !== draft.peekRound) {
+    demands(draft).set(group, (demand = { round: draft.peekRound, front: [], takers: 0, announced: 0 }));
+  }
+  if (demand.takers++ % AHEAD === 0) demand.front = books(draft).peek(group, demand.takers + AHEAD + SPARE);
+  const to = Math.min(demand.takers + SPARE, demand.front.length);
+  demand.announced = peekInLine(draft, taker, demand.front, demand.announced, to);
 }
 
 function fill(draft: Draft, offer: Offer, units: number): void {
@@ -105,7 +104,7 @@ export function match(draft: Draft, taker: Offer, spent: Spent): Traded | Reject
 
     // If this offer must be loaded, load those behind it on the same trip.
     peekResting(draft, taker, best);
-    if (draft.loading) peekInLine(draft, taker, 1, Math.max(AHEAD, 4 * spent.trades));
+    if (draft.loading) peekInLine(draft, taker, books(draft).peek(group, Math.max(AHEAD, 4 * spent.trades)), 1);
     const resting = offers(draft).edit(offerId);
     if (resting.state !== 'open')
       throw new Error(`The book names the offer ${JSON.stringify(offerId)}, which is closed`);

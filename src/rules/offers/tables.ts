@@ -1,6 +1,7 @@
 import { limits } from '../../contract/limits.js';
 import { asNumber, sortable } from '../../store/codecs.js';
 import { hashTable, sortedIndex } from '../../store/declare.js';
+import { remembering } from '../../store/remember.js';
 import { entriesOf } from '../due.js';
 import { userScope } from '../scopes.js';
 import { asOffer, type Offer, type Side } from './offer.js';
@@ -29,33 +30,22 @@ export const WITHIN = '\x1f';
 /** The best price has the lowest rank. Ranking a rank gives the price back. */
 export const rankOf = (side: Side, price: number) => (side === 'buy' ? limits.amount - price : price);
 
-const sideName = (assetId: string, currency: string, side: Side) => assetId + WITHIN + currency + WITHIN + side;
-
-const namesFor = (assetId: string, currency: string) => ({
-  assetId,
-  currency,
-  buy: { name: sideName(assetId, currency, 'buy'), levels: new Map<number, string>() },
-  sell: { name: sideName(assetId, currency, 'sell'), levels: new Map<number, string>() },
-});
-
-const LEVELS_KEPT = 1_024;
-let lastBook = namesFor('', '');
-
-/** A table must hash each new string that it is asked for, so the names within the last book are remembered. */
-function namesIn({ assetId, currency = '' }: Book, side: Side) {
-  if (assetId !== lastBook.assetId || currency !== lastBook.currency) lastBook = namesFor(assetId, currency);
-  return lastBook[side];
+function namesOf(assetId: string, currency: string, side: Side) {
+  const name = assetId + WITHIN + currency + WITHIN + side;
+  return { name, levelAt: remembering((price: number) => name + WITHIN + sortable(rankOf(side, price)), 256) };
 }
 
-export const sideOf = (book: Book, side: Side) => namesIn(book, side).name;
+const names = remembering((assetId: string) =>
+  remembering((currency: string) => ({
+    buy: namesOf(assetId, currency, 'buy'),
+    sell: namesOf(assetId, currency, 'sell'),
+  }), 4), 128
+);
 
-export function levelOf(book: Book, side: Side, price: number): string {
-  const { name, levels } = namesIn(book, side);
-  let level = levels.get(price);
-  if (levels.size === LEVELS_KEPT) levels.clear();
-  if (level === undefined) levels.set(price, (level = name + WITHIN + sortable(rankOf(side, price))));
-  return level;
-}
+export const sideOf = ({ assetId, currency = '' }: Book, side: Side) => names(assetId)(currency)[side].name;
+
+export const levelOf = ({ assetId, currency = '' }: Book, side: Side, price: number) =>
+  names(assetId)(currency)[side].levelAt(price);
 
 /** It names the user too, so that their wallet loads along with the offer. */
 export const bookEntry = (it: Offer) =>
