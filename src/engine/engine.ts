@@ -11,6 +11,7 @@ import { wrongType } from '../store/workspace.js';
 import { type Decided, decideGroup } from './decide.js';
 import { takeLease } from './leases.js';
 import type { LossWatch } from './loss-watch.js';
+import { type RunOptions, StepQueue } from './step-queue.js';
 import { StepFailure, type Step } from './step.js';
 import { strategies } from './strategies/index.js';
 import type { Guard, Strategy } from './strategies/strategy.js';
@@ -21,32 +22,14 @@ const LOSSES_BEFORE_HALVING = 3;
 const MAX_OUTAGE_PAUSE_MS = 500;
 
 const afterPendingWrites = () => new Promise((resolve) => process.nextTick(resolve));
+
+/** Its failure is not an unhandled one while something else is awaited first. */
+function awaitedLater<T>(promise: Promise<T>): Promise<T> {
+  promise.catch(() => undefined);
+  return promise;
+}
+
 const pauseWithJitter = () => sleep(1 + Math.random() * 2);
-
-export interface CommitFacts {
-  /** By `performance.now()`. */
-  sentAt: number;
-  /** The shop's count of commits, and the cursor of its last event, after this one. */
-  number: number;
-  cursor: string;
-  steps: number;
-  /** The conflicts and outages since the commit before. */
-  retries: number;
-}
-
-export interface RunOptions {
-  alone?: boolean;
-  /** Told of each durable commit that decided some of the steps: those from `from`, and before `to`. */
-  onCommit?: ((from: number, to: number, facts: CommitFacts) => void) | undefined;
-}
-
-/** The steps of one caller, decided in order, perhaps over several commits. */
-interface Ticket extends RunOptions {
-  steps: Step<unknown>[];
-  outcomes: unknown[];
-  resolve(outcomes: unknown[]): void;
-  reject(error: Error): void;
-}
 
 export interface EngineEvents {
   commit: [steps: number];
@@ -72,7 +55,7 @@ export class Engine extends EventEmitter<EngineEvents> {
   maxGroup = MAX_GROUP;
   private readonly strategy: Strategy;
   private readonly token = randomUUID();
-  private readonly tickets: Ticket[] = [];
+  private readonly queue = new StepQueue();
   private readonly hints = new Hints();
   private groupSize = MAX_GROUP;
   private losses = 0;
@@ -92,12 +75,11 @@ export class Engine extends EventEmitter<EngineEvents> {
   }
 
   /** Resolves once every step is durably committed. An outage or contention only delays it. */
-  run<T>(steps: Step<T>[], { alone, onCommit }: RunOptions = {}): Promise<(T | StepFailure)[]> {
+  run<T>(steps: Step<T>[], options: RunOptions = {}): Promise<(T | StepFailure)[]> {
     if (steps.length === 0) return Promise.resolve([]);
-    return new Promise((resolve, reject) => {
-      this.tickets.push({ steps, alone, onCommit, outcomes: [], resolve: resolve as Ticket['resolve'], reject });
-      if (!this.running) void this.drain();
-    });
+    const outcomes = this.queue.add(steps, options) as Promise<(T | StepFailure)[]>;
+    if (!this.running) void this.drain();
+    return outcomes;
   }
 
   get isIdle(): boolean {
@@ -117,7 +99,7 @@ export class Engine extends EventEmitter<EngineEvents> {
   private async drain(): Promise<void> {
     this.running = true;
     let outages = 0;
-    while (this.tickets.length > 0 && !this.closed) {
+    while (!this.queue.isEmpty && !this.closed) {
       // Answers go out, and work that has already arrived joins in, before the next group is formed.
       await nextTurnOfLoop();
       try {
@@ -134,22 +116,12 @@ export class Engine extends EventEmitter<EngineEvents> {
         await sleep(Math.min(10 * 2 ** outages++, MAX_OUTAGE_PAUSE_MS));
       }
     }
-    for (const ticket of this.tickets.splice(0)) ticket.reject(new Error('The engine was closed'));
+    this.queue.rejectAll(new Error('The engine was closed'));
     this.running = false;
   }
 
-  /** The next steps in line, after the first `skip`. */
-  private nextGroup(skip = 0): Step<unknown>[] {
-    const group: Step<unknown>[] = [];
-    const size = Math.min(this.groupSize, this.maxGroup);
-    for (const { steps, outcomes, alone } of this.tickets) {
-      const from = Math.min(outcomes.length + skip, steps.length);
-      skip -= from - outcomes.length;
-      if (alone && this.tickets[0]!.steps !== steps) break;
-      group.push(...steps.slice(from, from + size - group.length));
-      if (alone || group.length === size) break;
-    }
-    return group;
+  private get fullSize(): number {
+    return Math.min(this.groupSize, this.maxGroup);
   }
 
   /** Commits one group, and more while they are waiting. */
@@ -157,71 +129,82 @@ export class Engine extends EventEmitter<EngineEvents> {
     const { redis } = session;
     // Every strategy yields to whoever has the turn, so an engine that has lost cannot go on losing.
     while (this.losses > 0 && !(await takeLease(redis, this.keys.turn, this.token))) await pauseWithJitter();
-    const startGuard = () => this.strategy(redis, this.keys, this.token);
 
     const seen = this.lossWatch?.commits ?? 0;
-    const guard = startGuard();
-    const first = await decideGroup(redis, new Draft(this.keys, this.hints), this.nextGroup(), guard.canCommit);
+    const guard = this.strategy(redis, this.keys, this.token);
+    this.queue.decided = 0;
+    const first = await decideGroup(
+      redis,
+      new Draft(this.keys, this.hints),
+      this.queue.next(this.fullSize),
+      guard.canCommit,
+    );
     if (!first) return this.lose(this.groupSize);
     // The watch looks into it when the next connection is made.
     if (first.draft.commits < seen) throw new Error('Redis lacks commits that were reported');
-
-    let next = await this.commitAndDecideNext(session, guard, first);
-    while (next) {
-      const following = startGuard();
-      // Its commit finds out whether the guard held, and meets any error that it met.
-      following.canCommit.catch(() => undefined);
-      next = await this.commitAndDecideNext(session, following, next);
-    }
+    await this.commitInTurn(session, first, guard);
   }
 
   /**
-   * The next group's first load, this commit and the wait for replicas share a packet. So a busy shop pays one
-   * round trip a group, and the next group is decided while Redis applies this one.
+   * One commit is on its way at a time. While Redis applies it, the next group is decided on top of it, and a full one
+   * after that starts to load. So a busy shop pays one round trip a group, and the worker and Redis work side by side.
    */
-  private async commitAndDecideNext(session: Session, guard: Guard, decided: Decided): Promise<Decided | undefined> {
-    const commit = encode(decided.draft);
-    if (commit instanceof Error) {
-      if (await this.apply(session, guard, decided.draft.toEmptyCommit(), decided)) this.isolate(decided.size, commit);
-      return undefined;
-    }
-    const sentAt = performance.now();
-    const finishing = this.apply(session, guard, commit, decided).then(
-      (applied) => applied && this.finish(decided, commit, sentAt),
-    );
-    const group = this.losses === 0 ? this.nextGroup(decided.outcomes.length) : [];
-    const deciding =
-      group.length > 0 ? decideGroup(session.redis, new Draft(this.keys, this.hints, decided.draft), group) : undefined;
+  private async commitInTurn(session: Session, first: Decided, firstGuard: Guard): Promise<void> {
+    let applying: Promise<boolean> | undefined;
+    let deciding: Promise<Decided | undefined> | undefined;
+    try {
+      for (let decided: Decided | undefined = first; decided; decided = await deciding) {
+        this.queue.decided += decided.outcomes.length;
+        const encoded = encode(decided.draft);
+        const isSound = !(encoded instanceof Error);
+        deciding = isSound ? this.decideAfter(session, decided, this.fullSize) : undefined;
+        if (applying && !(await applying)) return;
+        if (isSound) deciding ??= this.decideAfter(session, decided, 1);
 
-    // Both must end before anything is tried again, or the retry could overlap the commit.
-    const [committed, next] = await Promise.allSettled([finishing, deciding]);
-    if (committed.status === 'rejected') throw committed.reason;
-    if (next.status === 'rejected') throw next.reason;
-    return committed.value ? next.value : undefined;
+        const guard = applying ? this.strategy(session.redis, this.keys, this.token) : firstGuard;
+        // Its commit finds out whether the guard held, and meets any error that it met.
+        awaitedLater(guard.canCommit);
+        const commit = isSound ? encoded : decided.draft.toEmptyCommit();
+        // The load leaves first, so that Redis works on it while the commit is written out.
+        await Promise.all([guard.check?.(commit), afterPendingWrites()]);
+        applying = awaitedLater(this.apply(session, guard, commit, decided, isSound ? undefined : encoded));
+      }
+      await applying;
+    } finally {
+      // Both must end before anything is tried again, or the retry could overlap the commit.
+      await Promise.allSettled([applying, deciding]);
+    }
   }
 
-  /** Says whether the commit was applied. */
-  private async apply(session: Session, guard: Guard, commit: Commit, { size }: Decided): Promise<boolean> {
-    // The next group's load leaves first, so that Redis works on it while this commit is being written out.
-    await Promise.all([guard.check?.(commit), afterPendingWrites()]);
+  /** Starts on the next group, if at least so many steps are waiting. */
+  private decideAfter({ redis }: Session, { draft }: Decided, least: number) {
+    const group = this.losses === 0 ? this.queue.next(this.fullSize) : [];
+    if (group.length < least) return undefined;
+    return awaitedLater(decideGroup(redis, new Draft(this.keys, this.hints, draft), group));
+  }
+
+  /** Sends a commit at once, and says whether its steps are done. One that is `damaged` only shows that its reads held. */
+  private async apply(session: Session, guard: Guard, commit: Commit, decided: Decided, damaged?: Error) {
+    const sentAt = performance.now();
     const [outcome] = await Promise.all([guard.commit(commit), session.replicated()]);
-    if (outcome === 'lost') await this.lose(size);
-    else if (outcome !== 'committed') this.isolate(size, wrongType(outcome.wrongTypeKey));
+    if (outcome === 'lost') await this.lose(decided.size);
+    else if (outcome !== 'committed') this.isolate(decided.size, wrongType(outcome.wrongTypeKey));
     if (outcome !== 'committed') return false;
 
     this.losses = 0;
     this.lossWatch?.saw(commit.nextHead);
-    return true;
+    if (damaged) this.isolate(decided.size, damaged);
+    else this.finish(decided, commit, sentAt);
+    return !damaged;
   }
 
-  private finish({ outcomes }: Decided, { nextHead }: Commit, sentAt: number): true {
+  private finish({ outcomes }: Decided, { nextHead }: Commit, sentAt: number): void {
     const { commits: number, cursor } = parseHead(nextHead);
     const facts = { sentAt, number, cursor, steps: outcomes.length, retries: this.retries };
     this.retries = 0;
     this.groupSize = Math.min(this.groupSize * 2, this.maxGroup);
     this.emit('commit', outcomes.length);
-    this.settle(outcomes, facts);
-    return true;
+    this.queue.settle(outcomes, facts);
   }
 
   private async lose(size: number): Promise<void> {
@@ -233,18 +216,7 @@ export class Engine extends EventEmitter<EngineEvents> {
 
   /** Halves the group until the step that cannot be written stands alone. */
   private isolate(size: number, error: Error): void {
-    if (size === 1) this.settle([new StepFailure(error)]);
+    if (size === 1) this.queue.settle([new StepFailure(error)]);
     else this.groupSize = Math.ceil(size / 2);
-  }
-
-  private settle(outcomes: unknown[], commit?: CommitFacts): void {
-    for (let next = 0; next < outcomes.length;) {
-      const ticket = this.tickets[0]!;
-      const from = ticket.outcomes.length;
-      const to = Math.min(ticket.steps.length, from + outcomes.length - next);
-      while (ticket.outcomes.length < to) ticket.outcomes.push(outcomes[next++]);
-      if (commit) ticket.onCommit?.(from, to, commit);
-      if (to === ticket.steps.length) this.tickets.shift()!.resolve(ticket.outcomes);
-    }
   }
 }

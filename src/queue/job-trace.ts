@@ -3,7 +3,7 @@ import type { Job } from 'bullmq';
 import type { Command } from '../contract/commands.js';
 import { isInvalid } from '../contract/parse.js';
 import type { Outcome, Unrecorded } from '../contract/results.js';
-import type { CommitFacts } from '../engine/engine.js';
+import type { CommitFacts } from '../engine/step-queue.js';
 import type { JobOrigin } from './origins.js';
 import { describeCall, endAnswered, endFailed, tracer } from './spans.js';
 

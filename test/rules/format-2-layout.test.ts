@@ -21,7 +21,7 @@ const WINDOW = '"startsAt":"2030-01-01T00:00:00.000Z","endsAt":"2031-01-01T00:00
 const CAPS = '"maxUses":1,"usesPerCode":2,"perUserLimit":3';
 const LINES = '"lines":[{"saleId":"s","quantity":1,"seats":["A"]}]';
 
-/** Every field of each command, as it is hashed. */
+/** Every field of each command, in the order in which it is hashed. */
 const hashed = {
   'create-user': '"userId":"🦊","name":"Ada","funds":1',
   'update-user': '"userId":"u","name":"Ada","frozen":false',
@@ -66,20 +66,57 @@ const hashed = {
     '"commands":[{"type":"create-user","userId":"u","name":"","funds":0},{"type":"cancel-order","orderId":"o"}]',
 };
 
-function digestOfText(json) {
-  const text = createHash('sha256').update(json).digest('base64url');
+function digestOfText(hashedText) {
+  const text = createHash('sha256').update(hashedText).digest('base64url');
   return `${text.slice(0, 10)}o~${text.slice(10, 22)}`;
 }
+
+function spelled(value) {
+  if (value === null) return '\0';
+  if (typeof value !== 'object') return `${value}\t`;
+  const name = (key) => (Array.isArray(value) ? '' : `${key}\v`);
+  return Object.entries(value).reduceRight((rest, [key, entry]) => name(key) + spelled(entry) + rest, '\n');
+}
+
+const digestOfFields = (fields, more) => digestOfText(spelled({ ...JSON.parse(`{${fields}}`), ...more }));
+
+test('a digest is of the fields but the id, spelled out', () => {
+  const lines = [{ saleId: 's', quantity: 2 }];
+  expect(digestOf(parseCommand({ type: 'place-order', id: 'c', userId: 'u', lines, metadata: { a: '\n' } }))).toBe(
+    digestOfText('type\vplace-order\tuserId\vu\tlines\vsaleId\vs\tquantity\v2\t\n\nmetadata\v[["a","\\n"]]\t\n'),
+  );
+});
+
+test.each([
+  ['a list and a longer entry', { type: 'add-codes', saleId: 's' }, { codes: ['A', 'B'] }, { codes: ['AB'] }],
+  ['null and nothing', { type: 'update-sale', saleId: 's' }, { endsAt: null }, {}],
+  [
+    'metadata that holds the separators',
+    { type: 'cancel-sale', saleId: 's' },
+    { metadata: { a: '1\tb\v2' } },
+    { metadata: { a: '1', b: '2' } },
+  ],
+  ['metadata named id', { type: 'cancel-sale', saleId: 's' }, { metadata: { id: '1' } }, { metadata: { id: '2' } }],
+  [
+    'lone surrogates',
+    { type: 'cancel-sale', saleId: 's' },
+    { metadata: { a: '\ud800' } },
+    { metadata: { a: '\ud801' } },
+  ],
+])('digests tell apart %s', (_, command, one, other) => {
+  const digest = (fields) => digestOf(parseCommand({ id: 'c', ...command, ...fields }));
+  expect(digest(one)).not.toBe(digest(other));
+});
 
 const backwards = (_, value) =>
   value?.constructor === Object ? Object.fromEntries(Object.entries(value).reverse()) : value;
 
 test.each(commandTypes)('the digest of %s is of a fixed text, however its fields are ordered', (type) => {
-  const fields = `"type":"${type}","id":"c",${hashed[type]}`;
-  const command = JSON.parse(`{${fields}}`, backwards);
-  expect(digestOf(parseCommand(command))).toBe(digestOfText(`{${fields}}`));
+  const fields = `"type":"${type}",${hashed[type]}`;
+  const command = JSON.parse(`{"id":"c",${fields}}`, backwards);
+  expect(digestOf(parseCommand(command))).toBe(digestOfFields(fields));
   expect(digestOf(parseCommand({ metadata: { b: '1', a: '2', 10: '', 9: '' }, ...command }))).toBe(
-    digestOfText(`{${fields},"metadata":[["10",""],["9",""],["a","2"],["b","1"]]}`),
+    digestOfFields(fields, { metadata: '[["10",""],["9",""],["a","2"],["b","1"]]' }),
   );
 });
 
@@ -92,9 +129,7 @@ test.each([
     '"userId":"u","lines":[{"saleId":"s","quantity":1}]',
   ],
 ])('the digest of %j has its defaults, and no more', (command, fields) => {
-  expect(digestOf(parseCommand({ id: 'c', ...command }))).toBe(
-    digestOfText(`{"type":"${command.type}","id":"c",${fields}}`),
-  );
+  expect(digestOf(parseCommand({ id: 'c', ...command }))).toBe(digestOfFields(`"type":"${command.type}",${fields}`));
 });
 
 const DIGEST = '0123456789o~0123456789ab';

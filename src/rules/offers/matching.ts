@@ -36,7 +36,9 @@ function peekInLine(draft: Draft, taker: Taker, entries: string[], from: number,
 }
 
 /** For each side of a book in one round of peeks: its front, how many takers it has, and how much is announced. */
-const demands = perDraft(() => new Map<string, { round: number; front: string[]; takers: number; announced: number }>());
+const demands = perDraft(
+  () => new Map<string, { round: number; front: string[]; takers: number; announced: number }>(),
+);
 
 /** Expects each taker of a group to use up about one resting offer, so that all of those load on one trip. */
 export function peekMatch(draft: Draft, taker: Taker): void {

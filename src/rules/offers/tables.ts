@@ -35,11 +35,16 @@ function namesOf(assetId: string, currency: string, side: Side) {
   return { name, levelAt: remembering((price: number) => name + WITHIN + sortable(rankOf(side, price)), 256) };
 }
 
-const names = remembering((assetId: string) =>
-  remembering((currency: string) => ({
-    buy: namesOf(assetId, currency, 'buy'),
-    sell: namesOf(assetId, currency, 'sell'),
-  }), 4), 128
+const names = remembering(
+  (assetId: string) =>
+    remembering(
+      (currency: string) => ({
+        buy: namesOf(assetId, currency, 'buy'),
+        sell: namesOf(assetId, currency, 'sell'),
+      }),
+      4,
+    ),
+  128,
 );
 
 export const sideOf = ({ assetId, currency = '' }: Book, side: Side) => names(assetId)(currency)[side].name;
