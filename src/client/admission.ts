@@ -1,6 +1,6 @@
 import { type Command, commands as declared, stepsOf } from '../contract/commands.js';
 import { StockadeError } from '../contract/errors.js';
-import type { Keys } from '../contract/names.js';
+import { keysOf } from '../contract/names.js';
 import { measureBacklog } from '../queue/backlog.js';
 import { readInfo } from '../redis/info.js';
 import { formatProblem } from '../store/head.js';
@@ -38,7 +38,7 @@ export class Admission {
   private maxMemory = Infinity;
   private overloads: { fresh?: string; settling?: string } = {};
 
-  constructor(private readonly keys: Keys) {}
+  constructor(private readonly shop: string) {}
 
   /** Makes sure that the last look is recent enough. With room to spare, a call need not wait for the next. */
   async refresh(producer: Producer): Promise<void> {
@@ -53,11 +53,11 @@ export class Admission {
       .finally(() => (this.lookingAhead = false));
   }
 
-  async look({ session: { redis }, queue }: Producer): Promise<void> {
-    const { keys } = this;
+  async look({ session: { redis } }: Producer): Promise<void> {
+    const keys = keysOf(this.shop);
     const sinceLook = (this.sinceLook = { jobs: 0, bytes: 0 });
     const [{ waiting, active, bytes }, memory, [format, loss, queuePrefix, maxBacklog]] = await Promise.all([
-      measureBacklog(redis, queue, COMMAND_BYTES),
+      measureBacklog(redis, this.shop, COMMAND_BYTES),
       readInfo(redis, 'memory'),
       redis.mget(keys.format, keys.loss, keys.queuePrefix, keys.admission),
     ]);

@@ -67,7 +67,7 @@ export class Sender {
     private readonly options: SenderOptions,
   ) {
     this.keys = keysOf(shop);
-    this.admission = new Admission(this.keys);
+    this.admission = new Admission(shop);
     this.outbox = new Outbox(target, shop, (jobId, outcomes) => this.answer(jobId, outcomes));
   }
 

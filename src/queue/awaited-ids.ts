@@ -1,7 +1,7 @@
 import { keysOf } from '../contract/names.js';
 import type { Connection } from '../redis/connection.js';
 import { records, rejections } from '../store/records.js';
-import { queueKey } from './queue.js';
+import { queueKey } from './keys.js';
 import { forEachJob, idsInJob, jobIdPages } from './stored-job.js';
 
 /** The recorded commands that a job which has not completed would send again, and the orders that it names. */

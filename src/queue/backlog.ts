@@ -1,4 +1,3 @@
-import type { Queue } from 'bullmq';
 import { MALFORMED } from '../contract/jobs.js';
 import { keysOf } from '../contract/names.js';
 import type { Connection } from '../redis/connection.js';
@@ -6,7 +5,7 @@ import type { Link } from '../redis/link.js';
 import { luaBeside } from '../redis/lua.js';
 import { type Read, readAtOnce } from '../store/at-once.js';
 import { countWorkers } from '../store/workers.js';
-import { queueKey } from './queue.js';
+import { queueKey } from './keys.js';
 import { forEachJob } from './stored-job.js';
 
 const COUNT_OWED = luaBeside(import.meta.url, 'count-owed');
@@ -23,6 +22,10 @@ export interface QueueState {
 
 /** Of a queue's states, these are lists and the rest are sorted sets. BullMQ 5 has a paused queue's jobs in `paused`. */
 const LISTS = ['wait', 'paused', 'active'];
+/** Jobs that are active or next in line. */
+export const DUE = [...LISTS, 'prioritized'];
+/** Every job that may yet be run. */
+export const UNFINISHED = [...DUE, 'delayed', 'waiting-children', 'failed'];
 
 /** How many jobs are in each state, at one moment. */
 export function countIn(redis: Connection, shop: string, states: string[], queuePrefix = redis.queuePrefix) {
@@ -34,11 +37,13 @@ export function countIn(redis: Connection, shop: string, states: string[], queue
 }
 
 export async function countUnfinished(redis: Connection, shop: string) {
-  const [wait, paused, active, prioritized, delayed] = await countIn(redis, shop, [...LISTS, 'prioritized', 'delayed']);
+  const [wait, paused, active, prioritized, delayed] = await countIn(redis, shop, [...DUE, 'delayed']);
   return { waiting: wait! + paused! + prioritized!, active: active!, delayed: delayed! };
 }
 
-export const hasWaitingJobs = async (redis: Connection, shop: string) => (await countIn(redis, shop, ['wait']))[0]! > 0;
+export async function hasJobs(redis: Connection, shop: string, states = DUE): Promise<boolean> {
+  return (await redis.exists(states.map((state) => queueKey(redis, shop, state)))) > 0;
+}
 
 /** Visits the stored name and data of each job that may yet be run. */
 export async function forEachUnfinishedJob(
@@ -52,14 +57,14 @@ export async function forEachUnfinishedJob(
     '0',
     '-1',
   ];
-  const jobIds = await readAtOnce<string[][]>(redis, ...[...LISTS, 'delayed', 'failed'].map(list));
+  const jobIds = await readAtOnce<string[][]>(redis, ...UNFINISHED.map(list));
   await forEachJob(redis, shop, jobIds.flat(), ({ name, data }) => visit(name, data));
 }
 
 /** Estimates the size of the waiting and active jobs. Each command of a client's job counts for at least `commandBytes`. */
-export async function measureBacklog(redis: Connection, queue: Queue, commandBytes: number) {
-  const keys = [...LISTS, 'prioritized'].map((name) => queue.toKey(name));
-  const reply = await redis.eval(MEASURE_BACKLOG, keys.length, ...keys, queue.toKey(''), commandBytes);
+export async function measureBacklog(redis: Connection, shop: string, commandBytes: number) {
+  const keys = DUE.map((state) => queueKey(redis, shop, state));
+  const reply = await redis.eval(MEASURE_BACKLOG, keys.length, ...keys, queueKey(redis, shop, ''), commandBytes);
   const [waiting, active, bytes] = reply as [number, number, number];
   return { waiting, active, bytes };
 }

@@ -3,7 +3,8 @@ import { MALFORMED } from '../contract/jobs.js';
 import { isoTime } from '../contract/values.js';
 import type { Connection } from '../redis/connection.js';
 import { pairsIn, scanPages } from '../store/walk.js';
-import { queueKey, withQueue } from './queue.js';
+import { queueKey } from './keys.js';
+import { withQueue } from './queue.js';
 import { forEachJob, idsInJob } from './stored-job.js';
 
 export interface FailedJob {

@@ -1,6 +1,7 @@
 import type { Connection } from '../redis/connection.js';
 import { luaBeside } from '../redis/lua.js';
-import { queueKey, withQueue } from './queue.js';
+import { queueKey } from './keys.js';
+import { withQueue } from './queue.js';
 
 const WEIGH_JOBS = luaBeside(import.meta.url, 'weigh-jobs');
 const TRIM_EVENTS = luaBeside(import.meta.url, 'trim-events');

@@ -11,6 +11,8 @@ const WIDEST_GUESS = 16;
 /** A fetch that should block comes back at once while a rate limit holds, or while other workers take the jobs. */
 const FRUITLESS = { times: 3, pauseMs: 5 };
 const RETRY_MS = 250;
+/** A job ends the block at once. Each block that runs out costs a fetch, and this is less than the socket's time-out. */
+const IDLE_BLOCK_SECONDS = 10;
 
 /** These replace what a job's producer asked for, in this process only. BullMQ has no such settings for a worker. */
 const JOB_OPTIONS = {
@@ -26,6 +28,8 @@ export const WORKER_OPTIONS = {
   lockDuration: 4_000,
   lockRenewTime: 1_000,
   stalledInterval: 1_000,
+  // BullMQ's own timer would call `requeueStalled` on an idle shop too.
+  skipStalledCheck: true,
   maxStalledCount: 50,
   drainDelay: 1,
   runRetryDelay: RETRY_MS,
@@ -38,6 +42,7 @@ export const WORKER_OPTIONS = {
  */
 export class Intake extends Worker<unknown, unknown> {
   readonly active: ActiveJobs;
+  isShopIdle = () => false;
   private readonly lookahead: Lookahead;
   private readonly weights = new WeakMap<Job, number>();
   private serial = 0;
@@ -56,12 +61,21 @@ export class Intake extends Worker<unknown, unknown> {
   override async run(): Promise<void> {
     this.running = true;
     try {
-      await this.startStalledCheckTimer();
       this.lockManager.start();
       await (this.mainLoopRunning = this.fetchUntilClosed());
     } finally {
       this.running = false;
     }
+  }
+
+  async requeueStalled(): Promise<void> {
+    if (this.closing) return;
+    for (const jobId of await this.backend.moveStalledJobsToWait()) this.emit('stalled', jobId, 'active');
+  }
+
+  /** For jobs that did not end the block, as when another worker took their marker and died. */
+  fetchNow(): void {
+    if (this.active.room > 0) void this.wave(1, false);
   }
 
   /** Cuts the connections, so that the jobs that are given up cannot be marked as failed. They stall instead. */
@@ -75,6 +89,10 @@ export class Intake extends Worker<unknown, unknown> {
     job.data = readJobData(json.data);
     this.weights.set(job, weightOf(job.data, json.data.length));
     return job;
+  }
+
+  protected override getBlockTimeout(blockUntil: number): number {
+    return !blockUntil && this.isShopIdle() ? IDLE_BLOCK_SECONDS : super.getBlockTimeout(blockUntil);
   }
 
   private async fetchUntilClosed(): Promise<void> {

@@ -1,6 +1,6 @@
 import { messageOf } from '../contract/errors.js';
 import { keysOf } from '../contract/names.js';
-import { queueKey } from './queue.js';
+import { queueKey } from './keys.js';
 import type { Connection } from '../redis/connection.js';
 import { luaBeside } from '../redis/lua.js';
 

@@ -1,9 +1,7 @@
 import { DEFAULT_QUEUE_PREFIX, keysOf } from '../contract/names.js';
 import type { Connection } from '../redis/connection.js';
 import { countWorkers } from '../store/workers.js';
-import { countIn } from './backlog.js';
-
-const UNFINISHED = ['wait', 'paused', 'active', 'prioritized', 'delayed', 'waiting-children', 'failed'];
+import { countIn, UNFINISHED } from './backlog.js';
 
 const counted = (count: number, what: string) => (count > 0 ? [`${count} ${what}${count === 1 ? '' : 's'}`] : []);
 

@@ -1,14 +1,10 @@
-import { Queue, QueueKeys } from 'bullmq';
+import { Queue } from 'bullmq';
 import { queueName } from '../contract/names.js';
 import type { Connection } from '../redis/connection.js';
 import { luaBeside } from '../redis/lua.js';
+import { queueKey } from './keys.js';
 
 const KEEP_QUEUED = luaBeside(import.meta.url, 'keep-queued');
-
-/** The name of one of a queue's keys, or of a job's. */
-export function queueKey({ queuePrefix }: Pick<Connection, 'queuePrefix'>, shop: string, name: string): string {
-  return new QueueKeys(queuePrefix).toKey(queueName(shop), name);
-}
 
 /** A shop's queue on a connection that is already open. Closing the queue leaves the connection open. */
 export function queueOn(redis: Connection, shop: string): Queue {

@@ -3,7 +3,7 @@ import { isObject } from '../contract/parse.js';
 import { id } from '../contract/values.js';
 import type { Connection } from '../redis/connection.js';
 import { scanPages } from '../store/walk.js';
-import { queueKey } from './queue.js';
+import { queueKey } from './keys.js';
 
 /** A job may carry a megabyte, so only a few are read at once. */
 const JOBS_AT_ONCE = 16;

@@ -65,7 +65,8 @@ export async function serve(env) {
     };
     worker.start(new Intake(queueName(worker.shop), (job) => worker.process(job), options));
   }
-  return { workers, activity, stop, problems: () => readiness.problems(), output: () => logged.join('') };
+  const problems = async () => (await readiness.problems()).map(({ shop, cause }) => `${shop}: ${cause}`);
+  return { workers, activity, stop, problems, output: () => logged.join('') };
 }
 
 /** The built service, in a process of its own. */

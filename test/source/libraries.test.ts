@@ -5,7 +5,8 @@ import { Command } from 'ioredis';
 import { countUnfinished, measureBacklog } from '../../src/queue/backlog.js';
 import { listFailedJobs } from '../../src/queue/failed-jobs.js';
 import { Intake, WORKER_OPTIONS } from '../../src/queue/intake.js';
-import { isPaused, queueKey } from '../../src/queue/queue.js';
+import { queueKey } from '../../src/queue/keys.js';
+import { isPaused } from '../../src/queue/queue.js';
 import { shownQueue } from '../../src/queue/shown-queue.js';
 import { queueOptions } from '../../src/redis/target.js';
 import { callInBulk } from '../../src/store/bulk.js';
@@ -42,7 +43,7 @@ describe('BullMQ', () => {
     await worker.getNextJob('token');
     await queue.addBulk([{}, { priority: 1 }, { delay: 600_000 }].map((opts) => ({ name: 'job', data: {}, opts })));
     expect(await countUnfinished(redis, shop.name)).toEqual({ waiting: 2, active: 1, delayed: 1 });
-    expect(await measureBacklog(redis, queue, 100)).toEqual({ waiting: 2, active: 1, bytes: 2 * '{}'.length });
+    expect(await measureBacklog(redis, shop.name, 100)).toEqual({ waiting: 2, active: 1, bytes: 2 * '{}'.length });
 
     await queue.pause();
     expect(await isPaused(redis, shop.name)).toBe(true);

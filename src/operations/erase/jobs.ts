@@ -4,7 +4,7 @@ import { BATCH_JOB, commandsOfJob, fitsInJob, isClientJob, readJobData } from '.
 import { keysOf } from '../../contract/names.js';
 import { packRows } from '../../contract/packing.js';
 import { isInvalid, isObject, parseCommand, parseShape } from '../../contract/parse.js';
-import { queueKey } from '../../queue/queue.js';
+import { queueKey } from '../../queue/keys.js';
 import { forEachJob, jobIdPages } from '../../queue/stored-job.js';
 import type { Connection } from '../../redis/connection.js';
 import { luaBeside } from '../../redis/lua.js';

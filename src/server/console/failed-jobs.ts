@@ -1,6 +1,6 @@
 import type { Page } from '../../contract/reads.js';
 import { type FailedJob, readFailedJobs } from '../../queue/failed-jobs.js';
-import { queueKey } from '../../queue/queue.js';
+import { queueKey } from '../../queue/keys.js';
 import type { Connection } from '../../redis/connection.js';
 import { numberIn, readCursor, writeCursor } from '../../store/paging.js';
 import { pairsIn } from '../../store/walk.js';

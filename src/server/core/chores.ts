@@ -1,6 +1,9 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Connection } from '../../redis/connection.js';
 import type { Link } from '../../redis/link.js';
+import type { IdleWatch } from './idle-watch.js';
+
+const WHILE_IDLE_MS = 30_000;
 
 /** One bounded piece of background work. It returns true to be run again without a pause. */
 export type Chore = (redis: Connection) => Promise<boolean | void>;
@@ -12,17 +15,19 @@ export class Chores {
   constructor(
     private readonly link: Link,
     private readonly report: (chore: string, error: unknown) => void,
+    private readonly idle?: IdleWatch,
   ) {}
 
-  repeat(name: string, everyMs: number, chore: Chore): void {
-    void this.loop(name, everyMs, chore);
+  /** While the shop is idle, the pause is `whileIdleMs`, and ends as soon as the shop wakes. */
+  repeat(name: string, everyMs: number, chore: Chore, whileIdleMs = WHILE_IDLE_MS): void {
+    void this.loop(name, everyMs, chore, whileIdleMs);
   }
 
   stop(): void {
     this.stopping.abort();
   }
 
-  private async loop(name: string, everyMs: number, chore: Chore): Promise<void> {
+  private async loop(name: string, everyMs: number, chore: Chore, whileIdleMs: number): Promise<void> {
     const { signal } = this.stopping;
     while (!signal.aborted) {
       try {
@@ -34,6 +39,7 @@ export class Chores {
         if ((error as Error).name === 'ReplyError') this.link.drop();
       }
       await sleep(everyMs, undefined, { ref: false });
+      await this.idle?.rest(whileIdleMs - everyMs);
     }
   }
 }

@@ -7,12 +7,16 @@ import type { Session } from '../../redis/session.js';
 import type { RedisTarget } from '../../redis/target.js';
 import { stoppedBy } from '../../store/loss.js';
 import { Chores } from './chores.js';
+import { IdleWatch } from './idle-watch.js';
 
 const LOOK_EVERY_MS = 1_000;
 
 /** Watches, in every role, for what stops a whole shop while Redis still answers, and logs when that changes. */
 export class Lookout {
   readonly lossWatch: LossWatch;
+  readonly idle: IdleWatch;
+  /** Whether the last problem was a loss of commits. */
+  foundLoss = false;
   /** Its own, because a wait for replicas holds up a whole connection. */
   private readonly link: Link;
   private readonly chores: Chores;
@@ -24,12 +28,14 @@ export class Lookout {
     private readonly log: Logger,
   ) {
     this.lossWatch = new LossWatch(keysOf(shop));
+    this.idle = new IdleWatch(shop);
     this.link = new Link(target, shop);
     // The workers and /readyz already report an outage.
-    this.chores = new Chores(this.link, () => undefined);
+    this.chores = new Chores(this.link, this.idle.wake, this.idle);
   }
 
   start(): void {
+    this.chores.repeat('see if the shop is idle', LOOK_EVERY_MS, (redis) => this.idle.look(redis), LOOK_EVERY_MS);
     this.chores.repeat('look out', LOOK_EVERY_MS, async () => {
       const session = await this.link.session();
       if (!(await this.problem(session))) await this.lossWatch.follow(session);
@@ -38,6 +44,7 @@ export class Lookout {
 
   async problem(session: Session): Promise<string | undefined> {
     const [loss, pressure] = await Promise.all([this.lossWatch.check(session), pressureProblem(session.redis)]);
+    this.foundLoss = !!loss;
     const problem = loss ? stoppedBy(loss) : pressure;
     if (problem !== this.logged) {
       if (problem) this.log.error({ shop: this.link.shop }, problem);

@@ -4,16 +4,12 @@ import { ApiKeys } from '../http/api-keys.js';
 import { Problem } from '../http/problem.js';
 import { Readiness } from './readiness.js';
 
-const STOPPED = 'stopped, because Redis has lost commits. Bring back the newer data, or run stockade accept-loss';
-
-const shopOf = (problem: string) => problem.slice(0, problem.indexOf(':'));
-
-/** A cause can name an address or a user of Redis, so a caller without a key gets only its kind. */
-function withoutCause(problem: string): string {
-  const shop = shopOf(problem);
-  if (problem.includes('stockade accept-loss')) return `${shop}: ${STOPPED}`;
-  return `${shop}: ${/the worker/.test(problem) ? 'the worker is not fetching jobs' : 'Redis is away or unfit'}`;
-}
+/** What a caller without a key is told. */
+const SUMMARY = {
+  loss: 'stopped, because Redis has lost commits. Bring back the newer data, or run stockade accept-loss',
+  worker: 'the worker is not fetching jobs',
+  redis: 'Redis is away or unfit',
+};
 
 @Controller()
 export class HealthController {
@@ -33,8 +29,8 @@ export class HealthController {
     if (found.length === 0) return void reply.send({ status: 'ready' });
     const refused = await this.keys.refusal('viewer', request);
     const problems = refused
-      ? found.map(withoutCause)
-      : found.filter((problem) => request.caller.sees(shopOf(problem)));
+      ? found.map(({ shop, kind }) => `${shop}: ${SUMMARY[kind]}`)
+      : found.filter(({ shop }) => request.caller.sees(shop)).map(({ shop, cause }) => `${shop}: ${cause}`);
     new Problem('unavailable', `Not ready. ${problems.join('; ')}`, { problems }).send(reply);
   }
 }

@@ -35,7 +35,7 @@ export class Metrics implements OnApplicationBootstrap, OnApplicationShutdown {
 
   constructor(@Inject(Activity) activity: Activity, @Inject(Shops) shops: Shops) {
     collectDefaultMetrics({ register: this.registry });
-    this.recorders = shops.each(({ link }) => new Recorder(link));
+    this.recorders = shops.each(({ link, lookout }) => new Recorder(link, lookout.idle));
     this.gauges = new ShopGauges(shops, this.registry);
     for (const { name: shop } of shops.all) {
       this.conflicts.inc({ shop }, 0);

@@ -6,6 +6,7 @@ import { keysOf } from '../../contract/names.js';
 import type { Outcome } from '../../contract/results.js';
 import { countUnfinished } from '../../queue/backlog.js';
 import type { Link } from '../../redis/link.js';
+import type { IdleWatch } from '../core/idle-watch.js';
 import { bucketOf, KEPT_MINUTES, minuteKey, minuteOf, REASON, secondNow, SERIES } from './layout.js';
 import { OutcomeCounts } from './outcome-counts.js';
 
@@ -46,7 +47,10 @@ export class Recorder {
   private flushed = Promise.resolve();
   private stopped = false;
 
-  constructor(private readonly link: Link) {}
+  constructor(
+    private readonly link: Link,
+    private readonly idle?: IdleWatch,
+  ) {}
 
   count(outcomes: readonly Outcome[], latencyMs: number, second = secondNow()): void {
     let tally = this.tallies.get(second);
@@ -84,6 +88,7 @@ export class Recorder {
   /** Figures that cannot be written are dropped. The workers and /readyz already report an outage. */
   async flush(): Promise<void> {
     const { tallies } = this;
+    if (tallies.size === 0 && this.idle?.isIdle) return;
     this.tallies = new Map();
     for (const { outcomes } of tallies.values()) this.earlier.merge(outcomes);
     try {

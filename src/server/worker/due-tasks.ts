@@ -1,11 +1,12 @@
 import type { Engine } from '../../engine/engine.js';
 import { StepFailure, type Step } from '../../engine/step.js';
 import { redisNowMs } from '../../redis/clock.js';
-import { anyDue, deadlines, peekEntry, runEntry, runStartedTasks } from '../../rules/due.js';
+import { anyDue, deadlines, parseDeadline, peekEntry, runEntry, runStartedTasks } from '../../rules/due.js';
 import { WHOLE_SHOP } from '../../rules/scopes.js';
 import { pair, sortable } from '../../store/codecs.js';
 import { lexRange } from '../../store/sorted-index.js';
 import type { Chore } from '../core/chores.js';
+import type { IdleWatch } from '../core/idle-watch.js';
 
 export const DUE_TICK_MS = 250;
 /** Commands wait behind no more than this many tasks. */
@@ -25,15 +26,19 @@ export const taskStep = (entry: string): Step<boolean> => ({
 });
 
 /** Runs what is due, a round at a time. Each round starts after the last, so a damaged task blocks no other. */
-export function dueTasks(engine: Engine): Chore {
+export function dueTasks(engine: Engine, idle?: IdleWatch): Chore {
   let after: string | undefined;
   let failure: StepFailure | undefined;
   let unfinished = false;
 
   return async (redis) => {
-    const [from] = lexRange(WHOLE_SHOP, after);
-    const to = `(${pair(WHOLE_SHOP, sortable((await redisNowMs(redis)) + 1))}`;
-    const due = await redis.zrangebylex(deadlines.key(engine.keys), from, to, 'LIMIT', 0, TASKS_PER_ROUND);
+    const [from, end] = lexRange(WHOLE_SHOP, after);
+    const key = deadlines.key(engine.keys);
+    const [nowMs, [first]] = await Promise.all([redisNowMs(redis), redis.zrangebylex(key, from, end, 'LIMIT', 0, 1)]);
+    const earlyMs = first === undefined ? Infinity : parseDeadline(first).atMs - nowMs;
+    idle?.wakeIn(earlyMs);
+    const to = `(${pair(WHOLE_SHOP, sortable(nowMs + 1))}`;
+    const due = earlyMs > 0 ? [] : await redis.zrangebylex(key, from, to, 'LIMIT', 0, TASKS_PER_ROUND);
     const outcomes = await engine.run(due.map(taskStep));
     failure ??= outcomes.find((outcome) => outcome instanceof StepFailure);
     unfinished = outcomes.includes(true) || (unfinished && after !== undefined);

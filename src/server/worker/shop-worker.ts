@@ -7,7 +7,7 @@ import { Engine } from '../../engine/engine.js';
 import type { LossWatch } from '../../engine/loss-watch.js';
 import type { Activity } from '../../queue/activity.js';
 import { JobTrimmer, trimQueueEvents } from '../../queue/finished-jobs.js';
-import type { Intake } from '../../queue/intake.js';
+import { type Intake, WORKER_OPTIONS } from '../../queue/intake.js';
 import { JobRunner } from '../../queue/job-runner.js';
 import { Warnings } from '../../queue/warnings.js';
 import type { Connection } from '../../redis/connection.js';
@@ -16,15 +16,18 @@ import { SettingsError } from '../../settings/environment.js';
 import { formatProblem } from '../../store/head.js';
 import { dropJournalCopy } from '../../store/journal-copy.js';
 import { raiseFormat } from '../../store/raise-format.js';
-import { withdrawWorker } from '../../store/workers.js';
+import { announceWorker, withdrawWorker } from '../../store/workers.js';
 import { type Chore, Chores } from '../core/chores.js';
-import { DUE_TICK_MS, dueTasks } from './due-tasks.js';
+import { IdleWatch } from '../core/idle-watch.js';
 import { checkShop, prepareShop, type ShopSettings } from '../core/prepare-shop.js';
+import type { Unready } from '../health/readiness.js';
+import { DUE_TICK_MS, dueTasks } from './due-tasks.js';
 import { Migration, MIGRATION_TICK_MS } from './migration.js';
 import { RejectionSweeper } from './rejections.js';
 import { Standby, STANDBY_TICK_MS } from './standby.js';
-import { WorkerHealth, HEALTH_TICK_MS } from './worker-health.js';
+import { HEALTH_TICK_MS, notWorking, WorkerHealth } from './worker-health.js';
 
+const PRESENCE_MS = { busy: 1_000, idle: 3_000 };
 const RECHECK_MS = 2_000;
 const RETENTION_TICK_MS = 500;
 const LEFTOVER_TICK_MS = 5_000;
@@ -50,6 +53,7 @@ export class ShopWorker {
     activity: Activity,
     log: Logger,
     lossWatch?: LossWatch,
+    private readonly idle = new IdleWatch(shop),
   ) {
     this.log = log.child({ shop });
     this.warnings = new Warnings(this.log);
@@ -62,17 +66,21 @@ export class ShopWorker {
     this.engine.on('commit', (steps) => activity.emit('commit', shop, steps));
     this.engine.on('conflict', () => activity.emit('conflict', shop));
     this.engine.on('outage', (error) => this.warnings.warn('Commands are waiting for Redis', error));
+    for (const event of ['commit', 'conflict', 'outage'] as const) this.engine.on(event, idle.wake);
     this.migration = new Migration(this.engine, (error) => this.warnings.warn('Could not index damaged data', error));
     this.link = new Link(settings.redis, shop);
     this.runner = new JobRunner(this.engine, this.link, activity, this.warnings);
-    this.chores = new Chores(this.link, (chore, error) => this.warnings.warn(`Could not ${chore}`, error));
+    this.chores = new Chores(this.link, (chore, error) => this.warnings.warn(`Could not ${chore}`, error), idle);
   }
 
   /** Takes over a worker that was made with `WORKER_OPTIONS` and calls `process`. */
   start(worker: Intake): void {
-    const standby = new Standby(this.link, this.engine, worker);
+    const { chores, idle } = this;
+    const standby = new Standby(this.link, this.engine, worker, idle);
     const health = new WorkerHealth(this.shop, this.engine, worker, standby);
     this.started = { worker, standby, health };
+    worker.isShopIdle = () => idle.isIdle;
+    worker.on('active', idle.wake);
     worker.on('error', (error) => this.warnings.warn('The queue reported an error', error));
     worker.on('stalled', (jobId) => this.log.warn({ jobId }, 'A job stalled, and is queued again'));
     worker.on('failed', (job, error) => {
@@ -81,10 +89,12 @@ export class ShopWorker {
     });
     worker.run().catch((error: unknown) => this.warnings.warn('The queue stopped', error));
 
-    this.chores.repeat('share the shop with other workers', STANDBY_TICK_MS, (redis) => standby.tick(redis));
-    this.chores.repeat('watch the queue', HEALTH_TICK_MS, (redis) => health.tick(redis));
-    this.chores.repeat('check Redis', RECHECK_MS, (redis) => this.recheck(redis));
-    this.scheduleUpkeep(standby);
+    const announce: Chore = (redis) => announceWorker(redis, this.engine.keys, worker.id);
+    chores.repeat('announce the worker', PRESENCE_MS.busy, announce, PRESENCE_MS.idle);
+    chores.repeat('share the shop with other workers', STANDBY_TICK_MS, (redis) => standby.tick(redis));
+    chores.repeat('watch the queue', HEALTH_TICK_MS, (redis) => health.tick(redis));
+    chores.repeat('check Redis', RECHECK_MS, (redis) => this.recheck(redis));
+    this.scheduleUpkeep(worker, standby);
   }
 
   process(job: Job<unknown>): Promise<unknown> {
@@ -92,9 +102,9 @@ export class ShopWorker {
   }
 
   /** Why this worker is not working, if it is not. Standing by for another worker counts as working. */
-  async problem(redis: Connection): Promise<string | undefined> {
-    if (this.retired) return `the worker has stopped: ${this.retired}`;
-    return this.started ? this.started.health.problem(redis) : 'the worker has not started';
+  async problem(redis: Connection): Promise<Unready | undefined> {
+    if (this.retired) return notWorking(`the worker has stopped: ${this.retired}`);
+    return this.started ? this.started.health.problem(redis) : notWorking('the worker has not started');
   }
 
   /** Finishes the jobs in hand if Redis lets it, then disconnects. */
@@ -107,17 +117,18 @@ export class ShopWorker {
   }
 
   /** The work that no command asks for. A worker that is standing by leaves it to the leader. */
-  private scheduleUpkeep(standby: Standby): void {
+  private scheduleUpkeep(worker: Intake, standby: Standby): void {
     const { shop } = this;
-    const repeat = (name: string, everyMs: number, chore: Chore) =>
-      this.chores.repeat(name, everyMs, async (redis) => !standby.standingBy && chore(redis));
+    const repeat = (name: string, everyMs: number, chore: Chore, whileIdleMs?: number) =>
+      this.chores.repeat(name, everyMs, async (redis) => !standby.standingBy && chore(redis), whileIdleMs);
     const rejections = new RejectionSweeper(shop, this.settings.keepRejectionsMs);
     const completed = new JobTrimmer(shop, 'completed');
     const malformed = new JobTrimmer(shop, 'failed', MALFORMED);
 
-    repeat('do what is due', DUE_TICK_MS, dueTasks(this.engine));
+    repeat('do what is due', DUE_TICK_MS, dueTasks(this.engine, this.idle));
+    repeat('queue stalled jobs again', WORKER_OPTIONS.stalledInterval, () => worker.requeueStalled());
     repeat('migrate the shop', MIGRATION_TICK_MS, (redis) => this.migration.step(redis));
-    repeat('age out rejections', RETENTION_TICK_MS, (redis) => rejections.step(redis));
+    repeat('age out rejections', RETENTION_TICK_MS, (redis) => rejections.step(redis), RETENTION_TICK_MS);
     repeat('trim completed jobs', RETENTION_TICK_MS, (redis) => completed.trim(redis));
     repeat('trim malformed jobs', RETENTION_TICK_MS, (redis) => malformed.trim(redis));
     repeat("trim the queue's events", RETENTION_TICK_MS, (redis) => trimQueueEvents(redis, shop));
@@ -143,7 +154,7 @@ export class ShopWorker {
       .catch(() => undefined);
   }
 
-  /** A later version serves the shop now. This worker gives it the jobs in hand, and takes no more. */
+  /** A later version serves the shop now, or another queue. This worker gives back the jobs in hand, and takes no more. */
   private async retire(why: string): Promise<void> {
     this.retired = why;
     this.log.error(`The worker has stopped: ${why}`);
@@ -155,9 +166,15 @@ export class ShopWorker {
 
   /** Settings can change under a connection. Commits stop until a new one passes the checks. */
   private async recheck(redis: Connection): Promise<void> {
-    const [format, revision] = await redis.mget(this.engine.keys.format, this.engine.keys.revision);
+    const { keys } = this.engine;
+    const [format, revision, queuePrefix] = await redis.mget(keys.format, keys.revision, keys.queuePrefix);
     const superseded = formatProblem(format, revision);
     if (superseded) return this.retire(`the shop ${superseded}`);
+    // Services that start together can each find the queue free to move. The one that lost must not go on to lead.
+    if (queuePrefix && queuePrefix !== redis.queuePrefix)
+      return this.retire(
+        `another service has moved the queue to "${queuePrefix}": give all the same STOCKADE_QUEUE_PREFIX`,
+      );
     // The next connection marks a Redis that was emptied or restored.
     if (Number(format) < FORMAT || Number(revision) < REVISION) this.engineLink.drop();
     await checkShop(await this.link.session(), this.shop, this.settings).catch((error: unknown) => {

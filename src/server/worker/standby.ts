@@ -1,17 +1,18 @@
 import { randomUUID } from 'node:crypto';
 import type { Engine } from '../../engine/engine.js';
 import { releaseLease, takeLease } from '../../engine/leases.js';
-import { countUnfinished } from '../../queue/backlog.js';
+import { hasJobs } from '../../queue/backlog.js';
 import type { Intake } from '../../queue/intake.js';
 import type { Connection } from '../../redis/connection.js';
 import type { Link } from '../../redis/link.js';
+import type { IdleWatch } from '../core/idle-watch.js';
 
 export const STANDBY_TICK_MS = 200;
 
 /**
  * A shop's commits happen one at a time, so several workers would do less than one. One leads: it takes the jobs
  * and does the upkeep, while the others stand by. A leader that dies, freezes or gets nowhere with its work lets
- * its lease run out. While nobody leads, every worker works.
+ * its lease run out. While nobody leads, every worker works, and so an idle shop needs no leader.
  */
 export class Standby {
   private readonly token = randomUUID();
@@ -24,6 +25,7 @@ export class Standby {
     private readonly link: Link,
     private readonly engine: Engine,
     private readonly worker: Intake,
+    private readonly idle: IdleWatch,
   ) {
     engine.on('commit', () => (this.sinceTick.committed = true));
     worker.on('completed', () => (this.sinceTick.completed = true));
@@ -34,7 +36,10 @@ export class Standby {
   }
 
   async tick(redis: Connection): Promise<void> {
-    const { token, worker } = this;
+    const { token, worker, idle } = this;
+    // The leader may die just after a commit, and leave this worker to find out what that made due.
+    if (this.standingBy) idle.wake();
+    if (idle.isIdle) return;
     const key = this.engine.keys.lead;
     const mayLead = !this.standingBy && (await this.keepsUp(redis)) && !this.resigned;
     const leader = mayLead && (await takeLease(redis, key, token)) ? token : await redis.get(key);
@@ -55,12 +60,7 @@ export class Standby {
   private async keepsUp(redis: Connection): Promise<boolean> {
     const { committed, completed } = this.sinceTick;
     this.sinceTick = { committed: false, completed: false };
-    if (completed) {
-      this.leavesJobs = false;
-    } else if (!this.leavesJobs) {
-      const { waiting, active } = await countUnfinished(redis, this.link.shop);
-      this.leavesJobs = waiting + active > 0;
-    }
+    this.leavesJobs = !completed && (this.leavesJobs || (await hasJobs(redis, this.link.shop)));
     return !this.leavesJobs && (committed || this.engine.isIdle);
   }
 }

@@ -34,8 +34,8 @@ function processorFor(shop: string, settings: Settings) {
       @Inject(Readiness) readiness: Readiness,
     ) {
       super();
-      const { lossWatch } = shops.get(shop)!.lookout;
-      this.shopWorker = new ShopWorker(shop, settings, activity, log, lossWatch);
+      const { lossWatch, idle } = shops.get(shop)!.lookout;
+      this.shopWorker = new ShopWorker(shop, settings, activity, log, lossWatch, idle);
       readiness.workers.set(shop, this.shopWorker);
     }
 
