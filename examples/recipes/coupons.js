@@ -1,7 +1,7 @@
-export function launchCoupons(shop, codesByOffer) {
+export function launchCoupons(shop, codesBySale) {
   return shop.sendBatch([
     { id: 'create-spring', type: 'create-campaign', campaignId: 'spring', perUserLimit: 1 },
-    ...Object.entries(codesByOffer).flatMap(([saleId, codes]) => [
+    ...Object.entries(codesBySale).flatMap(([saleId, codes]) => [
       { id: `create:${saleId}`, type: 'create-sale', saleId, kind: 'codes', campaignId: 'spring' },
       { id: `codes:${saleId}`, type: 'add-codes', saleId, codes },
     ]),
