@@ -1,6 +1,8 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { Redis } from 'ioredis';
+import type { Redis } from 'ioredis';
 import { messageOf } from '../contract/errors.js';
+import { serverOptions } from '../redis/address.js';
+import { SingleConnection } from '../redis/single-connection.js';
 import { portIsFree, reservePort } from './free-port.js';
 import { RedisFiles } from './redis-files.js';
 import { type RedisServer, startRedisServer } from './redis-server.js';
@@ -133,23 +135,17 @@ export class PrivateRedis {
   }
 
   private async join(): Promise<void> {
-    const keeper = new Redis(this.options.url, {
+    const keeper = new SingleConnection({
+      ...serverOptions(this.options),
       connectionName: KEEPER,
-      lazyConnect: true,
-      retryStrategy: null,
+      enableReadyCheck: true,
       commandTimeout: ANSWER_MS,
     });
-    let cause: unknown;
-    keeper.on('error', (error) => (cause ??= error));
-    try {
-      await keeper.connect();
+    await keeper.open(async () => {
       // A copy of a data folder has the original's address, and must not be served the original's data.
       const [, dir] = await keeper.config('GET', 'dir');
       if (dir !== this.options.dir) throw new Error(`a Redis that keeps its data in ${dir}`);
-    } catch (error) {
-      keeper.disconnect();
-      throw cause ?? error;
-    }
+    });
     this.keeper = keeper.once('end', () => void this.revive());
     this.filesAreInPlace = this.files.follow();
     this.watch(keeper);

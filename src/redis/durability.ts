@@ -22,16 +22,15 @@ const HOSTED =
 
 /** Takes one round trip. */
 export async function readPersistence(redis: Redis, askConfig = true): Promise<Persistence> {
-  const [info, appendfsync, skipsSync] = await Promise.all([
+  const [info, config] = await Promise.all([
     readInfo(redis, 'memory', 'persistence'),
-    askConfig ? readSetting(redis, 'appendfsync') : undefined,
-    askConfig ? readSetting(redis, 'no-appendfsync-on-rewrite') : undefined,
+    askConfig ? readConfig(redis, 'appendfsync', 'no-appendfsync-on-rewrite') : undefined,
   ]);
   return {
     evictionPolicy: info.maxmemory_policy,
     appendOnly: info.aof_enabled === '1',
-    appendfsync,
-    skipsSyncOnRewrite: skipsSync === 'yes',
+    appendfsync: config?.get('appendfsync'),
+    skipsSyncOnRewrite: config?.get('no-appendfsync-on-rewrite') === 'yes',
   };
 }
 
@@ -57,9 +56,10 @@ function syncProblem({ appendfsync, skipsSyncOnRewrite }: Persistence): string |
   return undefined;
 }
 
-async function readSetting(redis: Redis, name: string): Promise<string | undefined> {
+async function readConfig(redis: Redis, ...names: string[]): Promise<Map<string, string | undefined> | undefined> {
   try {
-    return (await redis.config('GET', name))[1];
+    const flat = await redis.config('GET', ...names);
+    return new Map(flat.flatMap((name, i) => (i % 2 ? [] : [[name, flat[i + 1]]])));
   } catch (error) {
     if (isWithheld(error)) return undefined;
     throw error;

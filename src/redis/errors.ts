@@ -32,6 +32,9 @@ export function connectionError(where: string, cause: unknown): Error {
   return new Error(`Cannot reach Redis at ${where}: ${message}`);
 }
 
+export const clusterNodeError = (where: string) =>
+  new RefusedError(`Redis at ${where} is a node of a cluster: set REDIS_CLUSTER to true`);
+
 /** The server answered with an error. */
 export const isReply = (error: unknown) => (error as Error).name === 'ReplyError';
 

@@ -1,6 +1,6 @@
-import { Redis } from 'ioredis';
 import { type Address, reasonFor, serverOptions } from './address.js';
 import { coalesced } from './coalesced.js';
+import { SingleConnection } from './single-connection.js';
 import { clusterView, type View, sentinelView } from './views.js';
 import type { RedisTarget } from './target.js';
 
@@ -8,8 +8,7 @@ const SILENCE_MS = 2_000;
 
 /** A sentinel or cluster node that can be asked where the primaries are. */
 export class Observer {
-  private redis: Redis | undefined;
-  private cause: unknown;
+  private redis: SingleConnection | undefined;
   private asking: Promise<View> | undefined;
 
   /** `responsive` says whether it is worth waiting for: afterwards, whether it answered when last asked. */
@@ -29,7 +28,7 @@ export class Observer {
       return view;
     } catch (error) {
       if (this.redis === redis) this.responsive = false;
-      throw await reasonFor(this.cause ?? error, target, this.address);
+      throw await reasonFor(redis.firstError ?? error, target, this.address);
     }
   });
 
@@ -39,21 +38,19 @@ export class Observer {
   }
 
   disconnect(): void {
-    if (this.redis?.status !== 'end') this.redis?.disconnect();
+    this.redis?.close();
     this.redis = undefined;
   }
 
-  private connect(): Redis {
+  private connect(): SingleConnection {
     const { sentinels, sentinelUsername, sentinelPassword } = this.target;
     const server = serverOptions(this.target, this.address);
-    this.cause = undefined;
-    return new Redis({
+    return new SingleConnection({
       ...server,
       // A sentinel that needs no password accepts any for its default user.
       ...(sentinels && { username: sentinelUsername, password: sentinelPassword ?? server.password }),
-      retryStrategy: null,
-      enableReadyCheck: false,
+
       socketTimeout: SILENCE_MS,
-    }).on('error', (error) => (this.cause ??= error));
+    });
   }
 }

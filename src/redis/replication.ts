@@ -70,13 +70,19 @@ export class Replication {
   async refresh(): Promise<void> {
     const startedAt = performance.now();
     const [, terms] = await Promise.all([this.look(), readTerms(this.redis, this.target, this.keys)]);
-    const { attached, candidates } = this.known();
-    this.replicated ||= terms.seenReplica || candidates.length > 0 || attached.some(isOnline);
+    this.noteReplicas();
+    this.replicated ||= terms.seenReplica;
     if (!this.replicated && this.attached.some(isDoubtful) && (await this.isAcknowledged())) this.replicated = true;
     this.unrecorded = this.replicated && !terms.seenReplica;
     this.needed = terms.minReplicas(Number(this.replicated));
     this.durability = terms.durability;
     this.refreshedAt = startedAt;
+  }
+
+  /** Notes any replica, which counts from then on even if it goes. Throws if this server is not a primary. */
+  async glance(): Promise<void> {
+    await this.look();
+    this.noteReplicas();
   }
 
   /** Refreshes if that is due, and returns the wait for it if what is known is too old to act on. */
@@ -99,6 +105,11 @@ export class Replication {
       if (last?.bytesWritten === this.redis.stream.bytesWritten) return last.done;
       return this.fences < FENCES_AT_ONCE ? this.fence() : this.fenceLater();
     });
+  }
+
+  private noteReplicas(): void {
+    const { attached, candidates } = this.known();
+    this.replicated ||= candidates.length > 0 || attached.some(isOnline);
   }
 
   /** Starts the wait at once, so that it travels with what the caller has just sent. */

@@ -1,18 +1,18 @@
 import { type Keys, keysOf } from '../contract/names.js';
 import { addressIn, reasonFor } from './address.js';
-import { Connection } from './connection.js';
+import { SingleConnection } from './single-connection.js';
 import { durabilityProblems, readPersistence } from './durability.js';
-import { connectionError, isMoving, RefusedError } from './errors.js';
+import { clusterNodeError, connectionError, isMoving } from './errors.js';
 import { Replication } from './replication.js';
 import { describeTarget, primaryOptions, type RedisTarget } from './target.js';
-import { isServing } from './terms.js';
+import { renewTerms } from './terms.js';
 import { Topology } from './topology.js';
 
 /** A primary that says nothing for this long while it owes a reply is given up on. */
 const SILENCE_MS = 5_000;
 const HEARTBEAT_MS = 1_000;
-/** A service must keep its terms in force. Others catch up when they are used, and only look out for a dead primary. */
-const CLIENT_BEATS_PER_LOOK = 10;
+/** A session catches up when it is used. Meanwhile it only looks out for a dead primary and a new replica. */
+const BEATS_PER_LOOK = 10;
 
 /**
  * One connection to a shop's primary that never reconnects and never resends. WATCH is silently lost on a
@@ -24,7 +24,7 @@ export class Session {
   private configHidden = false;
 
   private constructor(
-    readonly redis: Connection,
+    readonly redis: SingleConnection,
     private readonly target: RedisTarget,
     private readonly keys: Keys,
   ) {
@@ -33,32 +33,22 @@ export class Session {
 
   static async open(target: RedisTarget, shop: string): Promise<Session> {
     let dialled = Topology.of(target) ? undefined : addressIn(target.url);
-    const redis = new Connection({
+    const redis = new SingleConnection({
       ...primaryOptions(target, shop, (primary) => (dialled = primary)),
-      replyMapping: 'legacy',
-      lazyConnect: true,
-      retryStrategy: null,
       autoResendUnfulfilledCommands: false,
       enableOfflineQueue: false,
-      enableReadyCheck: false,
       socketTimeout: SILENCE_MS,
     });
-    // The rejection below says only that the connection closed; the event says why.
-    let cause: unknown;
-    redis.on('error', (error) => (cause ??= error));
     const session = new Session(redis, target, keysOf(shop));
     try {
-      await redis.connect();
-      const [stored] = await Promise.all([redis.get(keysOf(shop).queuePrefix), session.replication.refresh()]);
+      const [stored] = await redis.open(() =>
+        Promise.all([redis.get(session.keys.queuePrefix), session.replication.refresh()]),
+      );
       redis.queuePrefix = target.queuePrefix ?? stored ?? redis.queuePrefix;
-      if (cause) throw cause as Error;
     } catch (error) {
-      session.close();
       const where = describeTarget(target);
-      cause ??= error;
-      if (dialled) cause = await reasonFor(cause, target, dialled);
-      if (target.cluster || !isMoving(error)) throw connectionError(where, cause);
-      throw new RefusedError(`Redis at ${where} is a node of a cluster: set REDIS_CLUSTER to true`);
+      if (!target.cluster && isMoving(error)) throw clusterNodeError(where);
+      throw connectionError(where, dialled ? await reasonFor(error, target, dialled) : error);
     }
     session.beat(1);
     return session;
@@ -89,13 +79,14 @@ export class Session {
   }
 
   close(): void {
-    if (!this.closed && this.redis.status !== 'end') this.redis.disconnect();
+    if (!this.closed) this.redis.close();
     this.closed = true;
   }
 
   private beat(count: number): void {
     const look = async () => {
-      if (count % CLIENT_BEATS_PER_LOOK === 0 || isServing(this.target, this.keys)) await this.replication.refresh();
+      await renewTerms(this.redis, this.target, this.keys);
+      if (count % BEATS_PER_LOOK === 0) await this.replication.glance();
       if (this.isOpen) this.beat(count + 1);
     };
     setTimeout(() => void look().catch(() => this.close()), HEARTBEAT_MS).unref();

@@ -12,7 +12,7 @@ const ANNOUNCE = luaBeside(import.meta.url, 'announce-terms');
 const FIELD = 'service:';
 /** How long a service that has stopped still counts. */
 const LASTS_MS = 5_000;
-const RENEW_MS = 900;
+const RENEW_MS = 1_900;
 
 /** What one service asks for. Any worker may answer any caller, so the strictest of those that run binds them all. */
 export interface ServiceTerms {
@@ -39,8 +39,6 @@ const announcements = new WeakMap<RedisTarget, Map<string, Announcement>>();
 
 const announcementOf = (target: RedisTarget, keys: Keys) => announcements.get(target)?.get(keys.prefix);
 
-export const isServing = (target: RedisTarget, keys: Keys) => announcementOf(target, keys) !== undefined;
-
 /** From now on every session that is opened with this target keeps the terms in force, fit for commits or not. */
 export function serveOnTerms(target: RedisTarget, keys: Keys, terms: ServiceTerms): void {
   const field = announcementOf(target, keys)?.field ?? FIELD + randomUUID();
@@ -48,13 +46,16 @@ export function serveOnTerms(target: RedisTarget, keys: Keys, terms: ServiceTerm
   announcements.get(target)!.set(keys.prefix, { field, terms, renewedAt: -Infinity });
 }
 
-async function renew(redis: Redis, keys: Keys, own: Announcement | undefined): Promise<void> {
-  const now = performance.now();
-  if (!own || now - own.renewedAt < RENEW_MS) return;
+/** Keeps a service's terms in force. Whichever of its sessions first finds that due does it for all. */
+export async function renewTerms(redis: Redis, target: RedisTarget, keys: Keys): Promise<void> {
+  const own = announcementOf(target, keys);
+  if (!own || performance.now() - own.renewedAt < RENEW_MS) return;
+  const { renewedAt } = own;
+  own.renewedAt = performance.now();
   try {
     await redis.eval(ANNOUNCE, 2, keys.replicated, keys.admission, own.field, JSON.stringify(own.terms), LASTS_MS);
-    own.renewedAt = now;
   } catch (error) {
+    own.renewedAt = renewedAt;
     // A server that takes no writes can still be read from.
     if (!isReply(error)) throw error;
   }
@@ -64,7 +65,7 @@ async function renew(redis: Redis, keys: Keys, own: Announcement | undefined): P
 export async function readTerms(redis: Redis, target: RedisTarget, keys: Keys): Promise<ShopTerms> {
   const own = announcementOf(target, keys);
   const [, stored, nowMs] = await Promise.all([
-    renew(redis, keys, own),
+    renewTerms(redis, target, keys),
     redis.hgetall(keys.replicated),
     redisNowMs(redis),
   ]);

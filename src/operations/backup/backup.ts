@@ -1,8 +1,9 @@
 import type { FileHandle } from 'node:fs/promises';
-import { Redis } from 'ioredis';
+import type { Redis } from 'ioredis';
 import { messageOf } from '../../contract/errors.js';
 import { addressIn, reasonFor } from '../../redis/address.js';
-import { connectionError } from '../../redis/errors.js';
+import { SingleConnection } from '../../redis/single-connection.js';
+import { clusterNodeError, connectionError, isReply } from '../../redis/errors.js';
 import { readInfo } from '../../redis/info.js';
 import { describeTarget, primaryOptions, type RedisTarget } from '../../redis/target.js';
 import { shopsIn } from './shops.js';
@@ -51,31 +52,23 @@ export function backUp(
 }
 
 async function withPrimary<T>(target: RedisTarget, shop: string, use: (redis: Redis) => Promise<T>): Promise<T> {
-  const redis = new Redis({
+  const where = describeTarget(target);
+  const redis = new SingleConnection({
     ...primaryOptions(target, shop),
     connectionName: 'stockade-backup',
     protocol: 2,
-    lazyConnect: true,
-    retryStrategy: null,
-    enableReadyCheck: false,
     commandTimeout: SILENCE_MS,
   });
-  let cause: unknown;
-  redis.on('error', (error) => (cause ??= error));
+  const info = await redis
+    .open(() => readInfo(redis, 'cluster'))
+    .catch(async (error: unknown) => {
+      throw connectionError(where, target.sentinels ? error : await reasonFor(error, target, addressIn(target.url)));
+    });
   try {
-    const where = describeTarget(target);
-    const info = await redis
-      .connect()
-      .then(() => readInfo(redis, 'cluster'))
-      .catch((error: unknown) => void (cause ??= error));
-    if (cause && !target.sentinels) cause = await reasonFor(cause, target, addressIn(target.url));
-    if (cause) throw connectionError(where, cause);
-    if (info?.cluster_enabled === '1' && !target.cluster) {
-      throw new Error(`Redis at ${where} is a node of a cluster: set REDIS_CLUSTER to true`);
-    }
+    if (info.cluster_enabled === '1' && !target.cluster) throw clusterNodeError(where);
     return await use(redis);
   } finally {
-    if (redis.status !== 'end') redis.disconnect();
+    redis.close();
   }
 }
 
@@ -98,7 +91,7 @@ async function download(redis: Redis, draft: FileHandle, onProgress?: (bytes: nu
 }
 
 function explained(where: string, error: unknown): unknown {
-  if (!(error instanceof SyncRefused) && (error as Error).name !== 'ReplyError') return error;
+  if (!(error instanceof SyncRefused) && !isReply(error)) return error;
   const advice = messageOf(error).startsWith('NOPERM')
     ? 'Back up as a user that has +sync and +replconf, as in docs/backup.md.'
     : "Hosted services seldom allow SYNC: export an RDB file with the provider's own backup instead.";

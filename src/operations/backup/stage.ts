@@ -1,11 +1,13 @@
 import { open, symlink } from 'node:fs/promises';
 import { join, resolve } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { Redis } from 'ioredis';
+import type { Redis } from 'ioredis';
 import { messageOf } from '../../contract/errors.js';
 import { keysOf } from '../../contract/names.js';
 import { serverProgram } from '../../local/installed.js';
 import { freePort, loopbackUrl, newSecret, startRedisServer } from '../../local/redis-server.js';
+import { serverOptions } from '../../redis/address.js';
+import { SingleConnection } from '../../redis/single-connection.js';
 import { readInfo } from '../../redis/info.js';
 import { type AuditOptions, type AuditReport, auditShop } from '../audit/index.js';
 import { shopsIn } from './shops.js';
@@ -22,7 +24,7 @@ export interface StageOptions extends Pick<AuditOptions, 'onProgress'> {
 /** Loads a snapshot into a Redis of its own, audits it there, and leaves it in `dir` as an AOF. */
 export async function stage(file: string, dir: string, { db, onProgress }: StageOptions): Promise<AuditReport[]> {
   const { server, url } = await load(file, dir);
-  const redis = new Redis(url, { retryStrategy: null }).on('error', () => undefined);
+  const redis = new SingleConnection(serverOptions({ url }));
   try {
     const audits: AuditReport[] = [];
     for (const shop of await bringShopsForward(redis, db)) {
@@ -38,7 +40,7 @@ export async function stage(file: string, dir: string, { db, onProgress }: Stage
     if (server.process.exitCode !== 0) throw new Error(`Redis did not stop cleanly. ${await server.ended}`);
     return audits;
   } finally {
-    if (redis.status !== 'end') redis.disconnect();
+    redis.close();
     await server.stop('SIGKILL');
   }
 }

@@ -10,18 +10,20 @@ local function renew(field, terms)
   redis.call('HSET', KEYS[1], field, cjson.encode(terms))
 end
 
+local services, stored = {}, redis.call('HGETALL', KEYS[1])
+for i = 1, #stored, 2 do
+  if string.find(stored[i], '^service:') then services[stored[i]] = cjson.decode(stored[i + 1]) end
+  if stored[i] == 'required' then redis.call('HDEL', KEYS[1], 'required') end
+end
+
 -- If this service could not get through, perhaps nor could the others. They get time to come back.
-local before = redis.call('HGET', KEYS[1], ARGV[1])
-local afterOutage = before and lapsed(cjson.decode(before))
+local afterOutage = services[ARGV[1]] and lapsed(services[ARGV[1]])
+services[ARGV[1]] = nil
 renew(ARGV[1], own)
 
 local maxBacklog = own.maxBacklog
-for _, field in ipairs(redis.call('HKEYS', KEYS[1])) do
-  if string.find(field, '^service:') then
-    local terms = cjson.decode(redis.call('HGET', KEYS[1], field))
-    if lapsed(terms) and afterOutage then renew(field, terms) end
-    if lapsed(terms) then redis.call('HDEL', KEYS[1], field) else maxBacklog = math.min(maxBacklog, terms.maxBacklog) end
-  end
+for field, terms in pairs(services) do
+  if lapsed(terms) and afterOutage then renew(field, terms) end
+  if lapsed(terms) then redis.call('HDEL', KEYS[1], field) else maxBacklog = math.min(maxBacklog, terms.maxBacklog) end
 end
-redis.call('HDEL', KEYS[1], 'required')
 redis.call('SET', KEYS[2], maxBacklog)

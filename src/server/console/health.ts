@@ -14,6 +14,7 @@ export async function readHealth(
     readInfo(redis, 'server', 'memory', 'persistence'),
     readReplicas(redis),
     listFollowers(redis, keysOf(shop)),
+    replication.freshen(),
   ]);
   return {
     version: info.valkey_version ? `Valkey ${info.valkey_version}` : `Redis ${info.redis_version}`,

@@ -48,13 +48,14 @@ export class OperationController {
   @Get('status')
   status(@Param('shop', ShopPipe) shop: Shop): Promise<Status> {
     return using(shop, async (session) => {
-      const [nowMs, queue, queuePaused, problem = session.replication.shortfall] = await Promise.all([
+      const [nowMs, queue, queuePaused, problem] = await Promise.all([
         redisNowMs(session.redis),
         this.watches.get(shop.name)!.queue.look(),
         isPaused(session.redis, shop.name),
         shop.lookout.problem(session),
+        session.replication.freshen(),
       ]);
-      return { nowMs, ...queue, queuePaused, problem };
+      return { nowMs, ...queue, queuePaused, problem: problem ?? session.replication.shortfall };
     });
   }
 
