@@ -6,5 +6,6 @@ const BEFORE_FORMULA = /(^|[;\n])(?='*[\s"]*[=+\-@＝＋－＠])/g;
 const GUARD = /(^|[;\n])'(?='*[\s"]*[=+\-@＝＋－＠])/g;
 
 /** Text that no spreadsheet runs. */
-export const escapeFormulas = (text: string) => text.replace(BEFORE_FORMULA, "$1'");
+export const escapeFormulas = (text: string) =>
+  text.search(BEFORE_FORMULA) < 0 ? text : text.replace(BEFORE_FORMULA, "$1'");
 export const unescapeFormulas = (cell: string) => cell.replace(GUARD, '$1');

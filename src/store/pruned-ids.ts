@@ -12,7 +12,7 @@ import { HashTable } from './table.js';
  */
 
 const FINGERPRINT_LENGTH = 14;
-const IDS_PER_BUCKET = 24;
+const IDS_PER_BUCKET = 14;
 const MOST_SPLITS_AT_ONCE = 256;
 const MOST_BUCKETS = 2 ** 31;
 
@@ -53,20 +53,22 @@ export const fingerprintsIn = (bucket: string) =>
 /** A match across two fingerprints is no likelier than any other false one. */
 const holds = (bucket: string | undefined, fingerprint: string) => bucket?.includes(fingerprint) ?? false;
 
-const highestBit = (number: number) => 2 ** (31 - Math.clz32(number));
+const highestBit = (number: number) => 0x8000_0000 >>> Math.clz32(number);
 
 const DIGITS = 'ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789-_';
 
-/** The first 36 bits, as a number. Every command of a pruned shop needs it, so it makes no Buffer. */
+const VALUES = Uint8Array.from({ length: 128 }, (_, code) => DIGITS.indexOf(String.fromCharCode(code)));
+
+/** The last 32 of the first 36 bits, as a number. Every command of a pruned shop needs it, so it makes no Buffer. */
 function addressOf(fingerprint: string): number {
   let address = 0;
-  for (let i = 0; i < 6; i++) address = address * 64 + DIGITS.indexOf(fingerprint[i]!);
+  for (let i = 0; i < 6; i++) address = (address << 6) | VALUES[fingerprint.charCodeAt(i)]!;
   return address;
 }
 
 export function bucketOf(fingerprint: string, buckets: number): string {
   const half = highestBit(buckets);
-  const number = addressOf(fingerprint) % (2 * half);
+  const number = (addressOf(fingerprint) & (2 * half - 1)) >>> 0;
   return String(number < buckets ? number : number - half);
 }
 
@@ -118,14 +120,22 @@ class PrunedIds {
     const size = this.size.get(SIZE) ?? EMPTY;
     const added = bucketsToAdd(size, more);
     for (const bucket of added) {
-      const shared = fingerprintsIn(this.buckets.get(parentOf(bucket)) ?? '');
-      for (const heir of [parentOf(bucket), String(bucket)]) {
-        const share = shared.filter((fingerprint) => bucketOf(fingerprint, bucket + 1) === heir).join('');
-        if (share) this.buckets.set(share, heir);
-        else this.buckets.delete(heir);
+      const [parent, child] = [parentOf(bucket), String(bucket)];
+      let [kept, moved] = ['', ''];
+      for (const fingerprint of fingerprintsIn(this.buckets.get(parent) ?? '')) {
+        if (bucketOf(fingerprint, bucket + 1) === child) moved += fingerprint;
+        else kept += fingerprint;
       }
+      this.store(parent, kept);
+      // Even if it is empty, so that the steps which follow need not load it.
+      this.store(child, moved);
     }
     this.size.set({ ids: size.ids, buckets: size.buckets + added.length }, SIZE);
+  }
+
+  private store(bucket: string, fingerprints: string): void {
+    if (fingerprints) this.buckets.set(fingerprints, bucket);
+    else this.buckets.delete(bucket);
   }
 
   private fingerprint(id: string): string {

@@ -1,54 +1,84 @@
+import { setImmediate as nextTurn } from 'node:timers/promises';
 import type { Redis } from 'ioredis';
+import type { Keys } from '../contract/names.js';
+import type { Stored } from './declare.js';
 import { type JournalEntry, parseEntry } from './journal.js';
 
 const PAGE_BYTES = 512 * 1024;
-export const FIRST_COUNT = 8;
+const FIRST_COUNT = 8;
+const MOST_SCANNED = 1_000;
+const MOST_ENTRIES = 128;
 
 /** Values range from a few bytes to a thousand codes, so each page is sized by the one before it. */
-export function nextCount(count: number, values: readonly string[], most: number): number {
+function nextCount(count: number, values: readonly string[], most: number): number {
   const bytes = values.reduce((sum, value) => sum + value.length, 1);
   return Math.max(1, Math.min(Math.floor((count * PAGE_BYTES) / bytes), count * 4, most));
 }
 
 export type ScanReply = [cursor: string, elements: string[], ...more: unknown[]];
 
-/** Runs a command of the SCAN family to its end. Redis reads each page while the caller works on the last. */
-export async function* scanPages<Reply extends ScanReply>(
+/** Has Redis read each page while the caller works on the last. */
+export async function* readAhead<Page>(pages: AsyncIterator<Page>): AsyncGenerator<Page> {
+  for (let next = pages.next(); ;) {
+    const page = await next;
+    if (page.done) return;
+    next = pages.next();
+    // The caller may stop before it asks for that page.
+    next.catch(() => undefined);
+    // A command is written only once this turn of the event loop ends.
+    await nextTurn();
+    yield page.value;
+  }
+}
+
+/** Runs a command of the SCAN family to its end. */
+export function scanPages<Reply extends ScanReply>(
   read: (cursor: string, count: number) => Promise<Reply>,
   from = '0',
 ): AsyncGenerator<Reply> {
-  let count = FIRST_COUNT;
-  let next: Promise<Reply> | undefined = read(from, count);
-  while (next) {
-    const page: Reply = await next;
-    count = nextCount(count, page[1], 1_000);
-    next = page[0] === '0' ? undefined : read(page[0], count);
-    // The caller may stop before it asks for that page.
-    next?.catch(() => undefined);
-    yield page;
+  async function* pages() {
+    let [cursor, count] = [from, FIRST_COUNT];
+    do {
+      const page = await read(cursor, count);
+      [cursor, count] = [page[0], nextCount(count, page[1], MOST_SCANNED)];
+      yield page;
+    } while (cursor !== '0');
   }
+  return readAhead(pages());
 }
 
-export function* pairsIn(flat: readonly string[]): Generator<[field: string, value: string]> {
-  for (let i = 0; i < flat.length; i += 2) yield [flat[i]!, flat[i + 1]!];
+export function pairsIn(flat: readonly string[]): [field: string, value: string][] {
+  const pairs: [string, string][] = [];
+  for (let i = 0; i < flat.length; i += 2) pairs.push([flat[i]!, flat[i + 1]!]);
+  return pairs;
+}
+
+/** The fields and values of a hash, or the members and scores of a sorted set. A scan may give one twice. */
+export async function* tablePages(redis: Redis, keys: Keys, table: Stored) {
+  const [command, key] = [table.type === 'zset' ? 'zscan' : 'hscan', table.key(keys)] as const;
+  for await (const [, flat] of scanPages((cursor, count) => redis[command](key, cursor, 'COUNT', count)))
+    yield pairsIn(flat);
+}
+
+/** Guards the steps of a scan, whose cursor means nothing to a server that has restarted or taken over. */
+export function onOneConnection(ifLost: string): (redis: Redis) => Redis {
+  let first: Redis | undefined;
+  return (redis) => {
+    if ((first ??= redis) !== redis) throw new Error(ifLost);
+    return redis;
+  };
 }
 
 /** The journal from its oldest entry, or the first that goes past event `after`, to the one that ends with `last`. */
-export async function* journalPages(
-  redis: Redis,
-  key: string,
-  last: number,
-  after = 0,
-): AsyncGenerator<JournalEntry[]> {
-  for (let from = `(${after}-0`, count = FIRST_COUNT; ;) {
-    const entries = await redis.xrange(key, from, `${last}-0`, 'COUNT', count);
-    if (entries.length === 0) return;
-    from = `(${entries.at(-1)![0]}`;
-    count = nextCount(
-      count,
-      entries.flatMap(([, fields]) => fields),
-      128,
-    );
-    yield entries.map(parseEntry);
+export function journalPages(redis: Redis, key: string, last: number, after = 0): AsyncGenerator<JournalEntry[]> {
+  async function* pages() {
+    for (let from = `(${after}-0`, count = FIRST_COUNT; ;) {
+      const entries = await redis.xrange(key, from, `${last}-0`, 'COUNT', count);
+      if (entries.length === 0) return;
+      const values = entries.flatMap(([, fields]) => fields);
+      [from, count] = [`(${entries.at(-1)![0]}`, nextCount(count, values, MOST_ENTRIES)];
+      yield entries.map(parseEntry);
+    }
   }
+  return readAhead(pages());
 }

@@ -171,6 +171,7 @@ describe('a scan of orders', () => {
     const connection = await reader.read(async (redis) => redis);
     connection.disconnect();
     await once(connection, 'end');
-    await expect(scan.next()).rejects.toThrow(/Run the export again/);
+    // One page may have been read ahead.
+    await expect(scan.next().then(() => scan.next())).rejects.toThrow(/Run the export again/);
   });
 });

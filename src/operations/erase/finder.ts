@@ -7,10 +7,11 @@ import { eventOf } from '../../rules/events.js';
 import { offers } from '../../rules/offers/tables.js';
 import { payerOf } from '../../rules/orders/order.js';
 import { orderIn } from '../../rules/orders/tables.js';
+import type { Stored } from '../../store/declare.js';
 import { lastEventOf } from '../../store/head.js';
 import type { JournalEntry } from '../../store/journal.js';
 import { records } from '../../store/records.js';
-import { journalPages, pairsIn, scanPages } from '../../store/walk.js';
+import { journalPages, tablePages } from '../../store/walk.js';
 
 /** A command's events are adjacent, and no more than one commit holds. */
 function* byCommand(commit: JournalEntry[]): Generator<ShopEvent[]> {
@@ -55,19 +56,19 @@ export class Finder {
   /** Orders and offers can outlive their events. */
   async readTables(): Promise<void> {
     const { erasure } = this;
-    await this.scan(records.key(this.keys), (field, record) => {
+    await this.scan(records, (field, record) => {
       const order = orderIn(field, record);
       if (order && erasure.names({ userId: order.userId, payerId: payerOf(order) })) erasure.claim(order);
     });
-    await this.scan(offers.key(this.keys), (offerId, stored) => {
+    await this.scan(offers, (offerId, stored) => {
       if (erasure.names(offers.codec.decode(stored))) erasure.claim({ offerId });
     });
   }
 
-  private async scan(key: string, see: (field: string, value: string) => void): Promise<void> {
-    for await (const [, flat] of scanPages((cursor, count) => this.redis.hscan(key, cursor, 'COUNT', count))) {
-      for (const [field, value] of pairsIn(flat)) see(field, value);
-      this.onPage(flat.length / 2);
+  private async scan(table: Stored, see: (field: string, value: string) => void): Promise<void> {
+    for await (const page of tablePages(this.redis, this.keys, table)) {
+      for (const [field, value] of page) see(field, value);
+      this.onPage(page.length);
     }
   }
 }

@@ -1,4 +1,4 @@
-import { stringify } from 'csv-stringify/sync';
+import { type Options, stringify } from 'csv-stringify/sync';
 import type { ShopEvent } from '../../contract/events.js';
 import type { OrderView } from '../../contract/subjects/orders.js';
 import { escapeFormulas } from '../formulas.js';
@@ -10,14 +10,17 @@ export interface CsvTable<T> {
   rowOf(item: T): Record<string, unknown>;
 }
 
+const FORMAT: Options = {
+  quoted_match: ';',
+  cast: { string: escapeFormulas, boolean: String, object: (value) => escapeFormulas(JSON.stringify(value)) },
+};
+
 export function toCsv<T>(table: CsvTable<T>, items: T[]): string {
+  // Given objects, the library parses the name of each cell's column as a path.
+  const cellsOf = (row: Record<string, unknown>) => table.columns.map((column) => row[column]);
   return stringify(
-    items.map((item) => table.rowOf(item)),
-    {
-      columns: table.columns,
-      quoted_match: ';',
-      cast: { string: escapeFormulas, boolean: String, object: (value) => escapeFormulas(JSON.stringify(value)) },
-    },
+    items.map((item) => cellsOf(table.rowOf(item))),
+    FORMAT,
   );
 }
 

@@ -1,10 +1,14 @@
 import type { Reader } from '../../client/reader.js';
 import type { ShopEvent } from '../../contract/events.js';
-import { limits } from '../../contract/limits.js';
+
 import { readEvents } from '../../rules/events.js';
 import { numberOf } from '../../store/cursors.js';
 import { lastEventOf } from '../../store/head.js';
+import { readAhead } from '../../store/walk.js';
 import { hasSale, inPeriod, type Selection, type ExportPage } from './selection.js';
+
+/** Larger pages outlive the young heap, and collecting them takes a fifth of the time. */
+const EVENTS_PER_PAGE = 256;
 
 function concerns(event: ShopEvent, sale: string): boolean {
   if ('order' in event) return hasSale(event.order, sale);
@@ -22,12 +26,15 @@ export async function* scanEvents(
   const wanted = (event: ShopEvent) =>
     numberOf(event.cursor) <= total && inPeriod(event.at, selection) && (!sale || concerns(event, sale));
 
-  let cursor = selection.after;
-  do {
-    const page = await reader.read((redis, keys) => readEvents(redis, keys, { cursor, limit: limits.pageItems }));
-    const before = numberOf(page.cursor) - page.items.length;
-    if (!cursor && before > 0) onPruned(before);
-    cursor = page.cursor;
-    yield { items: page.items.filter(wanted), done: numberOf(cursor), total };
-  } while (numberOf(cursor) < total);
+  async function* pages() {
+    let cursor = selection.after;
+    do {
+      const page = await reader.read((redis, keys) => readEvents(redis, keys, { cursor, limit: EVENTS_PER_PAGE }));
+      const before = numberOf(page.cursor) - page.items.length;
+      if (!cursor && before > 0) onPruned(before);
+      cursor = page.cursor;
+      yield { items: page.items.filter(wanted), done: numberOf(cursor), total };
+    } while (numberOf(cursor) < total);
+  }
+  yield* readAhead(pages());
 }

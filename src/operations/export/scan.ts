@@ -1,11 +1,9 @@
-import type { Redis } from 'ioredis';
 import type { Reader } from '../../client/reader.js';
-import type { Keys } from '../../contract/names.js';
+
 import type { Stored } from '../../store/declare.js';
-import { FIRST_COUNT, nextCount, pairsIn } from '../../store/walk.js';
+import { onOneConnection, pairsIn, scanPages } from '../../store/walk.js';
 import type { ExportPage } from './selection.js';
 
-const MOST_PER_STEP = 1_000;
 const REMEMBERED = 100_000;
 
 /**
@@ -25,28 +23,20 @@ class RecentFields {
   }
 }
 
-/** Reads for a scan. Its cursor means nothing to a server that has restarted or taken over: it would skip and repeat. */
-function onOneConnection(reader: Reader) {
-  let connection: Redis | undefined;
-  return <T>(read: (redis: Redis, keys: Keys) => Promise<T>) =>
-    reader.read((redis, keys) => {
-      if ((connection ??= redis) !== redis) throw new Error('The connection to Redis was lost. Run the export again.');
-      return read(redis, keys);
-    });
-}
-
 /** Each field of a hash once, with its value as it is when the scan reaches it. */
 export async function* scanFields(
   reader: Reader,
   table: Stored,
 ): AsyncGenerator<ExportPage<[field: string, value: string]>> {
   const total = await reader.read((redis, keys) => redis.hlen(table.key(keys)));
-  const read = onOneConnection(reader);
+  const same = onOneConnection('The connection to Redis was lost. Run the export again.');
+  const pages = scanPages((cursor, count) =>
+    reader.read((redis, keys) => same(redis).hscan(table.key(keys), cursor, 'COUNT', count)),
+  );
   const recent = new RecentFields();
-  let [cursor, count, done] = ['0', FIRST_COUNT, 0];
-  do {
-    const [next, flat] = await read((redis, keys) => redis.hscan(table.key(keys), cursor, 'COUNT', count));
-    [cursor, count, done] = [next, nextCount(count, flat, MOST_PER_STEP), done + flat.length / 2];
-    yield { items: [...pairsIn(flat)].filter(([field]) => recent.add(field)), done, total };
-  } while (cursor !== '0');
+  let done = 0;
+  for await (const [, flat] of pages) {
+    done += flat.length / 2;
+    yield { items: pairsIn(flat).filter(([field]) => recent.add(field)), done, total };
+  }
 }

@@ -1,11 +1,11 @@
 import type { Redis } from 'ioredis';
+import { pairsIn, scanPages } from '../../store/walk.js';
 import type { OnProgress } from './report.js';
 
 export const USERS = 'users:';
 export const INVENTORY = 'inventory:';
 /** The recipe is taught with both spellings. */
 const MARKETS = ['market', 'market:'];
-const SCAN_COUNT = 1_000;
 
 /** A market in the classic layout, as it is stored. Each map is by key. */
 export interface ClassicSource {
@@ -34,33 +34,19 @@ export async function readClassic(redis: Redis, onProgress: OnProgress): Promise
   }
 
   const keysUnder = (prefix: string) =>
-    scan((cursor) => redis.scan(cursor, 'MATCH', `${prefix}*`, 'COUNT', SCAN_COUNT));
-  for await (const keys of keysUnder(USERS)) await readKeys(keys, 'hash', source.users, (key) => redis.hgetall(key));
-  for await (const keys of keysUnder(INVENTORY)) {
-    await readKeys(keys, 'set', source.inventories, async (key) => {
-      return new Set(await scanAll((cursor) => redis.sscan(key, cursor, 'COUNT', SCAN_COUNT)));
-    });
+    scanPages((cursor, count) => redis.scan(cursor, 'MATCH', `${prefix}*`, 'COUNT', count));
+  async function scanAll(command: 'sscan' | 'zscan', key: string): Promise<string[]> {
+    const pages = [];
+    for await (const [, page] of scanPages((cursor, count) => redis[command](key, cursor, 'COUNT', count)))
+      pages.push(page);
+    return pages.flat();
   }
-  await readKeys(MARKETS, 'zset', source.markets, async (key) => {
-    const flat = await scanAll((cursor) => redis.zscan(key, cursor, 'COUNT', SCAN_COUNT));
-    return new Map(flat.flatMap((member, i) => (i % 2 === 0 ? [[member, flat[i + 1]!] as const] : [])));
-  });
+
+  for await (const [, keys] of keysUnder(USERS))
+    await readKeys(keys, 'hash', source.users, (key) => redis.hgetall(key));
+  for await (const [, keys] of keysUnder(INVENTORY)) {
+    await readKeys(keys, 'set', source.inventories, async (key) => new Set(await scanAll('sscan', key)));
+  }
+  await readKeys(MARKETS, 'zset', source.markets, async (key) => new Map(pairsIn(await scanAll('zscan', key))));
   return source;
-}
-
-type ScanStep = (cursor: string) => Promise<[string, string[]]>;
-
-async function* scan(step: ScanStep): AsyncGenerator<string[]> {
-  let cursor = '0';
-  do {
-    const [next, found] = await step(cursor);
-    yield found;
-    cursor = next;
-  } while (cursor !== '0');
-}
-
-async function scanAll(step: ScanStep): Promise<string[]> {
-  const pages = [];
-  for await (const page of scan(step)) pages.push(page);
-  return pages.flat();
 }

@@ -1,5 +1,7 @@
 import type { Step } from '../../engine/step.js';
+import { forgetEvents } from '../../rules/history/forget.js';
 import { closedBefore, forgetOffer, offerRecords, peekForget } from '../../rules/offers/pruning.js';
+import type { Order } from '../../rules/orders/order.js';
 import { forgetOrder, isFinished, peekPrune } from '../../rules/orders/pruning.js';
 import { orderIn } from '../../rules/orders/tables.js';
 import type { Draft } from '../../store/draft.js';
@@ -10,45 +12,73 @@ export const recordTables = { records, rejections, offers: offerRecords };
 export type RecordTable = keyof typeof recordTables;
 export type Prunable = 'orders' | 'offers' | 'results';
 
-/** What a record counts as, if it is finished and was last changed before the time. It throws if it is damaged. */
-export function prunableAs(table: RecordTable, id: string, record: string, beforeMs: number): Prunable | undefined {
-  if (table === 'offers') return closedBefore(record, beforeMs) ? 'offers' : undefined;
-  const order = table === 'records' ? orderIn(id, record) : undefined;
-  if (!order) return decidedAtMs(record) < beforeMs ? 'results' : undefined;
-  return isFinished(order) && order.updatedAtMs < beforeMs ? 'orders' : undefined;
+/** Up to where a prune deletes. */
+export interface Cutoff {
+  beforeMs: number;
+  /** The number of the last event that is gone. */
+  prunedTo: number;
 }
 
-/** A step of its own, since it moves pruned ids between the buckets that other steps have asked for. */
-export const makeRoomFor = (ids: number): Step<void> => ({
+export const makeRoomFor = (ids: number): Step<undefined> => ({
   peek: (draft) => prunedIds(draft).peekRoom(ids),
-  decide: (draft) => prunedIds(draft).makeRoom(ids),
+  decide(draft) {
+    // The steps before it in the commit may have changed which buckets are to be split.
+    this.peek(draft);
+    draft.awaitPeeked();
+    prunedIds(draft).makeRoom(ids);
+  },
 });
 
-/** Deletes one record, unless it has changed since it was found. */
+/** Deletes one record that is finished and old, unless it has ceased to be so since it was found. */
 export class PruneStep implements Step<Prunable | undefined> {
+  /** What the record counts as, if it is to go. */
+  kind: Prunable | undefined;
+  private record: string | undefined;
+  private order: Order | undefined;
+
+  /** Throws if the record is damaged. */
   constructor(
     private readonly table: RecordTable,
     private readonly id: string,
-    private readonly beforeMs: number,
-  ) {}
+    found: string,
+    private readonly cutoff: Cutoff,
+  ) {
+    this.judge(found);
+  }
 
   peek(draft: Draft): void {
-    const record = recordTables[this.table](draft).peek(this.id);
+    recordTables[this.table](draft).peek(this.id);
     if (this.table === 'offers') peekForget(draft, this.id);
-    if (this.table !== 'records') return;
-    prunedIds(draft).peek(this.id);
-    const order = record && orderIn(this.id, record);
-    if (order) peekPrune(draft, order);
+    if (this.table === 'records') prunedIds(draft).peek(this.id);
+    if (this.order) peekPrune(draft, this.order);
   }
 
   decide(draft: Draft): Prunable | undefined {
     const { table, id } = this;
     const record = recordTables[table](draft).get(id);
-    const kind = record === undefined ? undefined : prunableAs(table, id, record, this.beforeMs);
-    if (kind === 'orders') forgetOrder(draft, orderIn(id, record!)!);
+    if (record === undefined) return undefined;
+    if (record !== this.record) this.judge(record);
+    const { kind, order } = this;
+    if (!kind) return undefined;
+
+    if (order) {
+      forgetOrder(draft, order);
+      // That has rewritten the value which holds the user's latest events, so they need no step of their own.
+      forgetEvents(draft, order.userId, this.cutoff.prunedTo);
+    }
     if (kind === 'offers') forgetOffer(draft, id);
-    if (kind && table === 'records') prunedIds(draft).add(id);
-    if (kind) recordTables[table](draft).delete(id);
+    if (table === 'records') prunedIds(draft).add(id);
+    recordTables[table](draft).delete(id);
     return kind;
+  }
+
+  private judge(record: string): void {
+    const { beforeMs } = this.cutoff;
+    const order = this.table === 'records' ? orderIn(this.id, record) : undefined;
+    if (order) this.kind = isFinished(order) && order.updatedAtMs < beforeMs ? 'orders' : undefined;
+    else if (this.table === 'offers') this.kind = closedBefore(record, beforeMs) ? 'offers' : undefined;
+    else this.kind = decidedAtMs(record) < beforeMs ? 'results' : undefined;
+    this.record = record;
+    this.order = order;
   }
 }

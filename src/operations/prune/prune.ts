@@ -16,11 +16,12 @@ import { earliestCursor, followerCursors, type FollowerId, followersKey } from '
 import { lastEventOf } from '../../store/head.js';
 import { type JournalEntry, lastCursorIn } from '../../store/journal.js';
 import { PRUNE_MARKS, totals } from '../../store/totals.js';
-import { journalPages, pairsIn, scanPages } from '../../store/walk.js';
+import { journalPages, tablePages } from '../../store/walk.js';
 import { withOwnEngine } from '../own-engine.js';
-import { makeRoomFor, prunableAs, PruneStep, type RecordTable, recordTables } from './prune-step.js';
+import { makeRoomFor, type Prunable, PruneStep, type RecordTable, recordTables } from './prune-step.js';
 
 const TRIM_JOURNAL = luaBeside(import.meta.url, 'trim-journal');
+const PAGES_AHEAD = 2;
 
 export interface PruneOptions {
   before: Date;
@@ -85,9 +86,9 @@ class Prune {
     if (!this.report.dryRun) await this.engine.run([{ peek: () => undefined, decide: () => undefined }]);
     const awaited = await findAwaitedIds(this.redis, this.report.shop);
     await this.pruneEvents();
-    await this.tidy(pruneHistories(this.redis, this.keys));
     await this.pruneRecords('rejections', awaited);
     await this.pruneRecords('records', awaited);
+    await this.tidy(pruneHistories(this.redis, this.keys));
     await this.tidy(unlistPrunedOrders(this.redis, this.keys, this.beforeMs));
     await this.pruneRecords('offers', awaited);
     return this.report;
@@ -95,33 +96,50 @@ class Prune {
 
   /** Takes what was pruned out of an index. */
   private async tidy(pages: AsyncIterable<Step<unknown>[]>): Promise<void> {
-    if (!this.report.dryRun) for await (const steps of pages) await this.engine.run(steps);
+    if (!this.report.dryRun) await this.commitEach(pages);
   }
 
-  private async pruneRecords(table: RecordTable, awaited: Set<string>): Promise<void> {
-    const { redis, report, beforeMs } = this;
-    for await (const [, flat] of scanPages((cursor, count) =>
-      redis.hscan(recordTables[table].key(this.keys), cursor, 'COUNT', count),
-    )) {
-      const steps: PruneStep[] = [];
+  private pruneRecords(table: RecordTable, awaited: Set<string>): Promise<void> {
+    const { report } = this;
+    return this.commitEach(this.findOld(table, awaited), (outcomes) => {
+      for (const outcome of outcomes) if (outcome) report[outcome instanceof StepFailure ? 'damaged' : outcome]++;
+      this.options.onProgress?.(report);
+    });
+  }
+
+  /** Keeps a page waiting in the engine, which decides it while Redis applies the one before. */
+  private async commitEach<T>(pages: AsyncIterable<Step<T>[]>, see?: (outcomes: (T | StepFailure)[]) => void) {
+    const running: Promise<unknown>[] = [];
+    for await (const steps of pages) {
+      const run = this.engine.run(steps).then(see);
+      // Its error is thrown when its turn comes.
+      run.catch(() => undefined);
+      if (running.push(run) > PAGES_AHEAD) await running.shift();
+    }
+    await Promise.all(running);
+  }
+
+  private async *findOld(table: RecordTable, awaited: Set<string>): AsyncGenerator<Step<Prunable | undefined>[]> {
+    const { redis, keys, report, beforeMs } = this;
+    const cutoff = { beforeMs, prunedTo: numberOf(await earliestCursor(redis, keys)) };
+    for await (const page of tablePages(redis, keys, recordTables[table])) {
+      const steps: Step<Prunable | undefined>[] = [];
       // A mirror whose cursor lies among the pruned events has yet to copy the orders themselves.
-      const keepsOrders = table === 'records' && (await this.isNeeded(await earliestCursor(redis, this.keys)));
-      for (const [id, record] of pairsIn(flat)) {
+      const keepsOrders = table === 'records' && (await this.isNeeded(await earliestCursor(redis, keys)));
+      for (const [id, record] of page) {
         try {
-          const kind = prunableAs(table, id, record, beforeMs);
+          const step = new PruneStep(table, id, record, cutoff);
+          const { kind } = step;
           if (!kind || (kind === 'orders' && keepsOrders)) continue;
           if (awaited.has(orderIdAt(id))) report.keptForJobs++;
           else if (report.dryRun) report[kind]++;
-          else steps.push(new PruneStep(table, id, beforeMs));
+          else steps.push(step);
         } catch {
           report.damaged++;
         }
       }
-      if (table !== 'rejections' && steps.length > 0) await this.engine.run([makeRoomFor(steps.length)]);
-      for (const outcome of await this.engine.run(steps)) {
-        if (outcome) report[outcome instanceof StepFailure ? 'damaged' : outcome]++;
-      }
-      this.options.onProgress?.(report);
+      if (table !== 'rejections' && steps.length > 0) steps.unshift(makeRoomFor(steps.length));
+      yield steps;
     }
   }
 

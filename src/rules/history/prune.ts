@@ -5,14 +5,15 @@ import type { Task } from '../../store/migration.js';
 import { PRUNE_MARKS, totals } from '../../store/totals.js';
 import { pairsIn, scanPages } from '../../store/walk.js';
 import { asShopper, inlineEvents, isBlank, shoppers } from '../users/shoppers.js';
-import { historyPages, inPage, listOf, numbersIn, pageOf } from './pages.js';
+import { forgetEvents, listAfter } from './forget.js';
+import { historyPages, inPage, pageOf } from './pages.js';
 
 /** Takes the pruned events out of every history. Reads pass over them meanwhile. */
 export async function* pruneHistories(redis: Redis, keys: Keys): AsyncGenerator<Task[]> {
   const mark = await redis.hget(totals.key(keys), PRUNE_MARKS.events);
   if (!mark) return;
   const prunedTo = numberOf(mark);
-  const kept = (numbers: number[]) => listOf(numbers.filter((number) => number > prunedTo));
+
   const hasPruned = (read: () => number[]) => {
     try {
       return read().some((number) => number <= prunedTo);
@@ -26,10 +27,7 @@ export async function* pruneHistories(redis: Redis, keys: Keys): AsyncGenerator<
     peek: (draft) => shoppers(draft).peek(userId),
     decide(draft) {
       if (!shoppers(draft).get(userId)) return;
-      const shopper = shoppers(draft).edit(userId);
-      shopper.events = kept(numbersIn(shopper.events));
-      shopper.oldEvents = kept(numbersIn(shopper.oldEvents));
-      if (isBlank(shopper)) shoppers(draft).delete(userId);
+      if (isBlank(forgetEvents(draft, userId, prunedTo))) shoppers(draft).delete(userId);
     },
   });
   for await (const [, flat] of scanPages((at, count) => redis.hscan(shoppers.key(keys), at, 'COUNT', count))) {
@@ -41,7 +39,7 @@ export async function* pruneHistories(redis: Redis, keys: Keys): AsyncGenerator<
     peek: () => undefined,
     decide(draft) {
       const { userId, numbers } = inPage(page);
-      const rest = kept(numbers);
+      const rest = listAfter(numbers, prunedTo);
       historyPages(draft).remove(page);
       if (rest) historyPages(draft).add(pageOf(userId, rest));
     },

@@ -8,7 +8,7 @@ import { formatProblem, lastEventOf } from '../head.js';
 import { lastCursorIn, parseEntry, type StoredEntry } from '../journal.js';
 import { prunedIdBuckets, SIZE } from '../pruned-ids.js';
 import { PRUNE_MARKS, totals } from '../totals.js';
-import { pairsIn, scanPages, type ScanReply } from '../walk.js';
+import { pairsIn, scanPages, type ScanReply, tablePages } from '../walk.js';
 import { auditedTotals } from './declare.js';
 
 const FIELDS_PER_READ = 1_000;
@@ -57,9 +57,8 @@ export class Source {
 
   /** Visits each field and value of a hash, or each member and score of a sorted set. */
   async scan(table: Stored, see: (field: string, stored: string) => void): Promise<void> {
-    const [command, key] = [table.type === 'zset' ? 'zscan' : 'hscan', table.key(this.keys)] as const;
-    for await (const [, flat] of scanPages((cursor, count) => this.redis[command](key, cursor, 'COUNT', count))) {
-      for (const [field, stored] of pairsIn(flat)) see(field, stored);
+    for await (const page of tablePages(this.redis, this.keys, table)) {
+      for (const [field, stored] of page) see(field, stored);
       this.onPage?.();
     }
   }

@@ -1,4 +1,3 @@
-import type { Redis } from 'ioredis';
 import pg from 'pg';
 import { StockadeError } from '../../../contract/errors.js';
 import { orderIn } from '../../../rules/orders/tables.js';
@@ -8,7 +7,7 @@ import { numberOf } from '../../../store/cursors.js';
 import { earliestCursor, REWIND } from '../../../store/followers.js';
 import { parseHead } from '../../../store/head.js';
 import { records } from '../../../store/records.js';
-import { pairsIn, scanPages } from '../../../store/walk.js';
+import { onOneConnection, pairsIn, scanPages } from '../../../store/walk.js';
 import type { Run } from '../follower.js';
 import type { Mirror } from '../shop-followers.js';
 import { Database } from './database.js';
@@ -74,14 +73,11 @@ async function lastSharedCursor({ feed }: Run, database: Database): Promise<stri
 /** Each order as it is now. One that changes meanwhile has an event, which is taken in afterwards. */
 async function copyOrders(run: Run, database: Database): Promise<void> {
   const { feed } = run;
-  let connection: Redis | undefined;
+  const same = onOneConnection('The connection to Redis was lost while copying the orders');
   const pages = scanPages((from, count) =>
     feed.reader.read(async (redis, keys): Promise<[string, string[], string]> => {
-      // The cursor of a scan means nothing to a server that has restarted or taken over.
-      if ((connection ??= redis) !== redis)
-        throw new Error('The connection to Redis was lost while copying the orders');
       const [head, page] = await readAtOnce<[string | null, [string, string[]]]>(
-        redis,
+        same(redis),
         ['GET', keys.head],
         ['HSCAN', records.key(keys), from, 'COUNT', String(count)],
       );
@@ -89,7 +85,7 @@ async function copyOrders(run: Run, database: Database): Promise<void> {
     }),
   );
   for await (const [, flat, copiedAt] of pages) {
-    const orders = [...pairsIn(flat)].flatMap(([field, record]) => orderIn(field, record) ?? []);
+    const orders = pairsIn(flat).flatMap(([field, record]) => orderIn(field, record) ?? []);
     feed.saw(copiedAt);
     await database.write(rowsOfOrders(orders.map(viewOrder), numberOf(copiedAt)), { copiedAt });
     await run.report();
