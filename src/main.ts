@@ -1,21 +1,6 @@
 #!/usr/bin/env node
 import { readFileSync } from 'node:fs';
 import { Command } from 'commander';
-import acceptLoss from './cli/commands/accept-loss.js';
-import audit from './cli/commands/audit.js';
-import backup from './cli/commands/backup.js';
-import demo from './cli/commands/demo.js';
-import erase from './cli/commands/erase.js';
-import exportCommand from './cli/commands/export.js';
-import importCommand from './cli/commands/import.js';
-import keys from './cli/commands/keys.js';
-import mirror from './cli/commands/mirror.js';
-import prune from './cli/commands/prune.js';
-import restore from './cli/commands/restore.js';
-import retry from './cli/commands/retry.js';
-import send from './cli/commands/send.js';
-import serve from './cli/commands/serve.js';
-import webhooks from './cli/commands/webhooks.js';
 import { messageOf } from './contract/errors.js';
 
 const COULD_NOT_RUN = 2;
@@ -41,11 +26,15 @@ Exit codes:
   );
 
 // prettier-ignore
-const commands = [
-  serve, demo, send, importCommand, exportCommand, keys, webhooks, mirror,
-  audit, prune, erase, retry, backup, restore, acceptLoss,
+const names = [
+  'serve', 'demo', 'send', 'import', 'export', 'keys', 'webhooks', 'mirror',
+  'audit', 'prune', 'erase', 'retry', 'backup', 'restore', 'accept-loss',
 ];
-for (const command of commands) program.addCommand(command);
+// Loading is most of what a short command takes, so the others are loaded only to be listed.
+const named = names.filter((name) => name === process.argv[2]);
+for (const name of named.length > 0 ? named : names) {
+  program.addCommand(((await import(`./cli/commands/${name}.js`)) as { default: Command }).default);
+}
 
 /** Commander exits with 1 on a usage error, which here would mean a "no". */
 function setUsageExit(command: Command): void {

@@ -4,7 +4,7 @@ import { messageOf } from '../contract/errors.js';
 import { backUp } from '../operations/backup/backup.js';
 import { findTarget } from '../settings/redis.js';
 import { counted } from './format.js';
-import { Progress } from './progress.js';
+import { withProgress } from './progress.js';
 
 export interface BackupOptions {
   shop: string;
@@ -14,12 +14,10 @@ export interface BackupOptions {
 
 export async function backUpTo(path: string, { shop, force, json }: BackupOptions): Promise<void> {
   const target = findTarget(process.env);
-  const progress = new Progress();
-  const report = await backUp(target, shop, fileToWrite(resolve(path), force), (bytes) =>
-    progress.update('Bytes saved', bytes),
-  )
-    .catch((error: unknown) => Promise.reject(new Error(`No backup was written. ${messageOf(error)}`)))
-    .finally(() => progress.clear());
+  const wanted = fileToWrite(resolve(path), force);
+  const report = await withProgress((show) =>
+    backUp(target, shop, wanted, (bytes) => show('Bytes saved', bytes)),
+  ).catch((error: unknown) => Promise.reject(new Error(`No backup was written. ${messageOf(error)}`)));
   const { file, bytes, shops } = report;
   const text = `Saved ${counted(shops.length, 'shop')} (${shops.join(', ')}) in ${file}: ${counted(bytes, 'byte')}.`;
   console.log(json ? JSON.stringify(report) : text);

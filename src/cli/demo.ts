@@ -6,7 +6,7 @@ import { type DropSize, runDrop } from './demo/drop.js';
 import { runMarket } from './demo/market.js';
 import { runWaitingList } from './demo/waiting.js';
 import { counted } from './format.js';
-import { Progress } from './progress.js';
+import { type ShowProgress, withProgress } from './progress.js';
 
 export interface DemoOptions extends DropSize {
   strategy: StrategyName;
@@ -14,30 +14,22 @@ export interface DemoOptions extends DropSize {
 }
 
 export async function demo(options: DemoOptions): Promise<void> {
-  const progress = new Progress();
   // The test service stops and deletes its data when this process ends, however it ends.
-  process.once('SIGINT', () => {
-    progress.clear();
-    process.exit(128 + constants.signals.SIGINT);
-  });
+  process.once('SIGINT', () => process.exit(128 + constants.signals.SIGINT));
+
   console.error('Starting a throwaway Redis and service...');
   const service = await startTestService({ strategy: options.strategy });
   console.error(`Racing ${counted(options.buyers, 'buyer')} for ${counted(options.units, 'unit')}...`);
-  const report = await perform(service, options, progress).finally(() => {
-    progress.clear();
-    return service.stop();
-  });
+  const report = await withProgress((show) => perform(service, options, show)).finally(service.stop);
   console.log(options.json ? JSON.stringify(report) : describe(report));
   process.exitCode = report.ok ? 0 : 1;
 }
 
-async function perform({ client, redisUrl }: TestService, size: DropSize, progress: Progress) {
-  const first = await runDrop(client, size, (...state) => progress.update('Drop', ...state));
-  const second = await runMarket(client, (...state) => progress.update('Market', ...state));
+async function perform({ client, redisUrl }: TestService, size: DropSize, onProgress: ShowProgress) {
+  const first = await runDrop(client, size, (...state) => onProgress('Drop', ...state));
+  const second = await runMarket(client, (...state) => onProgress('Market', ...state));
   const third = await runWaitingList(client);
-  const audit = await auditShop({ url: redisUrl }, client.shop, {
-    onProgress: (...state) => progress.update(...state),
-  });
+  const audit = await auditShop({ url: redisUrl }, client.shop, { onProgress });
   const checks = [
     ...first.checks,
     ...second.checks,

@@ -3,7 +3,7 @@ import { readUserFile } from '../operations/erase/user-file.js';
 import type { SheetOptions } from '../operations/import/sheet.js';
 import { findTarget } from '../settings/redis.js';
 import { counted } from './format.js';
-import { Progress } from './progress.js';
+import { withProgress } from './progress.js';
 
 export interface EraseFlags extends SheetOptions {
   user?: string[];
@@ -15,19 +15,8 @@ export interface EraseFlags extends SheetOptions {
 
 const some = (ids: string[]) => JSON.stringify(ids.slice(0, 10)).slice(1, -1) + (ids.length > 10 ? ' and more' : '');
 
-function describe({
-  shop,
-  users,
-  unknownUsers,
-  names,
-  orders,
-  sales,
-  events,
-  jobs,
-  jobsLeft,
-  mirror,
-  aof,
-}: EraseReport) {
+function describe(report: EraseReport): string {
+  const { shop, users, unknownUsers, names, orders, sales, events, jobs, jobsLeft, mirror, aof } = report;
   const places = Object.entries({ name: names, order: orders, sale: sales, event: events, job: jobs });
   const changed = places.map(([noun, count]) => counted(count, noun)).join(', ');
   return [
@@ -48,13 +37,11 @@ export async function erase({ user = [], file, rewriteAof, shop, json, ...sheet 
   const userIds = file === undefined ? user : [...user, ...(await readUserFile(file, sheet))];
   if (userIds.length === 0)
     throw new Error(file ? `${file} names no user` : 'Say whom to erase, with --user or --file');
-  const progress = new Progress();
-  const report = await eraseUsers(findTarget(process.env), shop, {
-    userIds,
-    // The private Redis has no other operator.
-    rewriteAof: rewriteAof ?? !(process.env.REDIS_URL || process.env.REDIS_SENTINELS),
-    onProgress: (stage, read) => progress.update(stage, read),
-  }).finally(() => progress.clear());
+  // The private Redis has no other operator.
+  rewriteAof ??= !(process.env.REDIS_URL || process.env.REDIS_SENTINELS);
+  const report = await withProgress((onProgress) =>
+    eraseUsers(findTarget(process.env), shop, { userIds, rewriteAof, onProgress }),
+  );
   console.log(json ? JSON.stringify(report) : describe(report));
   process.exitCode = report.jobsLeft.length > 0 ? 1 : 0;
 }

@@ -3,8 +3,11 @@ import { scanEvents } from '../operations/export/events.js';
 import { scanHoldings } from '../operations/export/holdings.js';
 import { scanOrders } from '../operations/export/orders.js';
 import type { Selection, ExportPage } from '../operations/export/selection.js';
-import { Progress } from './progress.js';
-import { withShop } from './shop.js';
+import { assets } from '../rules/assets/tables.js';
+import { sales } from '../rules/sales/tables.js';
+import type { Stored } from '../store/declare.js';
+import { withProgress } from './progress.js';
+import { withReader } from './reader.js';
 
 export interface ExportOptions extends Selection {
   shop: string;
@@ -17,11 +20,14 @@ export type ExportKind = 'orders' | 'events' | 'assets';
 export function exportRecords(kind: ExportKind, options: ExportOptions): Promise<void> {
   const { sale, asset, since, until } = options;
   if (since && until && until <= since) throw new Error('--until must be later than --since');
-  return withShop(options, async ({ client, reader }) => {
-    await client.ready();
-    if (sale !== undefined && !(await client.sale(sale))) throw new Error(`There is no sale ${JSON.stringify(sale)}`);
-    if (asset !== undefined && !(await client.asset(asset)))
-      throw new Error(`There is no asset ${JSON.stringify(asset)}`);
+  return withReader(options.shop, async (reader) => {
+    async function requireIn(table: Stored, what: string, id: string | undefined): Promise<void> {
+      // Even without an id, so that a shop that cannot be read is refused before the header is printed.
+      const found = await reader.read(async (redis, keys) => id === undefined || redis.hexists(table.key(keys), id));
+      if (!found) throw new Error(`There is no ${what} ${JSON.stringify(id)}`);
+    }
+    await (kind === 'assets' ? requireIn(assets, 'asset', asset) : requireIn(sales, 'sale', sale));
+
     if (kind === 'assets') return write(scanHoldings(reader, options), holdingTable, options);
     if (kind === 'orders') return write(scanOrders(reader, options), orderTable(sale), options);
     const onPruned = (last: number) => console.error(`The events up to number ${last} were pruned.`);
@@ -30,18 +36,15 @@ export function exportRecords(kind: ExportKind, options: ExportOptions): Promise
 }
 
 /** Waits for each write, so a slow reader holds the export back instead of filling its memory. */
-async function write<T>(pages: AsyncIterable<ExportPage<T>>, table: CsvTable<T>, { format, bom }: ExportOptions) {
+function write<T>(pages: AsyncIterable<ExportPage<T>>, table: CsvTable<T>, { format, bom }: ExportOptions) {
   const print = (text: string) => new Promise((resolve) => process.stdout.write(text, resolve));
-  const progress = new Progress();
-  try {
+  return withProgress(async (show) => {
     if (format === 'csv') await print(`${bom ? '\uFEFF' : ''}${table.columns.join(',')}\n`);
     for await (const { items, done, total } of pages) {
       const text = format === 'csv' ? toCsv(table, items) : items.map((item) => `${JSON.stringify(item)}\n`).join('');
       const closed = await print(text);
       if (closed) return;
-      if (!process.stdout.isTTY) progress.update('Exporting', done, total);
+      if (!process.stdout.isTTY) show('Exporting', done, total);
     }
-  } finally {
-    progress.clear();
-  }
+  });
 }

@@ -2,7 +2,7 @@ import type { Redis } from 'ioredis';
 import type { Keys } from '../contract/names.js';
 import type { FollowerStatus } from '../store/followers.js';
 import { counted } from './format.js';
-import { withShop } from './shop.js';
+import { withReader } from './reader.js';
 
 export interface Common {
   shop: string;
@@ -11,7 +11,7 @@ export interface Common {
 
 /** Resolves once no failover can take back what `work` read or wrote. */
 export const onShop = <T>({ shop }: Common, work: (redis: Redis, keys: Keys) => Promise<T>) =>
-  withShop({ shop }, ({ reader }) => reader.read(work));
+  withReader(shop, (reader) => reader.read(work));
 
 export const print = ({ json }: Common, report: object, text: string) =>
   console.log(json ? JSON.stringify(report) : text);

@@ -6,7 +6,7 @@ import { type Kind, type KindName, type KindOptions, kinds } from '../operations
 import { type OnProgress, ImportReport } from '../operations/import/report.js';
 import type { SheetOptions } from '../operations/import/sheet.js';
 import { counted } from './format.js';
-import { Progress } from './progress.js';
+import { withProgress } from './progress.js';
 import { withShop } from './shop.js';
 
 export interface ImportOptions {
@@ -34,19 +34,16 @@ async function runImport(
   work: (destination: Destination, onProgress: OnProgress) => Promise<void>,
 ): Promise<void> {
   const report = new ImportReport();
-  const progress = new Progress();
   try {
     await withShop(options, async (shop) => {
       await shop.client.ready();
-      await work({ ...shop, report }, (...state) => progress.update(...state));
+      await withProgress((show) => work({ ...shop, report }, show));
     });
   } catch (error) {
     if (!report.started) throw error;
     const unanswered = error instanceof StockadeError && error.code === 'outcome_unknown';
     const cause = unanswered ? 'no worker gave a result in time' : messageOf(error).replace(/\.$/, '');
     throw new Error(`The import stopped: ${cause}. Run it again to finish it.`, { cause: error });
-  } finally {
-    progress.clear();
   }
 
   report.problems.sort((a, b) => (a.line ?? 0) - (b.line ?? 0));

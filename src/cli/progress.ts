@@ -1,21 +1,26 @@
 const WIDTH = 30;
 const REDRAW_MS = 100;
+const CLEAR_LINE = '\r\x1b[K';
 
-/** A one-line progress bar on standard error. It draws nothing unless that is a terminal. */
-export class Progress {
-  private drawnAt = 0;
+export type ShowProgress = (label: string, done: number, total?: number) => void;
 
-  update(label: string, done: number, total?: number): void {
-    if (!process.stderr.isTTY || performance.now() - this.drawnAt < REDRAW_MS) return;
-    this.drawnAt = performance.now();
+/** Lends some work a one-line progress bar on standard error. It draws nothing unless that is a terminal. */
+export async function withProgress<T>(work: (show: ShowProgress) => Promise<T>): Promise<T> {
+  let drawnAt = 0;
+  const show: ShowProgress = (label, done, total) => {
+    if (!process.stderr.isTTY || performance.now() - drawnAt < REDRAW_MS) return;
+    drawnAt = performance.now();
     const filled = total ? Math.round(Math.min(done / total, 1) * WIDTH) : 0;
     const bar = total ? `${'█'.repeat(filled)}${'░'.repeat(WIDTH - filled)} ` : '';
     const count = [done, ...(total ? [total] : [])].map((n) => n.toLocaleString('en')).join(' / ');
-    process.stderr.write(`\r\x1b[K${label} ${bar}${count}`);
-  }
-
-  clear(): void {
-    if (this.drawnAt > 0) process.stderr.write('\r\x1b[K');
-    this.drawnAt = 0;
+    process.stderr.write(`${CLEAR_LINE}${label} ${bar}${count}`);
+  };
+  const clear = () => drawnAt > 0 && process.stderr.write(CLEAR_LINE);
+  process.on('exit', clear);
+  try {
+    return await work(show);
+  } finally {
+    process.off('exit', clear);
+    clear();
   }
 }

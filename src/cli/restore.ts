@@ -8,7 +8,7 @@ import { readEnvironment } from '../settings/environment.js';
 import { crossCheckRedis, namedTarget, redisSettings } from '../settings/redis.js';
 import { counted } from './format.js';
 import { placePrivateRedis } from './private-redis.js';
-import { Progress } from './progress.js';
+import { withProgress } from './progress.js';
 
 export interface RestoreOptions {
   db?: number;
@@ -19,11 +19,8 @@ export async function restoreFrom(path: string, { db, json }: RestoreOptions): P
   const file = resolve(path);
   const folder = privateFolder();
   if (!statSync(file, { throwIfNoEntry: false })?.isFile()) throw new Error(`There is no file ${file}`);
-  const progress = new Progress();
-  const onProgress = (stage: string, records: number) => progress.update(stage, records);
-  const report = await restore(file, await placePrivateRedis(folder), { db, onProgress }).finally(() =>
-    progress.clear(),
-  );
+  const place = await placePrivateRedis(folder);
+  const report = await withProgress((onProgress) => restore(file, place, { db, onProgress }));
   console.log(json ? JSON.stringify(report) : describe(report, folder));
   process.exitCode = report.ok ? 0 : 1;
 }

@@ -2,7 +2,7 @@ import { Command } from 'commander';
 import type { AuditReport } from '../../operations/audit/index.js';
 import { counted, examples } from '../format.js';
 import { jsonOption, shopOption } from '../options.js';
-import { Progress } from '../progress.js';
+import { withProgress } from '../progress.js';
 
 function describe({ shop, ok, problems, problemCount, checked, cursor, elapsedMs }: AuditReport): string {
   const counts = Object.entries({ ...checked }).map(([name, count]) => counted(count, name.slice(0, -1)));
@@ -23,10 +23,7 @@ export default new Command('audit')
   .action(async ({ shop, json }: { shop: string; json?: boolean }) => {
     const { auditShop } = await import('../../operations/audit/index.js');
     const { findTarget } = await import('../../settings/redis.js');
-    const progress = new Progress();
-    const report = await auditShop(findTarget(process.env), shop, {
-      onProgress: (stage, records) => progress.update(stage, records),
-    }).finally(() => progress.clear());
+    const report = await withProgress((onProgress) => auditShop(findTarget(process.env), shop, { onProgress }));
     console.log(json ? JSON.stringify(report) : describe(report));
     process.exitCode = report.ok ? 0 : 1;
   });

@@ -2,7 +2,7 @@ import { Command } from 'commander';
 import type { PruneReport } from '../../operations/prune/prune.js';
 import { counted, examples } from '../format.js';
 import { jsonOption, shopOption } from '../options.js';
-import { Progress } from '../progress.js';
+import { withProgress } from '../progress.js';
 
 const DAY_MS = 24 * 60 * 60 * 1000;
 
@@ -47,12 +47,14 @@ export default new Command('prune')
     async ({ shop, json, before, dryRun }: { shop: string; json?: boolean; before: string; dryRun?: boolean }) => {
       const { pruneShop } = await import('../../operations/prune/prune.js');
       const { findTarget } = await import('../../settings/redis.js');
-      const progress = new Progress();
-      const report = await pruneShop(findTarget(process.env), shop, {
-        before: await parseBefore(before),
-        dryRun,
-        onProgress: ({ orders, results, events }) => progress.update('Pruning', orders + results + events),
-      }).finally(() => progress.clear());
+      const target = findTarget(process.env);
+      const options = { before: await parseBefore(before), dryRun };
+      const report = await withProgress((show) =>
+        pruneShop(target, shop, {
+          ...options,
+          onProgress: ({ orders, results, events }) => show('Pruning', orders + results + events),
+        }),
+      );
       console.log(json ? JSON.stringify(report) : describe(report));
       process.exitCode = report.damaged > 0 ? 1 : 0;
     },
