@@ -1,3 +1,4 @@
+import { CLOSED_AT_ONCE } from '../../src/rules/users/lapse.js';
 import { openBareShop } from '../support/bare-shop.js';
 import { FUTURE, HOUR, line, order, sale, times, user, wallet } from '../support/commerce.js';
 import { ask, asset, bid, cancelOffer, deposit, fee, freeze } from '../support/economy.js';
@@ -28,6 +29,8 @@ describe('damage is found', () => {
 
   const rewrite = (offerId, from, to) => async (redis) =>
     redis.hset(key('offer-records'), offerId, (await redis.hget(key('offer-records'), offerId)).replace(from, to));
+  const markFrozen = async (redis) =>
+    redis.hset(key('shoppers'), 'ada', `!${await redis.hget(key('shoppers'), 'ada')}`);
   const firstLevel = async (redis) => (await redis.hkeys(key('book-levels'))).sort()[0];
 
   test.each([
@@ -52,12 +55,20 @@ describe('damage is found', () => {
     ['The index of deadlines lacks an entry for the offer "ask"', (redis) => redis.del(key('holds'))],
     ['The index of deadlines has a stray entry for the listing', (redis) => redis.del(key('listing-terms'))],
     ['item "bow", which is not listed', (redis) => redis.hset(key('listing-terms'), 'ada\tbow', '5\t0\t')],
+    ['User "ada" is frozen, and nothing is withdrawing their listings', markFrozen],
+    ['User "ada" is frozen, and nothing is withdrawing their open offers', markFrozen],
     ['The fee "market" is damaged', (redis) => redis.hset(key('fees'), 'market', 'house\t10001')],
   ])('%s', async (message, damage) => {
     expect(await audit(shop)).toMatchObject({ problems: [], checked: { offers: 4 } });
     await damage(shop.redis);
     expect((await audit(shop)).problems.map((it) => it.message)).toContainEqual(expect.stringContaining(message));
   });
+});
+
+test('a frozen user may have offers while they are being withdrawn', async () => {
+  await shop.given([...trader('ada'), ...times(3 * CLOSED_AT_ONCE, () => bid('ada', 1, 1)), freeze('ada')]);
+  expect(await shop.redis.zcard(key('user-offers'))).toBeGreaterThan(0);
+  expect((await audit(shop)).problems).toEqual([]);
 });
 
 test('trading raises no alarm while it goes on', async () => {

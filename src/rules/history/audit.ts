@@ -1,8 +1,8 @@
 import { usersOf } from '../../contract/events.js';
-import { type Audit, quote } from '../../store/audit/declare.js';
+import { type Audit, firstOf, quote } from '../../store/audit/declare.js';
 import { pair } from '../../store/codecs.js';
 import { migrationState } from '../../store/migration.js';
-import { journalPages, pairsIn, scanPages } from '../../store/walk.js';
+import { journalPages } from '../../store/walk.js';
 import { eventOf } from '../events.js';
 import { asShopper, inlineEvents, shoppers } from '../users/shoppers.js';
 import { readHistory } from './numbers.js';
@@ -37,15 +37,14 @@ export async function auditHistories({ source, findings }: Audit): Promise<void>
   const unseen = new Set(expected);
   function see(userId: string, read: () => number[]): void {
     for (const number of findings.decode('The history of user', userId, read) ?? []) {
-      if (!readable.has(number)) continue;
-      if (expected.has(pair(userId, number))) unseen.delete(pair(userId, number));
+      if (number <= after || !readable.has(number)) continue;
+      const entry = pair(userId, number);
+      if (expected.has(entry)) unseen.delete(entry);
       else findings.add('journal', `The history of user ${quote(userId)} has event ${number}, which is not about them`);
     }
   }
   await source.scan(shoppers, (userId, stored) => see(userId, () => inlineEvents(asShopper.decode(stored))));
-  for await (const [, flat] of scanPages((at, count) => redis.zscan(historyPages.key(keys), at, 'COUNT', count))) {
-    for (const [page] of pairsIn(flat)) see(page.split('\t', 1)[0]!, () => inPage(page).numbers);
-  }
+  await source.scan(historyPages, (page) => see(firstOf(page), () => inPage(page).numbers));
 
   // A scan can miss a page that a prune shortens.
   for (const [userId = '', digits] of [...unseen].slice(0, LOOK_UPS).map((entry) => entry.split('\t'))) {

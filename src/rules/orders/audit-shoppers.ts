@@ -1,6 +1,7 @@
-import { account, type Audit, quote } from '../../store/audit/declare.js';
+import { account, type Audit, firstOf, quote } from '../../store/audit/declare.js';
 import { asList, pair, wholeNumber } from '../../store/codecs.js';
 import { seeAllowances, type Usage } from '../sales/audit-limits.js';
+import { checkWithdrawn } from '../users/audit-frozen.js';
 import { heldFunds, holdCount } from '../users/audit.js';
 import {
   asShopper,
@@ -18,8 +19,8 @@ export const placeOf = ({ userId, ordinal, orderId }: Pick<Order, 'userId' | 'or
 
 /** Orders lie with their user's counters, to balance in memory. Only so many do, since one user may have them all. */
 export function groupOfPlace(place: string): string {
-  const [userId = '', ordinal] = place.split('\t', 2);
-  const block = Number(ordinal) >>> 10;
+  const userId = firstOf(place);
+  const block = parseInt(place.slice(userId.length + 1)) >>> 10;
   return block === 0 ? userId : pair(userId, block);
 }
 
@@ -43,6 +44,7 @@ export async function scanShoppers(audit: Audit): Promise<void> {
 
   for await (const [entries, lastEvent] of source.scanCounters(shoppers)) {
     const usages: Usage[] = [];
+    const frozen: string[] = [];
     for (const [userId, stored] of entries) {
       const shopper = findings.decode('The order history of user', userId, () => asShopper.decode(stored));
       if (!shopper) continue;
@@ -55,7 +57,9 @@ export async function scanShoppers(audit: Audit): Promise<void> {
       snapshot.counted(holdCount, userId, shopper.holdCount, lastEvent);
       snapshot.counted(heldFunds, userId, shopper.heldFunds, lastEvent);
       for (const used of shopper.allowances) usages.push([userId, used]);
+      if (shopper.frozen) frozen.push(userId);
     }
+    await Promise.all(frozen.map((userId) => checkWithdrawn(audit, userId)));
     await seeAllowances(audit, usages, lastEvent);
   }
   for await (const [entries, lastEvent] of source.scanCounters(spilledAllowances)) {

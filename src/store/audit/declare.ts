@@ -83,6 +83,9 @@ export function total(name: string, invariant: string, describe: Total['describe
   return declared;
 }
 
-export const firstOf = (key: string) => key.split('\t', 1)[0]!;
+export function firstOf(key: string): string {
+  const end = key.indexOf('\t');
+  return end < 0 ? key : key.slice(0, end);
+}
 
 export const quote = (id: string | undefined) => JSON.stringify((id ?? '').slice(0, 300));

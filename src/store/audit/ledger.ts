@@ -8,7 +8,7 @@ import { hashOf, Spill } from './spill.js';
  */
 export class Ledger {
   private readonly open = new Map<Account, Map<string, number>>();
-  private readonly spill: Spill<[hash: number, account: number, key: string, surplus: number | null]>;
+  private readonly spill: Spill;
   private readonly sums = new Map<Total, Record<string, bigint>>(auditedTotals.map((total) => [total, {}]));
 
   constructor(private readonly rowsInMemory: number) {
@@ -44,7 +44,8 @@ export class Ledger {
     for (const balances of this.open.values()) size += balances.size;
     if (size <= atMost) return;
     for (const [account, balances] of this.open) {
-      for (const [key, surplus] of balances) this.spill.add([hashOf(key), account.id, key, surplus]);
+      for (const [key, amount] of balances)
+        this.spill.add({ hash: hashOf(key), kind: account.id, key, value: '', amount, event: 0 });
     }
     this.open.clear();
   }
@@ -53,8 +54,7 @@ export class Ledger {
   settle(findings: Findings, totals: Map<string, string>): void {
     this.makeRoom(0);
     for (const rows of this.spill.partitions()) {
-      // JSON has null for NaN.
-      for (const [, id, key, surplus] of rows) this.stored(accounts.get(id)!, key, surplus ?? NaN);
+      for (const { kind, key, amount } of rows) this.stored(accounts.get(kind)!, key, amount);
       for (const [{ invariant, describe }, balances] of this.open) {
         for (const [key, surplus] of balances) {
           const message = !Number.isNaN(surplus) && describe(key.split('\t'), surplus);

@@ -1,25 +1,11 @@
 import { numberOf } from '../cursors.js';
 import { type Account, accounts, type Fact } from './declare.js';
 import type { Ledger } from './ledger.js';
+import type { Row } from './row-page.js';
 import { hashOf, Spill } from './spill.js';
 
-const SEEN = 0;
-const SET = 1;
-const COUNTED = 2;
-const MOVED = 3;
-
-type Count = [
-  hash: number,
-  step: typeof COUNTED | typeof MOVED,
-  account: number,
-  key: string,
-  amount: number,
-  event: number,
-];
-type Observation =
-  | [hash: number, step: typeof SEEN, fact: number, key: string, value: string]
-  | [hash: number, step: typeof SET, fact: number, key: string, value: string | null]
-  | Count;
+/** What was observed. A row's kind is one of these, plus `STEPS` times the id of its fact. */
+const [SEEN, SET, REMOVED, COUNTED, MOVED, STEPS] = [0, 1, 2, 3, 4, 5];
 
 interface Counter {
   value: number;
@@ -33,27 +19,27 @@ interface Counter {
  * moves a counter that was read before it.
  */
 export class Snapshot {
-  private readonly spill: Spill<Observation>;
+  private readonly spill: Spill;
 
   constructor(rowsInMemory: number) {
     this.spill = new Spill(rowsInMemory);
   }
 
-  saw({ id, groupOf }: Fact, key: string, value = ''): void {
-    this.spill.add([hashOf(groupOf(key)), SEEN, id, key, value], 1 + (value.length >> 8));
+  saw(fact: Fact, key: string, value = ''): void {
+    this.add(SEEN, fact, key, value);
   }
 
   /** An event left a fact with this value, or removed it. */
-  set({ id, groupOf }: Fact, key: string, value: string | null = ''): void {
-    this.spill.add([hashOf(groupOf(key)), SET, id, key, value], 1 + ((value?.length ?? 0) >> 8));
+  set(fact: Fact, key: string, value: string | null = ''): void {
+    this.add(value === null ? REMOVED : SET, fact, key, value ?? '');
   }
 
-  counted({ id, groupOf }: Account, key: string, value: number, lastEvent: number): void {
-    if (value !== 0) this.spill.add([hashOf(groupOf(key)), COUNTED, id, key, value, lastEvent]);
+  counted(account: Account, key: string, value: number, lastEvent: number): void {
+    if (value !== 0) this.add(COUNTED, account, key, '', value, lastEvent);
   }
 
-  moved({ id, groupOf }: Account, key: string, change: number, { cursor }: { cursor: string }): void {
-    if (change !== 0) this.spill.add([hashOf(groupOf(key)), MOVED, id, key, change, numberOf(cursor)]);
+  moved(account: Account, key: string, change: number, { cursor }: { cursor: string }): void {
+    if (change !== 0) this.add(MOVED, account, key, '', change, numberOf(cursor));
   }
 
   *partitions(): Generator<Partition> {
@@ -63,6 +49,10 @@ export class Snapshot {
   close(): void {
     this.spill.close();
   }
+
+  private add(step: number, { id, groupOf }: Fact, key: string, value: string, amount = 0, event = 0): void {
+    this.spill.add({ hash: hashOf(groupOf(key)), kind: id * STEPS + step, key, value, amount, event });
+  }
 }
 
 /** A share of the shop, small enough for memory, as it stood at the last event. */
@@ -70,14 +60,14 @@ export class Partition {
   private readonly values: Map<string, string[]>[] = [];
   private readonly counts: Map<string, Counter>[] = [];
 
-  constructor(rows: Iterable<Observation>) {
-    const moves: Count[] = [];
+  constructor(rows: Row[]) {
+    const moves: Row[] = [];
     for (const row of rows) {
-      if (row[1] === MOVED) moves.push(row);
+      if (row.kind % STEPS === MOVED) moves.push(row);
       else this.apply(row);
     }
     // Several subjects move one counter, each a page of events at a time.
-    for (const row of moves.sort((a, b) => a[5] - b[5])) this.apply(row);
+    for (const row of moves.sort((a, b) => a.event - b.event)) this.apply(row);
   }
 
   /** The values of each key. It has one, unless the shop is damaged. */
@@ -97,21 +87,22 @@ export class Partition {
     }
   }
 
-  private apply(row: Observation): void {
-    const [, , id, key] = row;
-    if (row[1] === SEEN || row[1] === SET) {
+  private apply({ kind, key, value, amount, event }: Row): void {
+    const [id, step] = [Math.floor(kind / STEPS), kind % STEPS];
+    if (step < COUNTED) {
       const table = (this.values[id] ??= new Map<string, string[]>());
       const values = table.get(key);
-      if (row[4] === null) table.delete(key);
-      else if (!values || row[1] === SET) table.set(key, [row[4]]);
-      else if (!values.includes(row[4])) values.push(row[4]);
+      if (step === REMOVED) table.delete(key);
+      else if (!values || step === SET) table.set(key, [value]);
+      else if (!values.includes(value)) values.push(value);
       return;
     }
+
     const table = (this.counts[id] ??= new Map<string, Counter>());
-    const { value = 0, readAt } = table.get(key) ?? {};
-    if (row[1] === COUNTED) table.set(key, { value: row[4], readAt: row[5] });
+    if (step === COUNTED) return void table.set(key, { value: amount, readAt: event });
+    const { value: before = 0, readAt } = table.get(key) ?? {};
     // A counter that no scan met was zero at some moment, and is never less: that moment is its lowest.
-    else if (readAt === undefined) table.set(key, { value: Math.max(value + row[4], 0), readAt });
-    else if (row[5] > readAt) table.set(key, { value: value + row[4], readAt });
+    if (readAt === undefined) table.set(key, { value: Math.max(before + amount, 0), readAt });
+    else if (event > readAt) table.set(key, { value: before + amount, readAt });
   }
 }
