@@ -5,7 +5,7 @@ import { BATCH_JOB, commandsOfJob, newSenderId, type Reply } from '../contract/j
 import { keysOf } from '../contract/names.js';
 import { packRows, unpackRows } from '../contract/packing.js';
 import type { Outcome, Result } from '../contract/results.js';
-import { keepQueued, queueOn } from '../queue/queue.js';
+import { addAsText, keepQueued, queueOn } from '../queue/queue.js';
 import { readJobEnd } from '../queue/stored-job.js';
 import { Link } from '../redis/link.js';
 import { Session } from '../redis/session.js';
@@ -16,25 +16,31 @@ import { isFinal } from './errors.js';
 /** A larger job is packed and is not kept for the board: only its sender gets the results. */
 const KEPT_JOB_COMMANDS = 16;
 
-export interface OutgoingJob {
-  id: string;
+/** Commands as a job holds them. As text they are one object for the garbage collector, however many they are. */
+export interface Payload {
   name: string;
-  data: object;
+  data: string;
+  removeOnComplete?: true;
+}
+
+export interface OutgoingJob extends Payload {
+  id: string;
   options: object;
 }
 
-export function payloadOf(commands: Command[]): Pick<OutgoingJob, 'name' | 'data'> {
-  if (commands.length > KEPT_JOB_COMMANDS) return { name: BATCH_JOB, data: { packed: packRows(commands) } };
-  if (commands.length > 1) return { name: BATCH_JOB, data: { commands } };
+export function payloadOf(commands: Command[]): Payload {
+  if (commands.length > KEPT_JOB_COMMANDS)
+    return { name: BATCH_JOB, data: JSON.stringify({ packed: packRows(commands) }), removeOnComplete: true };
+  if (commands.length > 1) return { name: BATCH_JOB, data: JSON.stringify({ commands }) };
   const { type, ...data } = commands[0]!;
-  return { name: type, data };
+  return { name: type, data: JSON.stringify(data) };
 }
 
 const unpacked = new WeakMap<OutgoingJob, Command[]>();
 
 /** Needed only when something has gone wrong, and then for each of the job's calls. */
 export function commandsIn(job: OutgoingJob): Command[] {
-  if (!unpacked.has(job)) unpacked.set(job, commandsOfJob(job.name, job.data) as Command[]);
+  if (!unpacked.has(job)) unpacked.set(job, commandsOfJob(job.name, JSON.parse(job.data)) as Command[]);
   return unpacked.get(job)!;
 }
 
@@ -68,8 +74,8 @@ export class Outbox {
   }
 
   /** Adding a job that is already there changes nothing. */
-  async add({ queue }: Producer, { id, name, data, options }: OutgoingJob): Promise<void> {
-    await queue.add(name, data, { jobId: id, ...options, ...('packed' in data && { removeOnComplete: true }) });
+  async add({ queue }: Producer, { id, name, data, options, removeOnComplete }: OutgoingJob): Promise<void> {
+    await addAsText(queue, name, data, { jobId: id, removeOnComplete, ...options });
   }
 
   /** Resolves once a job that is being added can no longer be lost. It follows the job without waiting for it. */

@@ -13,13 +13,14 @@ import { Admission, isSettling } from './admission.js';
 import { type Call, callError } from './call.js';
 import { unavailable } from './errors.js';
 import { Lane } from './lane.js';
-import { Outbox, type OutgoingJob, payloadOf, type Producer } from './outbox.js';
+import { commandsIn, Outbox, type OutgoingJob, type Payload, payloadOf, type Producer } from './outbox.js';
 import { Pace } from './pace.js';
 
 /** One timer serves every call: a timer for each would cost more than the call. */
 const TICK_MS = 50;
 const LOOK_UP_AFTER_MS = 1_000;
 const LOOK_UPS_PER_TICK = 32;
+const NONE: readonly Command[] = [];
 
 interface SentJob extends OutgoingJob {
   calls: Call[];
@@ -72,7 +73,7 @@ export class Sender {
   }
 
   submit<W extends Call['wants']>(commands: Command[], wants: W, origin?: Origin): Promise<Wanted[W]> {
-    return new Promise((resolve, reject) => {
+    return new Promise((resolve) => {
       const { timeoutMs, maxPending } = this.options;
       const call: Call = {
         size: commands.length,
@@ -81,8 +82,7 @@ export class Sender {
         wants,
         origin,
         resolve,
-        reject,
-        deadline: performance.now() + timeoutMs,
+        deadline: Math.ceil(performance.now() + timeoutMs),
         settled: false,
       };
       this.pendingCommands += commands.length;
@@ -134,7 +134,7 @@ export class Sender {
 
   private async vet(producer: Producer, calls: Call[]): Promise<void> {
     const { session } = producer;
-    const commands = calls.flatMap((call) => call.commands as Command[]);
+    const commands = calls.flatMap((call) => call.commands);
     const [, unfit, refusals] = await Promise.all([
       this.admission.look(producer),
       session.durabilityProblem(),
@@ -144,10 +144,9 @@ export class Sender {
     // A refusal tells of a result, which must be one that a failover cannot take back.
     if (refusals.some(Boolean)) await session.fenced();
     refusals.forEach((refusal, i) => {
-      if (!refusal || !this.finish(calls[i]!)) return;
-      const error = callError(calls[i]!, refusal.reason, `Its ${refusal.message}.`);
-      error.rejection = refusal.message;
-      calls[i]!.reject(error);
+      if (!refusal) return;
+      const error = callError(calls[i]!.commands, refusal.reason, `Its ${refusal.message}.`);
+      this.reject(calls[i]!, Object.assign(error, { rejection: refusal.message }));
     });
   }
 
@@ -163,16 +162,16 @@ export class Sender {
   /** A job of the calls that are admitted. Those that make it too large go back to their lane. */
   private jobOf(lane: Lane, taken: Call[]): SentJob | undefined {
     for (const call of taken) {
-      const refusal = this.admission.overload(call.commands as Command[]);
+      const refusal = this.admission.overload(call.commands);
       if (refusal) this.fail(call, 'overloaded', refusal);
     }
     const calls = taken.filter((call) => !call.settled);
     for (;;) {
       const commands: Command[] = [];
-      for (const call of calls) commands.push(...(call.commands as Command[]));
+      for (const call of calls) commands.push(...call.commands);
       if (commands.length === 0) return undefined;
       const payload = payloadOf(commands);
-      const bytes = Buffer.byteLength(JSON.stringify(payload.data));
+      const bytes = Buffer.byteLength(payload.data);
       // The limit is on the commands as they were written, which need measuring only if they could be near it.
       const fits = bytes + commands.length * MAX_BYTES_SAVED <= limits.jobBytes || fitsInJob({ commands });
       if (fits) return this.track(calls, payload, commands.length, bytes);
@@ -181,18 +180,18 @@ export class Sender {
     }
   }
 
-  private track(calls: Call[], content: Pick<OutgoingJob, 'name' | 'data'>, length: number, bytes: number): SentJob {
+  private track(calls: Call[], payload: Payload, length: number, bytes: number): SentJob {
     const id = clientJobId(this.outbox.senderId, this.serial++, length, isAwaited(calls));
     const job = {
       id,
-      ...content,
+      ...payload,
       options: originsOption(calls),
       calls,
       lookUpAt: performance.now() + LOOK_UP_AFTER_MS,
     };
     let from = 0;
     for (const call of calls) {
-      call.commands = job;
+      call.commands = NONE;
       call.from = from;
       from += call.size;
     }
@@ -212,9 +211,9 @@ export class Sender {
     } catch (error) {
       const refusal = firstTry && !added ? messageOf(error) : '';
       if (refusal.startsWith('OOM')) {
-        for (const call of job.calls) this.fail(call, 'overloaded', 'Redis is out of memory.');
+        for (const call of job.calls) this.fail(call, 'overloaded', 'Redis is out of memory.', job);
       } else if (refusal.startsWith('NOPERM')) {
-        for (const call of job.calls) this.fail(call, 'unavailable', refusal);
+        for (const call of job.calls) this.fail(call, 'unavailable', refusal, job);
       } else {
         producer.session.close();
         job.lookUpAt = 0;
@@ -232,7 +231,7 @@ export class Sender {
       const first = outcomes[call.from]!;
       if (call.wants === 'outcomes') this.succeed(call, outcomes.slice(call.from, call.from + call.size));
       else if (first.status !== 'failed') this.succeed(call, first);
-      else this.fail(call, 'outcome_unknown', `It is undecided, and waits in a job of its own: ${first.message}`);
+      else this.fail(call, 'outcome_unknown', `It is undecided, and waits in a job of its own: ${first.message}`, job);
     }
   }
 
@@ -253,7 +252,7 @@ export class Sender {
     for (const job of this.sent.values()) {
       if (job.calls[0]!.deadline <= now) {
         for (const call of job.calls)
-          if (call.deadline <= now) this.fail(call, 'outcome_unknown', `No answer came ${waited}`);
+          if (call.deadline <= now) this.fail(call, 'outcome_unknown', `No answer came ${waited}`, job);
         if (job.calls.every((call) => call.settled)) this.sent.delete(job.id);
       }
       if (job.lookUpAt <= now && overdue.length < LOOK_UPS_PER_TICK) overdue.push(job);
@@ -284,8 +283,15 @@ export class Sender {
     if (this.finish(call)) call.resolve(value as never);
   }
 
-  private fail(call: Call, code: ErrorCode, cause: string): void {
-    if (this.finish(call)) call.reject(callError(call, code, cause));
+  /** A call that has been sent needs its `job`, for the ids of its commands. */
+  private fail(call: Call, code: ErrorCode, cause: string, job?: SentJob): void {
+    if (call.settled) return;
+    const commands = job ? commandsIn(job).slice(call.from, call.from + call.size) : call.commands;
+    this.reject(call, callError(commands, code, cause));
+  }
+
+  private reject(call: Call, error: Error): void {
+    if (this.finish(call)) call.resolve(Promise.reject(error) as never);
   }
 
   private finish(call: Call): boolean {

@@ -1,18 +1,16 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { type Job, type JobJson, type JobsOptions, type Processor, Worker, type WorkerOptions } from 'bullmq';
+import { type Job, type JobsOptions, type Processor, Worker, type WorkerOptions } from 'bullmq';
 import { readJobData } from '../contract/jobs.js';
 import { Connection, type ConnectionOptions } from '../redis/connection.js';
-import { ActiveJobs, weightOf } from './active-jobs.js';
-import { Lookahead } from './lookahead.js';
+import { ActiveJobs, bytesOf } from './active-jobs.js';
+import { BulkMoves, type Fetched } from './bulk-moves.js';
 
-const WIDEST_WAVE = 256;
-/** The first wave after a rest is as wide as the last burst was long, up to this. */
-const WIDEST_GUESS = 16;
-/** A fetch that should block comes back at once while a rate limit holds, or while other workers take the jobs. */
-const FRUITLESS = { times: 3, pauseMs: 5 };
 const RETRY_MS = 250;
 /** A job ends the block at once. Each block that runs out costs a fetch, and this is less than the socket's time-out. */
 const IDLE_BLOCK_SECONDS = 10;
+
+/** A block that began before the worker stood by may still end. One job passes the marker on to the leader. */
+const ONE_JOB = { fewest: 1, most: 1, bytes: 0 };
 
 /** These replace what a job's producer asked for, in this process only. BullMQ has no such settings for a worker. */
 const JOB_OPTIONS = {
@@ -37,22 +35,20 @@ export const WORKER_OPTIONS = {
 
 /**
  * A BullMQ worker with its own main loop. BullMQ's fetches one job per round trip, and starts none of them until
- * the queue is empty or it has no room. This one fetches in waves, which widen while they come back full, and
- * starts each job as it arrives.
+ * the queue is empty or it has no room. This one fetches all that it has room for in one call, and starts them at once.
  */
 export class Intake extends Worker<unknown, unknown> {
-  readonly active: ActiveJobs;
+  readonly active = new ActiveJobs();
   isShopIdle = () => false;
-  private readonly lookahead: Lookahead;
-  private readonly weights = new WeakMap<Job, number>();
-  private serial = 0;
+  private readonly moves: BulkMoves;
+  private fetches = 0;
+  private lastFetched = 0;
   private wake: (() => void) | undefined;
 
   constructor(name: string, processor: Processor<unknown, unknown>, options: WorkerOptions) {
     const connection = new Connection(options.connection as ConnectionOptions);
     super(name, processor, { ...options, connection });
-    this.lookahead = new Lookahead(connection, this.toKey, () => this.wake?.());
-    this.active = new ActiveJobs(this.lookahead);
+    this.moves = new BulkMoves(connection, this.backend, this.toKey);
     this.on('resumed', () => this.wake?.());
     this.on('closing', () => this.wake?.());
     this.on('closed', () => connection.disconnect());
@@ -75,7 +71,7 @@ export class Intake extends Worker<unknown, unknown> {
 
   /** For jobs that did not end the block, as when another worker took their marker and died. */
   fetchNow(): void {
-    if (this.active.room > 0) void this.wave(1, false);
+    if (this.active.room) void this.fetch(false);
   }
 
   /** Cuts the connections, so that the jobs that are given up cannot be marked as failed. They stall instead. */
@@ -83,39 +79,33 @@ export class Intake extends Worker<unknown, unknown> {
     void Promise.allSettled([this.getBackend().close(true), this.disconnect()]);
   }
 
-  /** BullMQ would throw on data that is not JSON, after taking the job and before anyone could fail it. */
-  protected override createJob(json: JobJson, jobId: string): Job<unknown, unknown> {
-    const job = super.createJob({ ...json, data: '0' }, jobId);
-    job.data = readJobData(json.data);
-    this.weights.set(job, weightOf(job.data, json.data.length));
-    return job;
-  }
-
   protected override getBlockTimeout(blockUntil: number): number {
     return !blockUntil && this.isShopIdle() ? IDLE_BLOCK_SECONDS : super.getBlockTimeout(blockUntil);
   }
 
-  private async fetchUntilClosed(): Promise<void> {
-    let width = 1;
-    let burst = 0;
-    let lastBurst = 1;
-    let emptyWaves = 0;
-    while (!this.closing) {
-      const room = this.paused ? 0 : this.active.room;
-      if (room <= 0) {
-        await this.change();
-        continue;
-      }
-      if (emptyWaves >= FRUITLESS.times) await sleep(FRUITLESS.pauseMs);
+  /** What `getNextJob` calls once it has waited. It starts the jobs itself, and so hands back none. */
+  protected override async moveToActive(token: string): Promise<never> {
+    const room = (!this.paused && !this.closing && this.active.room) || ONE_JOB;
+    const starting = (await this.moves.take(token, this.opts.lockDuration!, room)).map(async (open) =>
+      this.start(open(), token),
+    );
+    await Promise.all(starting);
+    return undefined as never;
+  }
 
-      const resting = emptyWaves > 0;
-      const asked = resting ? 1 : Math.min(width, room, WIDEST_WAVE);
-      const fetched = await this.wave(asked, resting);
-      if (fetched === 0 && !resting) [lastBurst, burst] = [burst, 0];
-      burst += fetched;
-      emptyWaves = fetched > 0 ? 0 : emptyWaves + 1;
-      if (resting) width = Math.max(Math.min(lastBurst, WIDEST_GUESS), 1);
-      else width = fetched === asked ? 4 * asked : Math.ceil(1.25 * fetched) + 1;
+  protected override async handleCompleted(result: unknown, job: Job<unknown, unknown>, token: string) {
+    // A flow's child also writes to its parent's queue, and a failure there must be its own.
+    if (job.parentKey || this.backend.closing) return super.handleCompleted(result, job, token, () => false);
+    await this.moves.complete(job, result, token);
+    this.emit('completed', job, result, 'active');
+    return undefined as never;
+  }
+
+  private async fetchUntilClosed(): Promise<void> {
+    while (!this.closing) {
+      if (this.paused || !this.active.room) await this.change();
+      // After several jobs more have probably come, and waiting to be told so would take a round trip.
+      else await this.fetch(this.lastFetched <= 1);
     }
     while (this.active.count > 0) await this.change();
   }
@@ -124,44 +114,34 @@ export class Intake extends Worker<unknown, unknown> {
     return new Promise((resolve) => (this.wake = resolve));
   }
 
-  /** Sends this many fetches in one packet, and says how many brought a job. */
-  private async wave(width: number, block: boolean): Promise<number> {
-    let fetched = 0;
-    let failure: Error | undefined;
-    const fetch = async () => {
-      this.active.expected++;
-      const job = await this.getNextJob(`${this.id}:${this.serial++}`, { block }).catch((error: Error) => {
-        failure = error;
-      });
-      this.active.expected--;
-      if (!job) return;
-      fetched++;
-      void this.work(job);
-    };
-    this.lookahead.spend(width);
-    await Promise.all(Array.from({ length: width }, fetch));
-    if (failure && !this.closing) {
-      this.emit('error', failure);
+  private async fetch(block: boolean): Promise<void> {
+    this.lastFetched = 0;
+    try {
+      await this['waitForRateLimit']();
+      await this.getNextJob(`${this.id}:${this.fetches++}`, { block });
+    } catch (error) {
+      if (this.closing) return;
+      this.emit('error', error as Error);
       await sleep(RETRY_MS);
     }
-    return fetched;
   }
 
-  /** Runs a job, and then any that its completion fetched. */
-  private async work(first: Job<unknown, unknown>): Promise<void> {
-    // On a busy shop another is probably waiting, and fetching it this way saves a call.
-    const fetchNext = () => {
-      const worthwhile = this.active.count > 1 && this.active.room >= 0;
-      if (worthwhile) this.lookahead.spend(1);
-      return worthwhile;
-    };
-    for (let job: typeof first | void = first; job;) {
-      const weight = this.weights.get(job)!;
-      this.active.add(weight);
-      Object.assign(job.opts, JOB_OPTIONS);
-      job = await this.processJob(job, job.token!, fetchNext).catch((error: Error) => void this.emit('error', error));
-      this.active.remove(weight);
-      this.wake?.();
-    }
+  /** BullMQ also has to see the reply that brought no job, which tells it to block and for how long. */
+  private async start([json, jobId, limitedForMs, nextDueAtMs]: Fetched, token: string): Promise<void> {
+    this['updateDelays'](limitedForMs, nextDueAtMs);
+    // BullMQ would throw on data that is not JSON, after taking the job and before anyone could fail it.
+    const job = await this.nextJobFromJobData(json ? { ...json, data: '0' } : undefined, jobId, token);
+    if (!json || !job) return;
+    job.data = readJobData(json.data);
+    Object.assign(job.opts, JOB_OPTIONS);
+    this.lastFetched++;
+    void this.work(job, bytesOf(job.data, json.data));
+  }
+
+  private async work(job: Job<unknown, unknown>, bytes: number): Promise<void> {
+    this.active.add(bytes);
+    await this.processJob(job, job.token!, () => false).catch((error: Error) => this.emit('error', error));
+    this.active.remove(bytes);
+    this.wake?.();
   }
 }

@@ -1,4 +1,4 @@
-import { Queue } from 'bullmq';
+import { type JobJson, type JobsOptions, Queue } from 'bullmq';
 import { queueName } from '../contract/names.js';
 import type { Connection } from '../redis/connection.js';
 import { luaBeside } from '../redis/lua.js';
@@ -21,6 +21,12 @@ export async function withQueue<T>(redis: Connection, shop: string, use: (queue:
   } finally {
     await queue.close();
   }
+}
+
+/** Stores what `queue.add` would, for data that is already JSON. */
+export function addAsText(queue: Queue, name: string, data: string, opts: JobsOptions & { jobId: string }) {
+  const job = { name, data, opts: { attempts: 0, ...opts }, timestamp: Date.now() };
+  return queue.getBackend().addJob(job as JobJson, opts.jobId);
 }
 
 export async function isPaused(redis: Connection, shop: string): Promise<boolean> {

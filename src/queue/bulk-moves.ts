@@ -1,0 +1,93 @@
+import { createRequire } from 'node:module';
+import type { Job, JobJson, RedisQueueBackend } from 'bullmq';
+import type * as Scripts from 'bullmq/dist/esm/scripts/index.js';
+import { senderOf } from '../contract/jobs.js';
+import type { Connection } from '../redis/connection.js';
+import { luaBeside } from '../redis/lua.js';
+import type { Room } from './active-jobs.js';
+
+const { moveToActive, moveToFinished } = createRequire(import.meta.url)('bullmq/dist/cjs/scripts') as typeof Scripts;
+
+/** So many take Redis about 10 ms. */
+const JOBS_PER_CALL = 256;
+
+/** How long a job whose sender has its reply waits for others to be completed with. */
+const LINGER_MS = 5;
+
+const SHARED_KEYS = 'wait active prioritized events stalled limiter delayed paused meta pc'.split(' ');
+
+type BulkScript = (args: (string | number)[]) => Promise<unknown[]>;
+
+/** A job, or with none, for how long a rate limit holds and when the next delayed job is due. */
+export type Fetched = [json: JobJson | null, jobId: string, limitedForMs: number, nextDueAtMs: number];
+
+interface Completion {
+  jobId: string;
+  args: string[];
+  resolve: () => void;
+  reject: (error: unknown) => void;
+}
+
+/** Fetches and completes many jobs in one call. BullMQ's own scripts run for each, so they stay its jobs in every way. */
+export class BulkMoves {
+  private readonly takeJobs: BulkScript;
+  private readonly completeJobs: BulkScript;
+  private readonly completions: Completion[] = [];
+  private lingering: NodeJS.Timeout | undefined;
+  private flushing = false;
+
+  constructor(
+    redis: Connection,
+    private readonly backend: RedisQueueBackend,
+    keyOf: (name: string) => string,
+  ) {
+    function define(name: string, { content }: { content: string }, ownKeys: string[]): BulkScript {
+      const keys = [...SHARED_KEYS, ...ownKeys].map(keyOf);
+      const lua = `local function forOneJob(KEYS, ARGV)\n${content}\nend\n${luaBeside(import.meta.url, name)}`;
+      redis.defineCommand(name, { numberOfKeys: keys.length, lua });
+      const script = (redis as unknown as Record<string, BulkScript>)[name]!.bind(redis);
+      return (args) => script([...keys, keyOf(''), Date.now(), ...args]);
+    }
+    this.takeJobs = define('take-jobs', moveToActive, ['marker']);
+    this.completeJobs = define('complete-jobs', moveToFinished, ['completed', 'meta', 'metrics:completed', 'marker']);
+  }
+
+  /** Each reply is opened by a call of its own, which throws if the job's options are damaged. */
+  async take(token: string, lockDuration: number, { fewest, most, bytes }: Room): Promise<(() => Fetched)[]> {
+    const options = JSON.stringify({ token, lockDuration });
+    const replies = await this.takeJobs([options, fewest, Math.min(most, JOBS_PER_CALL), bytes]);
+    return replies.map((reply) => () => this.backend['toNextJobData'](reply as unknown[]) as Fetched);
+  }
+
+  /** The jobs that finish in one turn of the event loop share a call. */
+  complete({ id, opts }: Job, result: unknown, token: string): Promise<void> {
+    const keepJobs = this.backend['getKeepJobs'](opts.removeOnComplete, undefined);
+    const args = [id!, JSON.stringify(result ?? null), JSON.stringify({ token, keepJobs, maxMetricsSize: '' })];
+    return new Promise((resolve, reject) => {
+      this.completions.push({ jobId: id!, args, resolve, reject });
+      if (senderOf(id!)) {
+        this.lingering ??= setTimeout(() => this.flush(), LINGER_MS);
+      } else if (!this.flushing) {
+        this.flushing = true;
+        process.nextTick(() => this.flush());
+      }
+    });
+  }
+
+  private flush(): void {
+    clearTimeout(this.lingering);
+    [this.lingering, this.flushing] = [undefined, false];
+    while (this.completions.length > 0) {
+      const batch = this.completions.splice(0, JOBS_PER_CALL);
+      this.completeJobs(batch.flatMap(({ args }) => args)).then(
+        (codes) => batch.forEach((completion, i) => this.settle(completion, codes[i] as number)),
+        (error: unknown) => batch.forEach(({ reject }) => reject(error)),
+      );
+    }
+  }
+
+  private settle({ jobId, resolve, reject }: Completion, code: number): void {
+    if (code < 0) reject(this.backend.finishedErrors({ code, jobId, command: 'moveToFinished', state: 'active' }));
+    else resolve();
+  }
+}
