@@ -16,6 +16,7 @@ import { afterwards, own } from '../faults/rig.js';
 import { allEvents, HOUR, line, order, sale, times, user, wallet } from '../support/commerce.js';
 import { startPostgres } from '../support/postgres.js';
 import { openShop, until } from '../support/shop.js';
+import { addReplica, startSingle } from '../support/topologies.js';
 import { accept, audit, justNow, mixedTraffic, stockade, whileBusy } from '../upkeep/fixtures.js';
 
 const erase = (shop, ...userIds) => eraseUsers(shop.target, shop.name, { userIds });
@@ -284,6 +285,19 @@ test('a run that is cut off leaves a sound shop, and the next one finishes', asy
   await shop.redis.config('SET', 'maxmemory', 0);
   await erase(shop, 'ada');
   expect(marksIn(await dump(), 'GONE')).toEqual([]);
+});
+
+test('nobody is announced as erased until the replica has the new journal', async () => {
+  const { env, nodes } = await own(startSingle());
+  const replica = await own(addReplica(nodes[0]));
+  const shop = await own(openShop({ url: env.REDIS_URL }));
+  await accept(shop, LIFE.slice(0, 1));
+  const onProgress = (stage) => stage === 'Copying the journal' && replica.freeze();
+  await expect(eraseUsers(shop.target, shop.name, { userIds: ['ada'], onProgress })).rejects.toThrow(
+    /safe to run again.*replica/,
+  );
+  replica.thaw();
+  expect(await allEvents(shop.client)).toMatchObject([{ type: 'user.created', name: '' }]);
 });
 
 test('the command takes users from a file, refuses a doubtful one whole, and rewrites the append-only file', async () => {

@@ -5,7 +5,7 @@ import { Engine } from '../../src/engine/engine.js';
 import { Link } from '../../src/redis/link.js';
 import { openShop } from './shop.js';
 
-function stepOf(command) {
+export function stepOf(command) {
   const parsed = parseCommand({ id: randomUUID(), ...command });
   if (isInvalid(parsed)) throw new Error(parsed.message);
   return new CommandStep(parsed);
@@ -15,8 +15,8 @@ function stepOf(command) {
 export const decide = (engine, commands) => engine.run(commands.map(stepOf));
 
 /** A shop with engines and no workers: there is no queue, no engine stands by, and no clean-up runs. */
-export async function openBareShop(strategies = ['script']) {
-  const shop = await openShop({ strategies: [] });
+export async function openBareShop(strategies = ['script'], options = {}) {
+  const shop = await openShop({ ...options, strategies: [] });
   const engines = strategies.map((strategy) => new Engine(new Link(shop.target, shop.name), strategy));
   const run = (commands) => decide(engines[0], commands);
   return {
