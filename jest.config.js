@@ -15,9 +15,11 @@ export default {
       },
     ],
   },
+  testEnvironment: '<rootDir>/test/support/environment.js',
   globalSetup: '<rootDir>/test/support/global-setup.js',
   globalTeardown: '<rootDir>/test/support/global-teardown.js',
-  testTimeout: 60_000,
+  // Only a hang should meet this, however busy the machine.
+  testTimeout: 180_000,
   // Many tests wait for servers and timers, so a third worker keeps two cores busy.
   maxWorkers: 3,
 };

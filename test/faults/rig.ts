@@ -157,7 +157,9 @@ export async function privateCertificate() {
   const dir = await mkdtemp(join(tmpdir(), 'stockade-tls-'));
   afterwards(() => rm(dir, { recursive: true }));
   const [cert, key] = [join(dir, 'cert.pem'), join(dir, 'key.pem')];
-  const request = 'req -x509 -newkey rsa:2048 -nodes -days 1 -subj /CN=localhost -addext subjectAltName=DNS:localhost';
+  const request =
+    'req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -days 1 ' +
+    '-subj /CN=localhost -addext subjectAltName=DNS:localhost';
   await promisify(execFile)('openssl', [...request.split(' '), '-out', cert, '-keyout', key]);
   return { 'tls-cert-file': cert, 'tls-key-file': key, 'tls-ca-cert-file': cert, 'tls-auth-clients': 'no' };
 }

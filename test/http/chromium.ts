@@ -1,7 +1,8 @@
 import { createRequire } from 'node:module';
 import { findProgram, needing } from '../support/programs.js';
 
-const NAMES = ['chromium', 'chromium-browser', 'google-chrome'];
+/** The headless shell comes first, since a whole browser draws a window for each tab that a test opens. */
+const NAMES = ['chromium-headless-shell', 'chromium', 'chromium-browser', 'google-chrome'];
 const executablePath = findProgram(...NAMES);
 
 export const describeInChromium = needing(describe, ...NAMES);
