@@ -139,6 +139,7 @@ describe('caller', () => {
   });
 });
 
+// Its time limit is shorter than the poll.
 test('a revocation ends a long poll, and stops a command whose body is still on its way', async () => {
   const key = await keys.create('slow', ['read', 'mint']);
   const { cursor } = (await call('events?limit=1000', { key })).body;
@@ -154,7 +155,7 @@ test('a revocation ends a long poll, and stops a command whose body is still on 
   const [answer] = await once(socket.end(body), 'data');
   expect(answer).toMatch(/^HTTP\/1.1 401/);
   expect(await service.client.result('late')).toBeNull();
-}, 30_000);
+}, 55_000);
 
 test('reads of the keys go by the clock, and not by the number of requests, right or wrong', async () => {
   const key = await keys.create('busy', ['read']);

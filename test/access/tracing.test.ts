@@ -7,6 +7,7 @@ import { InMemorySpanExporter, NodeTracerProvider, SimpleSpanProcessor } from '@
 import { Queue } from 'bullmq';
 import { BullMQOtel } from 'bullmq-otel';
 import { ShopClient } from '../../src/client/shop-client.js';
+import { freePort } from '../../src/local/free-port.js';
 import { afterwards, order, sharedShop, spawn } from '../faults/rig.js';
 import { callerOf } from '../http/requests.js';
 import { openShop, sharedRedisUrl, until } from '../support/shop.js';
@@ -151,9 +152,8 @@ describe('the service', () => {
       response.end('{}');
     }).listen(0, '127.0.0.1');
     await once(server, 'listening');
-    const close = () => server.close().closeAllConnections();
-    afterwards(close);
-    return { spans, close, url: `http://127.0.0.1:${server.address().port}` };
+    afterwards(() => server.close().closeAllConnections());
+    return { spans, url: `http://127.0.0.1:${server.address().port}` };
   }
 
   async function orderAndStop(settings) {
@@ -192,9 +192,8 @@ describe('the service', () => {
   });
 
   test('goes on, and says so, while its collector is away', async () => {
-    const gone = await startCollector();
-    gone.close();
-    const { output } = await orderAndStop({ OTEL_EXPORTER_OTLP_ENDPOINT: gone.url, OTEL_EXPORTER_OTLP_TIMEOUT: '200' });
+    const gone = `http://127.0.0.1:${await freePort()}`;
+    const { output } = await orderAndStop({ OTEL_EXPORTER_OTLP_ENDPOINT: gone, OTEL_EXPORTER_OTLP_TIMEOUT: '750' });
     expect(output).toMatch(/"level":"warn".*ECONNREFUSED/);
   });
 

@@ -63,7 +63,9 @@ test('a server without SYNC is told apart from one that denies it', async () => 
 });
 
 test('neither the service nor a sentinel takes a slow backup for a replica', async () => {
-  const { env, target, nodes, sentinels } = await own(startSentinel({ replicas: 0, password: 'open-sesame' }));
+  const { env, target, nodes, sentinels } = await own(
+    startSentinel({ replicas: 0, downAfterMs: 60_000, password: 'open-sesame' }),
+  );
   const folder = temporaryFolder();
   await serveIn(folder, env);
   const shop = new ShopClient(target, 'main');

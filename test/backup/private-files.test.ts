@@ -51,7 +51,7 @@ async function servedAda(env) {
   const service = await serveIn(folder, env);
   const shop = await clientOf(folder);
   await shop.createUser({ id: 'ada', userId: 'ada', funds: 7 });
-  const logged = (text) => until(() => service.output().includes(text), 10_000);
+  const logged = (text) => until(() => service.output().includes(text));
   return { folder, service, shop, logged };
 }
 
@@ -158,7 +158,7 @@ test('a Redis that dies with its files is not started empty, nor restored under 
   process.kill(pid, 'SIGSTOP');
   rmSync(redisDir(folder, 'appendonlydir'), { recursive: true });
   process.kill(pid, 'SIGKILL');
-  await until(() => service.output().includes('appendonlydir, is gone'), 10_000);
+  await until(() => service.output().includes('appendonlydir, is gone'));
   expect(existsSync(redisDir(folder, 'appendonlydir'))).toBe(false);
   expect(await stockade(folder, ['restore', backup])).toMatchObject(refused('is in use'));
   await service.stop('SIGKILL');

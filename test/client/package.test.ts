@@ -26,4 +26,4 @@ test('stockade/client loads no NestJS code', () => {
 
 test("each command's method is typed by its own fields, facts and reasons", () => {
   expect(node('node_modules/typescript/bin/tsc', '--project', 'test/client/types')).toEqual({ status: 0, output: '' });
-}, 160_000);
+});

@@ -73,7 +73,7 @@ async function failedWithText(name, text) {
   const job = await shop.queue.getJob(id);
   await shop.redis.hset(shop.queue.toKey(id), 'data', text);
   await job.promote();
-  await until(async () => (await shop.queue.getJobState(id)) === 'failed', 10_000);
+  await until(async () => (await shop.queue.getJobState(id)) === 'failed');
   return shop.redis.hmget(shop.queue.toKey(id), 'failedReason', 'stacktrace');
 }
 

@@ -198,6 +198,7 @@ describe('events', () => {
       expect(page.items).toMatchObject([{ type: 'user.created', userId: 'b' }]);
   });
 
+  // Its time limit is shorter than the waits.
   test('a wait that runs out, or whose client closes, gives the same cursor', async () => {
     await shop.given([user('a')]);
     const { cursor } = await client.events({ waitMs: 50_000 });
@@ -205,5 +206,5 @@ describe('events', () => {
     const waiting = client.events({ cursor, waitMs: 60_000 });
     await client.close();
     expect(await waiting).toEqual({ items: [], cursor });
-  });
+  }, 45_000);
 });

@@ -77,7 +77,7 @@ describeInChromium('the console', () => {
   });
 
   test('goes on through a failover, and an action that was tried during it acts once', async () => {
-    const redis = await own(startSentinel({ downAfterMs: 2_500, settings: { appendfsync: 'everysec' } }));
+    const redis = await own(startSentinel({ downAfterMs: 600_000, settings: { appendfsync: 'everysec' } }));
     const service = await spawn({ ...redis.env, STOCKADE_TIMEOUT_MS: '2000' });
     const client = clientOf(redis.env);
     await client.sendBatch(sales(1));
@@ -91,16 +91,20 @@ describeInChromium('the console', () => {
     await tab.begin('Restock', { delta: '100' });
 
     await primary.kill();
-    const noticed = tab.shows('.notice', 'Not live');
+    await tab.submit.click();
+    // The failover waits until the page has noticed the outage.
+    await tab.shows('.notice', 'Not live');
+    await tab.shows('dialog [role=alert]');
+    for (const sentinel of redis.sentinels)
+      await sentinel.call('SENTINEL', 'SET', 'stockade', 'down-after-milliseconds', 1_000);
     while (await tab.dialog.isVisible()) {
       await tab.submit.click();
       await tab.page.locator('dialog [aria-disabled=true]').waitFor({ state: 'detached' });
       await tab.refreshed();
     }
-    await noticed;
     await tab.shows('dd', '107');
     await tab.shows('#status', 'Live');
     expect(await client.sale('gpu-0')).toMatchObject({ stock: 107 });
     await health.panel('Replicas').locator('tbody tr:only-child').waitFor();
-  }, 120_000);
+  });
 });

@@ -31,40 +31,36 @@ describeInChromium('the console', () => {
   test.each([
     ['light in two narrow columns', { colorScheme: 'light', viewport: { width: 1000, height: 800 } }],
     ['dark on a phone', { colorScheme: 'dark', viewport: PHONE }],
-  ])(
-    "is accessible and fits, %s, with users' text as text and no secret",
-    async (_, options) => {
-      const answers = [];
-      const before = (page) => page.on('response', (answer) => answers.push(answer.text().catch(() => '')));
-      const { page, loaded, begin, submit, shows } = await open(service, 'nowhere', { ...options, before });
-      // Unlike loading each view afresh, this keeps the checker in the page.
-      async function turnTo(view) {
-        await page.evaluate((to) => {
-          history.pushState(null, '', `./${to}`);
-          dispatchEvent(new PopStateEvent('popstate'));
-        }, view);
-        await loaded();
-      }
+  ])("is accessible and fits, %s, with users' text as text and no secret", async (_, options) => {
+    const answers = [];
+    const before = (page) => page.on('response', (answer) => answers.push(answer.text().catch(() => '')));
+    const { page, loaded, begin, submit, shows } = await open(service, 'nowhere', { ...options, before });
+    // Unlike loading each view afresh, this keeps the checker in the page.
+    async function turnTo(view) {
+      await page.evaluate((to) => {
+        history.pushState(null, '', `./${to}`);
+        dispatchEvent(new PopStateEvent('popstate'));
+      }, view);
+      await loaded();
+    }
 
-      const faults = {};
-      for (const view of VIEWS) {
-        await turnTo(view);
-        faults[view] = await faultsOf(page);
-        expect(await page.locator('main :is(img, .problem)').count()).toBe(0);
-      }
-      await turnTo('sales');
-      await begin('New sale', { saleId: 'gpu', stock: '1', payment: 'wallet', price: '1' });
-      await submit.click();
-      await shows('dialog', 'sale_exists');
-      faults.form = await faultsOf(page);
+    const faults = {};
+    for (const view of VIEWS) {
+      await turnTo(view);
+      faults[view] = await faultsOf(page);
+      expect(await page.locator('main :is(img, .problem)').count()).toBe(0);
+    }
+    await turnTo('sales');
+    await begin('New sale', { saleId: 'gpu', stock: '1', payment: 'wallet', price: '1' });
+    await submit.click();
+    await shows('dialog', 'sale_exists');
+    faults.form = await faultsOf(page);
 
-      expect(Object.entries(faults).filter(([, found]) => found.length > 0)).toEqual([]);
-      const received = (await Promise.all(answers)).join();
-      expect(received).toContain('front-row');
-      expect(received).not.toMatch(new RegExp(`SECRET|${service.apiKey}`));
-    },
-    180_000,
-  );
+    expect(Object.entries(faults).filter(([, found]) => found.length > 0)).toEqual([]);
+    const received = (await Promise.all(answers)).join();
+    expect(received).toContain('front-row');
+    expect(received).not.toMatch(new RegExp(`SECRET|${service.apiKey}`));
+  });
 
   test('can be worked with the keyboard alone, and never drops the focus', async () => {
     const { page, loaded, shows, refreshed, dialog } = await open(service, 'sales?prefix=shelf-1');

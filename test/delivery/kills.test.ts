@@ -15,7 +15,7 @@ import {
 } from './support.js';
 
 const USERS = 50;
-const MOST_ROUNDS = 1_000;
+const MOST_ROUNDS = 4_000;
 
 withPostgres(test)(
   'kills of the service, the receivers and PostgreSQL under load lose no event and double no row',
@@ -92,5 +92,4 @@ withPostgres(test)(
     expect(totals).toEqual({ events: checked.events, orders: checked.orders, sold, held, revenue });
     expect(await service.stop()).toBe(0);
   },
-  120_000,
 );

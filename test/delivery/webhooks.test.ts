@@ -79,17 +79,18 @@ test('an event that keeps failing holds up only its own user, and a restart repe
   await addWebhook(shop, 'crm', receiver.url);
   await accept(shop, [deposit('ada', { id: 'poison' }), deposit('ada', { id: 'behind' }), ...users(3_200)]);
   const first = follow(shop);
-  await until(() => receiver.taken.length === 3_200);
+  await until(() => receiver.taken.length >= 3_200 && receiver.events().length === 3_200);
   expect(await failing(shop)).toMatchObject({
     lag: 3_202,
     lastError: { message: expect.stringMatching(/422.*event 2/) },
   });
   await first.close();
 
+  receiver.taken.length = 0;
   receiver.answer = () => 200;
   follow(shop);
   await caughtUp(shop);
-  expect(receiver.taken.slice(3_200).map(({ data }) => data.commandId)).toEqual(['poison', 'behind']);
+  expect(receiver.taken.map(({ data }) => data.commandId)).toEqual(['poison', 'behind']);
   const tries = receiver.requests.filter(({ data }) => data.commandId === 'poison');
   expect(new Set(tries.map(({ id }) => id)).size).toBe(1);
 });

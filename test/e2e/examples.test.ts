@@ -59,4 +59,4 @@ test('the NestJS producer orders through the client and tops up through a plain 
   const lost = await post('/checkout', { cartId: 'cart-2', userId: 'ada', saleId: 'gpu' });
   expect(await lost.json()).toMatchObject({ statusCode: 409, message: 'sold_out' });
   expect(await shop.user('ada')).toMatchObject({ funds: 700 });
-}, 120_000);
+});

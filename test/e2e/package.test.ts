@@ -53,7 +53,7 @@ test('the packed tarball works, with its types, from ES modules and from CommonJ
   expect(files.filter((path) => !/^(dist\/|docs\/|examples\/|package\.json$|[A-Z]+(\.md)?$)/.test(path))).toEqual([]);
   await compile(cwd, 'consumer.ts');
   await expectBothToPrint({ total: 5, refused: true, injects: true, page: 200 }, { cwd });
-}, 120_000);
+});
 
 test('stockade-client holds no server, declares what it imports, and works without NestJS', async () => {
   const cwd = temporaryFolder();
@@ -80,7 +80,7 @@ test('stockade-client holds no server, declares what it imports, and works witho
   later(() => shop.close());
   const env = { REDIS_URL: sharedRedisUrl, SHOP: shop.name };
   await expectBothToPrint({ funds: 12, read: 12, injects: true }, { cwd, env });
-}, 120_000);
+});
 
 test('the lock file names no registry, and has the optional packages of every platform', () => {
   const { packages } = readJson('package-lock.json');

@@ -17,7 +17,8 @@ test('a rule that throws fails its own job, with its stack in the job and the lo
     const withdrawal = { id: 'w', type: 'withdraw', userId: 'ada', amount: 1 };
     const outcomes = await client.sendBatch([deposit('a'), withdrawal, deposit('b')]);
     expect(outcomes.map(({ status }) => status)).toEqual(['accepted', 'failed', 'accepted']);
-    const failed = await until(async () => (await queueOf(env).getFailed())[0]);
+    const queue = queueOf(env);
+    const failed = await until(async () => (await queue.getFailed())[0]);
     expect(failed.stacktrace.join()).toMatch(/TypeError.*bugs\.test/s);
     await until(() => /TypeError.*bugs\.test/s.test(service.output()));
   } finally {

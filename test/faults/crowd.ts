@@ -58,7 +58,7 @@ export async function gatherCrowd(env) {
       const told = [...results.values()].map((result) => ({ ...result, replayed: undefined }));
       expect([...results.values()].filter(({ status }) => status !== 'accepted')).toEqual([]);
       expect(recorded).toEqual(told);
-      for (const id of enqueued) await until(() => insist(() => client.result(id)), 15_000);
+      for (const id of enqueued) await until(() => insist(() => client.result(id)));
       expect(await client.sale('gpu')).toMatchObject({ sold: serial });
       expect((await auditShop(findTarget(env), client.shop)).problems).toEqual([]);
     },

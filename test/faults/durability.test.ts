@@ -48,21 +48,25 @@ describe('the start is refused, naming the setting,', () => {
 test('commits stop while a running Redis is unfit', async () => {
   const { env, nodes } = await own(startSingle());
   const service = await serve(env);
-  await stock(clientOf(env));
-  const client = clientOf(env, { timeoutMs: 2_000 });
+  const client = await stock(clientOf(env));
+  const [{ engine }] = service.workers;
+  let heldUp = false;
+  engine.on('outage', ({ message }) => (heldUp ||= /appendfsync is no/.test(message)));
   await nodes[0].call('CONFIG', 'SET', 'appendfsync', 'no');
   await complains(service, /appendfsync is no/);
+  // Until the worker has noticed, a command may be committed, even one that is not answered.
   let serial = 0;
-  const { id } = await until(() =>
-    client.send(deposit(`d${serial++}`)).then(
-      () => false,
-      (error) => error,
-    ),
-  );
-  expect(await client.result(id)).toBeNull();
+  await until(() => {
+    client.send(deposit(`d${serial++}`)).catch(() => undefined);
+    return heldUp;
+  });
+  const hasty = clientOf(env, { timeoutMs: 2_000 });
+  await hasty.ready();
+  await expect(hasty.send(deposit('held'))).rejects.toMatchObject({ code: 'outcome_unknown' });
+  expect(await client.result('held')).toBeNull();
 
   await nodes[0].call('CONFIG', 'SET', 'appendfsync', 'always');
-  await until(() => client.result(id));
+  await until(() => client.result('held'));
 });
 
 test('no result, replay, read or enqueue is answered until the replica has it', async () => {

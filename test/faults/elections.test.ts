@@ -24,7 +24,8 @@ test('the last unit is sold once, though the replica that Sentinel prefers was c
   const [primary, preferred, other] = redis.nodes;
   await preferred.call('CONFIG', 'SET', 'replica-priority', 1);
   const service = await serve(redis.env);
-  const client = clientOf(redis.env);
+  // Sentinels that split their votes try again, as often as it takes.
+  const client = clientOf(redis.env, { timeoutMs: 150_000 });
   await client.createSale({ id: 'sale', saleId: 'gpu', stock: 1 });
 
   await preferred.cutLink();

@@ -42,8 +42,10 @@ test('SIGTERM leaves no job half done, and exits with 0 even when Redis is away'
   await idleShop(env);
   const queue = queueOf(env);
   const [busy, stranded] = await Promise.all([spawn(env), spawn({ ...env, STOCKADE_SHOPS: 'other' })]);
+  await queue.pause();
   await queue.addBulk(Array.from({ length: 3_000 }, (_, i) => ({ name: 'place-order', data: order(`o${i}`) })));
-  await until(() => queue.getActiveCount());
+  await queue.resume();
+  await until(async () => (await queue.getWaitingCount()) < 3_000);
   expect(await busy.stop()).toBe(0);
   const { active, failed, waiting } = await queue.getJobCounts();
   expect({ active, failed }).toEqual({ active: 0, failed: 0 });

@@ -68,11 +68,18 @@ describe.each(STRATEGIES)('%s', (strategy) => {
     const jobs = Array.from({ length: 300 }, (_, i) => ({ name: 'deposit', data: deposit(`d${i}`) }));
     await queue.addBulk(jobs);
     const service = await serve({ ...env, STOCKADE_STRATEGY: strategy });
+    // However quick the worker is, the last job is still in hand when the fault begins.
+    let begun;
+    const beginning = new Promise((resolve) => (begun = resolve));
+    const [worker] = service.workers;
+    const process = worker.process.bind(worker);
+    worker.process = (job) => (job.data.id === 'd299' ? beginning.then(() => process(job)) : process(job));
 
     await node.using(async (redis) => {
       await redis.ping();
       await until(() => redis.llen(queue.toKey('active')));
       await redis.call(...begin.map((word) => (word === 'itself' ? node.port : word)));
+      begun();
       await until(async () => /errorstat_(OOM|NOREPLICAS|READONLY)/.test(await redis.info('errorstats')));
       await redis.call(...end);
     });

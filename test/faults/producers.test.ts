@@ -2,6 +2,7 @@ import { FlowProducer, Queue } from 'bullmq';
 import { Sender } from '../../src/client/sender.js';
 import { clientJobId, newSenderId } from '../../src/contract/jobs.js';
 import { queueName } from '../../src/contract/names.js';
+import { countWorkers } from '../../src/store/workers.js';
 import { keysOf } from '../support/keys.js';
 import { until } from '../support/shop.js';
 import { startSingle } from '../support/topologies.js';
@@ -123,7 +124,7 @@ describe('a queue that BullMQ 5 pauses', () => {
     await (version === '5' ? old.resume() : queue.resume());
 
     await serve(env);
-    await until(async () => (await fundsOf(client)) === 15, 10_000);
+    await until(async () => (await fundsOf(client)) === 15);
   });
 
   test("keeps the jobs of BullMQ 6's producers too, while a worker runs", async () => {
@@ -135,7 +136,7 @@ describe('a queue that BullMQ 5 pauses', () => {
     await old.pause();
     await old.add(deposit('theirs'));
     await queue.add('deposit', deposit('newer'));
-    await until(async () => (await redis.llen(queue.toKey('paused'))) === 2, 10_000);
+    await until(async () => (await redis.llen(queue.toKey('paused'))) === 2);
     await old.resume();
     await until(async () => (await fundsOf(client)) === 10);
   });
@@ -239,6 +240,8 @@ describe('STOCKADE_QUEUE_PREFIX', () => {
     await expect(serve(prefixed(env))).rejects.toThrow(/STOCKADE_QUEUE_PREFIX.*"bull".*1 unfinished job/);
     await serve(env);
     await until(() => client.result('d'));
+    const redis = redisOf(env);
+    await until(() => countWorkers(redis, keysOf(client.shop)));
     await expect(serve(prefixed(env))).rejects.toThrow(/STOCKADE_QUEUE_PREFIX.*1 running worker/);
   });
 });

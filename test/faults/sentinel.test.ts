@@ -66,7 +66,7 @@ test('a dead replica is passed over while most sentinels can rule out a failover
 });
 
 test('sentinels may have a password of their own, and a wrong name or password stops the start', async () => {
-  const { env, sentinels } = await own(startSentinel({ password: 'open-sesame', replicas: 1 }));
+  const { env, sentinels } = await own(startSentinel({ password: 'open-sesame', replicas: 1, downAfterMs: 60_000 }));
   await expect(serve({ ...env, REDIS_SENTINEL_NAME: 'other' })).rejects.toThrow('check REDIS_SENTINEL_NAME');
   const wrong = { url: 'redis://:guess@primary', sentinels: env.REDIS_SENTINELS, sentinelName: 'stockade' };
   await expect(connect(wrong)).rejects.toThrow('check the user and password');

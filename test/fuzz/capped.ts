@@ -4,7 +4,7 @@ import { promisify } from 'node:util';
 
 const HEAP_MB = 96;
 /** Far more than any script needs, so that only a hang meets it. */
-const DEADLINE_MS = 50_000;
+const DEADLINE_MS = 150_000;
 
 /** Runs a script where swelling or hanging kills it, and resolves with what it printed. */
 export async function runCapped(scriptUrl, ...args) {

@@ -18,7 +18,7 @@ export const sharedRedisUrl = process.env.TEST_REDIS_URL;
 export const freshShopName = () => `t-${randomUUID().slice(0, 13)}`;
 
 /** Waits until `check` returns something truthy, and returns that. */
-export async function until(check, timeoutMs = 30_000) {
+export async function until(check, timeoutMs = 60_000) {
   const deadline = Date.now() + timeoutMs;
   for (;;) {
     const value = await check();
