@@ -56,7 +56,8 @@ export const headline = {
   b: baseline('b'),
   near: { ...hot, ...near },
   a2ms: baseline('a2ms'),
-  nearMix: { ...timed('mix', 100_000), ...near },
+  // It runs far more code, which takes longer to warm up.
+  nearMix: { ...timed('mix', 200_000), ...near, seconds: 5 },
   market: timed('market', 50_000),
   marketA: baseline('a', 'market', 15_000),
 };
@@ -74,7 +75,7 @@ export const others = {
   nearCrowd: { ...hot, ...crowd, seconds: 3.5 },
   aCrowd: baseline('aCrowd'),
   nearReplicas: { ...hot, ...near, replicas: 2 },
-  carts: timed('carts', 60_000),
+  carts: timed('carts', 100_000),
   wallet: timed('wallet', 100_000),
   walletA: baseline('a', 'wallet', 25_000),
   holdThenConfirm: timed('holdThenConfirm'),

@@ -3,7 +3,8 @@ import { readInfo } from '../../dist/redis/info.js';
 import { assertAccepted } from '../load.js';
 import { workloads } from '../workloads.js';
 
-const SETTLE_MS = 5_000;
+/** A shop looks about more often for some seconds after a command. */
+const SETTLE_MS = 10_000;
 
 /** What Redis is asked a second, calls inside scripts included, by a service and a client that have nothing to do. */
 export async function idleShop({ redis }, { send, setUp }, { seconds = 20 }) {
