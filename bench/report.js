@@ -33,7 +33,7 @@ export function report(medians, best) {
     if (lines.length === 0) return [];
     return [`### ${title}`, note ?? [], [line(columns), line(columns.map(() => '---')), ...lines].join('\n')].flat();
   });
-  return [describeSetting(best), ...sections].join('\n\n');
+  return [...sections, '### Hardware and settings', describeSetting(best)].join('\n\n');
 }
 
 export async function publish(markdown, svg) {

@@ -208,7 +208,7 @@ export const tables = [
     ),
   },
   {
-    title: 'Going through a shop of 300,000 orders',
+    title: 'Command-line tools and followers, on a shop of 300,000 orders',
     columns: ['Work', 'Orders'],
     rows: labelled(
       {
@@ -240,7 +240,7 @@ export const tables = [
   },
   {
     title: 'Five listers and five buyers',
-    note: 'The classic market experiment: each sends one command at a time through the queue, to one worker.',
+    note: 'The classic market experiment: each sends one command at a time through the queue, to one worker. It shows what contention costs each technique.',
     columns: ['Technique', 'Purchases/s', 'Retries/s', 'Mean wait for a purchase'],
     rows: labelled(
       {
