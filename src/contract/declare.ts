@@ -37,7 +37,7 @@ function crossChecked<Schema extends z.ZodObject>(schema: Schema, check?: (field
 
 const commandId = value.id.describe('The idempotency key, unique within the shop.');
 const noId = z.never("cannot be given: a step has its transaction's id").optional();
-const metadata = value.metadata.optional().describe("Copied to the command's events and its order.");
+const metadata = value.metadata.optional().describe("Copied to the command's events, and to its order or sale.");
 
 export function command<
   const Type extends string,

@@ -12,7 +12,7 @@ export type EventFacts<T extends EventType> = z.output<Events[T]['facts']>;
 interface Journalled {
   cursor: string;
   at: string;
-  /** An expiry has no command of its own, and names the one that placed the order. */
+  /** An expiry has no command of its own. It names its order, or the command that placed its listing or offer. */
   commandId: string;
   /** The name of the key that sent the command, if it has one. */
   caller?: string;

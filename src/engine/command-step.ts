@@ -1,6 +1,7 @@
 import type { Command, CommandType } from '../contract/commands.js';
 import type { Result } from '../contract/results.js';
-import { anyDue, Overdue, runStartedTasks, runUpkeep } from '../rules/due.js';
+import { anyDue, runStartedTasks } from '../rules/due.js';
+import { Overdue, runUpkeep } from '../rules/give-way.js';
 import { ruleFor } from '../rules/index.js';
 import { acceptedIn } from '../rules/results.js';
 import { Rejection, type Rule } from '../rules/rule.js';
@@ -18,7 +19,7 @@ import {
   rejections,
   stampOf,
 } from '../store/records.js';
-import { AGAIN, type Step } from './step.js';
+import { AGAIN, type Step } from '../store/step.js';
 
 /** Decides a command at most once, and records its result beside its effects. */
 export class CommandStep implements Step<Result> {

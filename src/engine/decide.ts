@@ -1,7 +1,7 @@
 import type { Redis } from 'ioredis';
 import type { Draft } from '../store/draft.js';
 import { NOT_LOADED } from '../store/workspace.js';
-import { AGAIN, StepFailure, type Step } from './step.js';
+import { AGAIN, StepFailure, type Step } from '../store/step.js';
 
 export interface Decided {
   draft: Draft;

@@ -9,10 +9,10 @@ import { parseHead } from '../store/head.js';
 import { Hints } from '../store/hints.js';
 import { wrongType } from '../store/workspace.js';
 import { type Decided, decideGroup } from './decide.js';
-import { takeLease } from './leases.js';
+import { LEASE_MS, renewLeases, takeLease } from './leases.js';
 import type { LossWatch } from './loss-watch.js';
 import { type RunOptions, StepQueue } from './step-queue.js';
-import { StepFailure, type Step } from './step.js';
+import { StepFailure, type Step } from '../store/step.js';
 import { strategies } from './strategies/index.js';
 import type { Guard, Strategy } from './strategies/strategy.js';
 
@@ -35,6 +35,8 @@ export interface EngineEvents {
   commit: [steps: number];
   /** Another worker got in first, and the group will be decided again. */
   conflict: [];
+  /** A transaction is taking long, and Redis still answers it. */
+  slow: [];
   /** Redis is away, full or unsafe, and the group will be tried again. */
   outage: [error: Error];
 }
@@ -103,7 +105,9 @@ export class Engine extends EventEmitter<EngineEvents> {
       // Answers go out, and work that has already arrived joins in, before the next group is formed.
       await nextTurnOfLoop();
       try {
-        await this.transact(await this.link.session());
+        const session = await this.link.session();
+        const renewal = setInterval(() => this.keepLeases(session), LEASE_MS / 4);
+        await this.transact(session).finally(() => clearInterval(renewal));
         outages = 0;
       } catch (error) {
         // The commit may have been applied. If so, the next attempt finds its records and replays them.
@@ -118,6 +122,12 @@ export class Engine extends EventEmitter<EngineEvents> {
     }
     this.queue.rejectAll(new Error('The engine was closed'));
     this.running = false;
+  }
+
+  /** A group can take many round trips. Workers whose leases ran out meanwhile would spoil each other's every commit. */
+  private keepLeases({ redis }: Session): void {
+    // The transaction meets any error that this meets.
+    void awaitedLater(renewLeases(redis, [this.keys.turn, this.keys.lock], this.token).then(() => this.emit('slow')));
   }
 
   private get fullSize(): number {

@@ -1,4 +1,4 @@
-import type { Step } from './step.js';
+import type { Step } from '../store/step.js';
 
 export interface CommitFacts {
   /** By `performance.now()`. */

@@ -7,7 +7,7 @@ import type { Failure, Outcome, Unrecorded } from '../contract/results.js';
 import { CommandStep } from '../engine/command-step.js';
 import type { Engine } from '../engine/engine.js';
 import type { RunOptions } from '../engine/step-queue.js';
-import { StepFailure } from '../engine/step.js';
+import { StepFailure } from '../store/step.js';
 import type { Link } from '../redis/link.js';
 import type { Activity } from './activity.js';
 import { checkParent } from './flows.js';

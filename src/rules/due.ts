@@ -12,6 +12,7 @@ import { shoppers } from './users/shoppers.js';
  * An entry is `<scope> <time> <kind> <id>`, but that of a hold has no kind.
  */
 
+/** Its key has the name that format 1 gave it, when only holds fell due. */
 export const deadlines = sortedIndex('holds');
 
 export const HOLD = 'hold';
@@ -150,7 +151,7 @@ export function anyDue(draft: Draft): boolean {
 function mayHaveDue(draft: Draft, scope: Scope, how: 'get' | 'peek'): boolean {
   if (!anyDue(draft)) return false;
   const userId = userOfScope(scope);
-  return userId === undefined || Boolean(shoppers(draft)[how](userId)?.holdCount);
+  return userId === undefined || Boolean(shoppers(draft)[how](userId)?.deadlineCount);
 }
 
 /** The longest overdue entry in a scope. No deadline that the draft adds is due, so only stored entries count. */
@@ -186,22 +187,4 @@ export function runNextDue(draft: Draft, scope: Scope): boolean {
   if (runEntry(draft, entry) || deadlines(draft).isRemoved(entry)) return true;
   const { kind, id } = parseDeadline(entry);
   throw new Error(`The index of deadlines names the ${kind} ${JSON.stringify(id)}, which is not due`);
-}
-
-/** What a command may have to wait for: whatever is due in a scope, or work that says whether it found any to do. */
-export type Upkeep = Scope | ((draft: Draft) => boolean);
-
-export const runUpkeep = (draft: Draft, upkeep: Upkeep) =>
-  typeof upkeep === 'string' ? runNextDue(draft, upkeep) : asUpkeep(draft, () => upkeep(draft));
-
-/** Interrupts a command, which is undone and runs again after the upkeep. So no expiry comes between its events. */
-export class Overdue extends Error {
-  constructor(readonly upkeep: Upkeep) {
-    super('Something that is due must be done first');
-  }
-}
-
-/** Has the present command wait until nothing is due in a scope. A task does not wait: those run in their order. */
-export function giveWay(draft: Draft, scope: Scope): void {
-  if (draft.cause !== NO_COMMAND && firstDue(draft, scope) !== undefined) throw new Overdue(scope);
 }

@@ -3,7 +3,10 @@ import type { AcceptedFacts, CommandOrStep, CommandType, Reason, ReasonFacts, Re
 import type { Keys } from '../contract/names.js';
 import type { Lists, PageOf, Query, ReadName, View } from '../contract/reads.js';
 import type { Draft } from '../store/draft.js';
-import type { Upkeep } from './due.js';
+import type { Scope } from './scopes.js';
+
+/** What a command may have to wait for: whatever is due in a scope, or work that says whether it found any to do. */
+export type Upkeep = Scope | ((draft: Draft) => boolean);
 
 export class Rejection<R extends Reason = Reason> {
   constructor(

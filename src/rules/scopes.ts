@@ -12,4 +12,5 @@ export const promotionScope = scopesOfKind('p');
 export const userScope = (userId: string): Scope => `u${userId}`;
 export const userOfScope = (scope: Scope) => (scope.startsWith('u') ? scope.slice(1) : undefined);
 export const saleOfScope = (scope: Scope) => (scope.startsWith('s') ? scope.slice(1) : undefined);
+export const quotaOfScope = (scope: Scope) => scope.slice(1);
 export const WHOLE_SHOP: Scope = '';

@@ -2,23 +2,17 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import type { Redis } from 'ioredis';
 import { StockadeError } from '../contract/errors.js';
 import { FORMAT, type Keys } from '../contract/names.js';
-import type { Draft } from './draft.js';
+import type { Step } from './step.js';
 import { MIGRATING, totals } from './totals.js';
 
 const WAIT_MS = 2_000;
 const POLL_MS = 50;
 
-/** A step of upkeep, for code that knows no engine. */
-export interface Task<T = void> {
-  peek(draft: Draft): void;
-  decide(draft: Draft): T;
-}
-
 /**
- * Adds what an earlier format did not store. Each list of tasks is committed before the next is asked for.
+ * Adds what an earlier format did not store. Each list of steps is committed before the next is asked for.
  * It may be started over at any point, and by two workers at once.
  */
-export type Backfill = (redis: Redis, keys: Keys) => AsyncIterable<Task[]>;
+export type Backfill = (redis: Redis, keys: Keys) => AsyncIterable<Step[]>;
 
 const NOT_READY = {
   due: 'the shop is still stored in an earlier format. Start a worker of this version',

@@ -9,6 +9,7 @@ import { PRUNE_MARKS, totals } from './totals.js';
 
 const JOURNAL_PAGE = luaBeside(import.meta.url, 'journal-page');
 const JOURNAL_LINES = luaBeside(import.meta.url, 'journal-lines');
+const PICKS = { calls: 9, perCall: 12 };
 
 /** The entries from a cursor on, and whether the cursor is that of the event which now has its number. */
 export async function readJournal(redis: Redis, keys: Keys, cursor: string, count: number) {
@@ -26,12 +27,23 @@ export async function readJournal(redis: Redis, keys: Keys, cursor: string, coun
   return { entries, last, oldest, expired, diverged: !expired && cursor !== actual };
 }
 
+/** Each event may lie in an entry of its own, so one call picks only a few, and several calls share a round trip. */
+async function pickLines(redis: Redis, keys: Keys, numbers: number[]): Promise<(StoredEntry | 0)[]> {
+  const calls: Promise<(StoredEntry | 0)[]>[] = [];
+  for (let from = 0; from < numbers.length && calls.length < PICKS.calls; from += PICKS.perCall) {
+    const args = [keys.journal, limits.pageBytes, ...numbers.slice(from, from + PICKS.perCall)];
+    calls.push(redis.eval(JOURNAL_LINES, 1, ...args) as (typeof calls)[number]);
+  }
+  const picked = await Promise.all(calls);
+  const cutShort = picked.findIndex(({ length }) => length < PICKS.perCall);
+  return (cutShort < 0 ? picked : picked.slice(0, cutShort + 1)).flat();
+}
+
 /** Events by their numbers, each as an entry of its own, until a page is full. Undefined if one is not there. */
 export async function readLines(redis: Redis, keys: Keys, numbers: number[]): Promise<JournalEntry[] | undefined> {
   const found: JournalEntry[] = [];
   for (let bytes = 0; found.length < numbers.length && bytes < limits.pageBytes;) {
-    const args = [keys.journal, limits.pageBytes, ...numbers.slice(found.length)];
-    for (const stored of (await redis.eval(JOURNAL_LINES, 1, ...args)) as (StoredEntry | 0)[]) {
+    for (const stored of await pickLines(redis, keys, numbers.slice(found.length))) {
       if (!stored) return undefined;
       if (bytes >= limits.pageBytes) break;
       found.push(parseEntry(stored));

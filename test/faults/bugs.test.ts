@@ -1,5 +1,5 @@
 import { CommandStep } from '../../src/engine/command-step.js';
-import { StepFailure } from '../../src/engine/step.js';
+import { StepFailure } from '../../src/store/step.js';
 import { ruleFor } from '../../src/rules/index.js';
 import { sales } from '../../src/rules/sales/tables.js';
 import { records } from '../../src/store/records.js';

@@ -116,7 +116,7 @@ test('an order, and its first result', () => {
 
 test('a shopper', () => {
   expect(asShopper.decode('10\t1\t20\t1\tsgpu\t3\t2\t\to')).toMatchObject({
-    ...{ orderCount: 10, holdCount: 1, heldFunds: 20, recentOrders: ['', 'o'] },
+    ...{ orderCount: 10, deadlineCount: 1, heldFunds: 20, recentOrders: ['', 'o'] },
     allowances: [{ scope: 'sgpu', used: 3, pruned: 2 }],
   });
 });

@@ -61,7 +61,12 @@ export const items = [
   command('list-item', {
     summary: 'Move an item from the inventory to the market.',
     scope: 'trade',
-    fields: { sellerId: id, itemId, price: money, expiresAt: time.optional() },
+    fields: {
+      sellerId: id,
+      itemId,
+      price: money,
+      expiresAt: time.optional().describe('When the item goes back to its seller.'),
+    },
     accepted: listing,
     reasons: [unknownUser, userFrozen, alreadyListed, notOwned, alreadyExpired],
   }),
@@ -95,7 +100,7 @@ export const items = [
   event('item.transferred', '`transfer-item`', handover),
   event('fee.set', '`set-market-fee`', fee),
   event('item.listed', '`list-item`', listing),
-  event('listing.cancelled', '`cancel-listing`, or with a `reason` `update-user`', {
+  event('listing.cancelled', '`cancel-listing`, or freezing its seller', {
     ...listing,
     reason: z.literal('user_frozen').optional(),
   }),

@@ -54,7 +54,7 @@ export const offers = [
       quantity,
       price: money.describe('For one unit: the most that a buyer pays, or the least that a seller takes.'),
       currency,
-      expiresAt: time.optional(),
+      expiresAt: time.optional().describe('When what is left of it leaves the book.'),
       immediate: option.describe('Drop what does not trade at once.'),
       offerId: id.optional().describe('The id of the command or its transaction if absent.'),
     },
@@ -94,7 +94,7 @@ export const offers = [
     offer,
     wallets,
   }),
-  event('offer.cancelled', '`cancel-offer`, or with a `reason` `place-offer` or `update-user`', {
+  event('offer.cancelled', '`cancel-offer`, or the `reason` that it gives', {
     offer,
     reason: z.enum(['immediate', 'trade_limit', 'overflow', 'user_frozen']).optional(),
     wallets,

@@ -129,7 +129,7 @@ export const orders = [
       holdMs: holdMs.optional().describe('Hold the order this long. Confirmed at once if absent.'),
       orderId: id.optional().describe('By default the id of the command or its transaction.'),
       maxTotal: money.optional().describe('The most that the buyer will pay.'),
-      voucher: id.optional(),
+      voucher: id.optional().describe('A code of a promotion, in any case.'),
       wait: option.describe('Join the waiting list rather than be sold out. Needs one line and `holdMs`.'),
     },
     check: (order) => (order.wait && checkWait(order)) || checkSeats(order),
@@ -208,7 +208,7 @@ export const orders = [
     ],
   }),
 
-  event('order.waitlisted', '`place-order` with `wait`', changed),
+  event('order.waitlisted', 'A `place-order` that has to wait', changed),
   event('order.held', '`place-order` with `holdMs`, or a waiting order that is served', changed),
   event('order.extended', '`extend-hold`', changed),
   event('order.confirmed', '`place-order`, `confirm-order`', changed),

@@ -32,7 +32,7 @@ const promotionView = view('Promotion', {
   endsAt: text.nullable(),
   paused: z.boolean(),
   vouchers: number.describe('How many it has.'),
-  uses: number.describe('Its orders, but for those that were cancelled or expired.'),
+  uses: number.describe('Its orders, except those that were cancelled or expired.'),
 });
 export type PromotionView = z.output<typeof promotionView>;
 

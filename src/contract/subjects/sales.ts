@@ -111,7 +111,7 @@ export const sales = [
         .optional()
         .describe('Required with a price: wallet takes it from funds, external only records it.'),
       perUserLimit: quantity.optional().describe('Units per user, over waiting, held and confirmed orders.'),
-      campaignId: id.optional(),
+      campaignId: id.optional().describe('A campaign, whose limit per user it shares with its other sales.'),
       startsAt: time.optional().describe('The first moment at which orders are taken.'),
       endsAt: time.optional().describe('The first moment at which orders are refused, and waiting ones expire.'),
       paused: flag.default(false),

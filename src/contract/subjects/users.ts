@@ -32,7 +32,7 @@ const userView = view('User', {
   userId: text,
   name: text,
   funds: number.describe('What the user can spend. Funds set aside for holds and offers are not included.'),
-  heldFunds: number,
+  heldFunds: number.describe('Set aside for holds and offers, and not part of `funds`.'),
   frozen: z.boolean(),
   assets: z
     .record(text, number)

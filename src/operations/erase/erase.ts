@@ -5,7 +5,7 @@ import { StockadeError } from '../../contract/errors.js';
 import type { Keys } from '../../contract/names.js';
 import { explain, id } from '../../contract/values.js';
 import type { Engine } from '../../engine/engine.js';
-import { StepFailure } from '../../engine/step.js';
+import { StepFailure } from '../../store/step.js';
 import type { Connection } from '../../redis/connection.js';
 import { readInfo } from '../../redis/info.js';
 import type { RedisTarget } from '../../redis/target.js';
@@ -15,7 +15,7 @@ import { numberOf } from '../../store/cursors.js';
 import { listFollowers } from '../../store/followers.js';
 import { lastEventOf } from '../../store/head.js';
 import { journalCopyKeys } from '../../store/journal-copy.js';
-import type { Task } from '../../store/migration.js';
+import type { Step } from '../../store/step.js';
 import { withOwnEngine } from '../own-engine.js';
 import { Finder } from './finder.js';
 import { JobEraser } from './jobs.js';
@@ -115,12 +115,12 @@ export async function eraseUsers(target: RedisTarget, shop: string, options: Era
 async function runEach(
   engine: Engine,
   all: Iterable<string>,
-  taskFor: (id: string) => Task<boolean>,
+  stepFor: (id: string) => Step<boolean>,
   done: Set<string>,
 ) {
   for (const rest = [...all]; rest.length > 0;) {
     const ids = rest.splice(0, TASKS_PER_COMMIT);
-    (await engine.run(ids.map(taskFor))).forEach((outcome, i) => {
+    (await engine.run(ids.map(stepFor))).forEach((outcome, i) => {
       if (outcome instanceof StepFailure) throw outcome.error;
       if (outcome) done.add(ids[i]!);
     });

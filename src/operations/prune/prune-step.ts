@@ -1,4 +1,4 @@
-import type { Step } from '../../engine/step.js';
+import type { Step } from '../../store/step.js';
 import { forgetEvents } from '../../rules/history/forget.js';
 import { closedBefore, forgetOffer, offerRecords, peekForget } from '../../rules/offers/pruning.js';
 import type { Order } from '../../rules/orders/order.js';

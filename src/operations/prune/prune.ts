@@ -2,7 +2,7 @@ import { StockadeError } from '../../contract/errors.js';
 import { type Keys, keysOf } from '../../contract/names.js';
 import { isoTime } from '../../contract/values.js';
 import type { Engine } from '../../engine/engine.js';
-import { type Step, StepFailure } from '../../engine/step.js';
+import { type Step, StepFailure } from '../../store/step.js';
 import { findAwaitedIds } from '../../queue/awaited-ids.js';
 import { redisNowMs } from '../../redis/clock.js';
 import type { Connection } from '../../redis/connection.js';

@@ -24,6 +24,9 @@ export function noteIfAbout(erasure: Erasure, command: Fields): boolean {
     const ids = idsIn(part);
     const namesUser = erasure.names(ids);
     if (namesUser && part.type === 'place-order') owned.orderId.add(ids.orderId ?? commandId);
+    if (part.type === 'transfer-order' && erasure.names({ toId: ids.toId })) {
+      owned.orderId.add((part.lines ? ids.newOrderId : ids.orderId) ?? commandId);
+    }
     if (namesUser && part.type === 'place-offer') owned.offerId.add(ids.offerId ?? commandId);
     isAbout ||= namesUser || owned.orderId.has(ids.orderId ?? '') || owned.offerId.has(ids.offerId ?? '');
   }

@@ -1,7 +1,7 @@
 import { digestIn } from '../../store/digest.js';
 import { objectIn } from '../../store/codecs.js';
 import { SENT_BY } from '../../store/journal.js';
-import type { Task } from '../../store/migration.js';
+import type { Step } from '../../store/step.js';
 import { records } from '../../store/records.js';
 import { offerFactsIn } from '../offers/offer-events.js';
 import { editOrdersOfLine } from '../orders/order-events.js';
@@ -35,9 +35,9 @@ export function eraseLine(erasure: Erasure, line: string, at: number): string {
   return [type, cause, isAbout ? '' : metadata, erased, ...rest].join('\v');
 }
 
-/* Each of these tasks says whether it changed anything. */
+/* Each of these steps says whether it changed anything. */
 
-export const eraseName = (userId: string): Task<boolean> => ({
+export const eraseName = (userId: string): Step<boolean> => ({
   peek: (draft) => names(draft).peek(userId),
   decide(draft) {
     if (!names(draft).get(userId)) return false;
@@ -46,7 +46,7 @@ export const eraseName = (userId: string): Task<boolean> => ({
   },
 });
 
-export const eraseFromOrder = (erasure: Erasure, orderId: string): Task<boolean> => ({
+export const eraseFromOrder = (erasure: Erasure, orderId: string): Step<boolean> => ({
   peek: (draft) => fieldsOfOrder(orderId).forEach((field) => records(draft).peek(field)),
   decide: (draft) =>
     fieldsOfOrder(orderId).some((field) => {
@@ -61,7 +61,7 @@ export const eraseFromOrder = (erasure: Erasure, orderId: string): Task<boolean>
     }),
 });
 
-export const eraseFromSale = (erasure: Erasure, saleId: string): Task<boolean> => ({
+export const eraseFromSale = (erasure: Erasure, saleId: string): Step<boolean> => ({
   peek: (draft) => sales(draft).peek(saleId),
   decide(draft) {
     const { metadata } = sales(draft).require(saleId);
@@ -72,7 +72,7 @@ export const eraseFromSale = (erasure: Erasure, saleId: string): Task<boolean> =
 });
 
 /** Tells followers. Its outcome says instead whether the shop knew the user. */
-export const announceErasure = (runId: string, userId: string): Task<boolean> => ({
+export const announceErasure = (runId: string, userId: string): Step<boolean> => ({
   peek(draft) {
     names(draft).peek(userId);
     shoppers(draft).peek(userId);

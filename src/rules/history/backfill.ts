@@ -2,7 +2,8 @@ import { usersOf } from '../../contract/events.js';
 import type { Draft } from '../../store/draft.js';
 import { lastEventOf } from '../../store/head.js';
 import type { JournalEntry } from '../../store/journal.js';
-import type { Backfill, Task } from '../../store/migration.js';
+import type { Backfill } from '../../store/migration.js';
+import type { Step } from '../../store/step.js';
 import { totals } from '../../store/totals.js';
 import { journalPages } from '../../store/walk.js';
 import { eventOf } from '../events.js';
@@ -14,7 +15,7 @@ const INDEXED = 'indexed-events';
 /** Commands wait behind no more than this many. */
 const EVENTS_PER_COMMIT = 500;
 
-function indexEvent(entry: JournalEntry, index: number): Task {
+function indexEvent(entry: JournalEntry, index: number): Step {
   const number = entry.first + index;
   let userIds: string[] | undefined;
   const users = () => (userIds ??= usersOf(eventOf(entry, index)));

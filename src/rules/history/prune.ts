@@ -1,7 +1,7 @@
 import type { Redis } from 'ioredis';
 import type { Keys } from '../../contract/names.js';
 import { numberOf } from '../../store/cursors.js';
-import type { Task } from '../../store/migration.js';
+import type { Step } from '../../store/step.js';
 import { PRUNE_MARKS, totals } from '../../store/totals.js';
 import { pairsIn, scanPages } from '../../store/walk.js';
 import { asShopper, inlineEvents, isBlank, shoppers } from '../users/shoppers.js';
@@ -9,7 +9,7 @@ import { forgetEvents, listAfter } from './forget.js';
 import { historyPages, inPage, pageOf } from './pages.js';
 
 /** Takes the pruned events out of every history. Reads pass over them meanwhile. */
-export async function* pruneHistories(redis: Redis, keys: Keys): AsyncGenerator<Task[]> {
+export async function* pruneHistories(redis: Redis, keys: Keys): AsyncGenerator<Step[]> {
   const mark = await redis.hget(totals.key(keys), PRUNE_MARKS.events);
   if (!mark) return;
   const prunedTo = numberOf(mark);
@@ -23,7 +23,7 @@ export async function* pruneHistories(redis: Redis, keys: Keys): AsyncGenerator<
     }
   };
 
-  const pruneShopper = (userId: string): Task => ({
+  const pruneShopper = (userId: string): Step => ({
     peek: (draft) => shoppers(draft).peek(userId),
     decide(draft) {
       if (!shoppers(draft).get(userId)) return;
@@ -35,7 +35,7 @@ export async function* pruneHistories(redis: Redis, keys: Keys): AsyncGenerator<
     yield stale.map(([userId]) => pruneShopper(userId));
   }
 
-  const prunePage = (page: string): Task => ({
+  const prunePage = (page: string): Step => ({
     peek: () => undefined,
     decide(draft) {
       const { userId, numbers } = inPage(page);

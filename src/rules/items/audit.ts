@@ -4,7 +4,7 @@ import { account, type Audit, fact, firstOf, quote, subjectAudit } from '../../s
 import { pair, wholeNumber } from '../../store/codecs.js';
 import { pairsIn } from '../../store/walk.js';
 import { deadlineEntries, setDeadlines } from '../due-audit.js';
-import { holdCount, wallet } from '../users/audit.js';
+import { deadlineCount, wallet } from '../users/audit.js';
 import { fees } from './fee.js';
 import {
   deadlinesOf,
@@ -100,7 +100,7 @@ export const itemAudit = subjectAudit({
       const given = termsOf(listing.feeBasisPoints ?? 0, listing.expiresAt, '');
       snapshot.set(listedOn, keyOf(listing), listed && given !== NO_TERMS ? terms.codec.encode(given) : null);
       setDeadlines(audit, deadlinesOf({ ...listing, terms: given }), listed);
-      if (listing.expiresAt) snapshot.moved(holdCount, listing.sellerId, listed ? 1 : -1, listing);
+      if (listing.expiresAt) snapshot.moved(deadlineCount, listing.sellerId, listed ? 1 : -1, listing);
       snapshot.set(listedAt, keyOf(listing), listed ? String(listing.price) : null);
       for (const index of [offers, market]) snapshot.set(index, keyOf(listing), listed ? entryOf(listing) : null);
     };
@@ -135,7 +135,7 @@ export const itemAudit = subjectAudit({
       const [itemId = '', sellerId = ''] = key.split('\t');
       const entries = deadlinesOf({ sellerId, itemId, terms: terms.codec.decode(stored) });
       for (const entry of entries) ledger.expected(deadlineEntries, entry);
-      if (entries.length > 0) ledger.expected(holdCount, sellerId);
+      if (entries.length > 0) ledger.expected(deadlineCount, sellerId);
       if (partition.of(listedAt).has(key)) return;
       findings.add(
         'items',

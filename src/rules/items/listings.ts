@@ -1,6 +1,7 @@
 import type { Draft } from '../../store/draft.js';
 import { defineTask } from '../due.js';
-import { attributeLapse, changeDeadlines, hasLapsed, waitFor } from '../users/lapse.js';
+import { attributeLapse, changeDeadlines, hasLapsed } from '../users/lapse.js';
+import { untilClosed } from '../give-way.js';
 import { shoppers } from '../users/shoppers.js';
 import {
   deadlinesOf,
@@ -74,7 +75,7 @@ function closeLapsed(draft: Draft, ids: ListingId[]): boolean {
   return lapsed.length > 0;
 }
 
-export const waitForListings = (ids: ListingId[]) => waitFor((draft) => closeLapsed(draft, ids));
+export const waitForListings = (ids: ListingId[]) => untilClosed((draft) => closeLapsed(draft, ids));
 
 export const checkNotLapsed = (draft: Draft, listing: Listing) =>
   isLapsed(draft, listing) ? waitForListings([listing]) : undefined;

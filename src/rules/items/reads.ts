@@ -72,8 +72,8 @@ export const itemReads = reads({
 
   async market(redis, keys, query) {
     const { itemId, limit } = query;
-    const afterOffer = readCursor('market', query.cursor);
-    const after = afterOffer === undefined ? undefined : listingOfEntry(afterOffer);
+    const afterEntry = readCursor('market', query.cursor);
+    const after = afterEntry === undefined ? undefined : listingOfEntry(afterEntry);
     if (after && (!Number.isSafeInteger(after.price) || (itemId ?? after.itemId) !== after.itemId)) throw badCursor();
 
     const found: ListingView[] = [];
@@ -82,14 +82,14 @@ export const itemReads = reads({
       const flat = (await redis.eval(MARKET_PAGE, 1, prices.key(keys), ...from, limit + 1)) as string[];
       for (let i = 0; i < flat.length; i += 2) found.push(listingOfMember(flat[i]!, flat[i + 1]!));
     } else {
-      const offers = await redis.zrangebylex(
+      const entries = await redis.zrangebylex(
         listingsByItem.key(keys),
-        ...lexRange(itemId, afterOffer),
+        ...lexRange(itemId, afterEntry),
         'LIMIT',
         0,
         limit + 1,
       );
-      found.push(...offers.map(listingOfEntry));
+      found.push(...entries.map(listingOfEntry));
     }
     const { items, cursor } = pageOf(found, limit, (last) => writeCursor('market', entryOf(last)));
     return { items: await onSale(redis, keys, items), cursor };

@@ -104,6 +104,7 @@ export const supply = hashTable('supply', asNumber);
 
 /* Each listing is kept three ways: in the public market, by item and price, and by seller for reading a user. */
 export const prices = table<PriceTable>('market', 'zset', (...made) => new PriceTable(...made));
+/** Its key has the name that format 1 gave it, and holds no offers. */
 export const listingsByItem = sortedIndex('offers');
 export const listingsBySeller = table<SellerTable>('listings:', 'hash', (...made) => new SellerTable(...made));
 /** By seller and item. */

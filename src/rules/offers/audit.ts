@@ -5,7 +5,7 @@ import { wholeNumber } from '../../store/codecs.js';
 import { totals } from '../../store/totals.js';
 import { assetSupply } from '../assets/audit.js';
 import { deadlineEntries, setDeadlines } from '../due-audit.js';
-import { heldFunds, holdCount, money } from '../users/audit.js';
+import { heldFunds, deadlineCount, money } from '../users/audit.js';
 import { asOffer, type Offer, type Side } from './offer.js';
 import {
   bookEntry,
@@ -89,7 +89,7 @@ function applyChange(audit: Audit, event: ShopEvent, before: Offer | undefined, 
   const [was, is] = [before && shareOf(before), shareOf(offer)];
   snapshot.moved(levelTotal, levelOf(offer, side, price), is.units - (was?.units ?? 0), event);
   snapshot.moved(heldFunds, userId, is.funds - (was?.funds ?? 0), event);
-  snapshot.moved(holdCount, userId, is.deadlines - (was?.deadlines ?? 0), event);
+  snapshot.moved(deadlineCount, userId, is.deadlines - (was?.deadlines ?? 0), event);
 }
 
 /** A new offer is applied once its events are over, since no counter ever had what it traded or dropped at once. */
@@ -185,7 +185,7 @@ export const offerAudit = subjectAudit({
       for (const { entries, entryOf } of indexes) ledger.expected(entries, entryOf(offer));
       for (const entry of deadlinesOf(offer)) ledger.expected(deadlineEntries, entry);
       ledger.expected(levelTotal, levelOf(offer, side, price), units);
-      ledger.expected(holdCount, userId, deadlines);
+      ledger.expected(deadlineCount, userId, deadlines);
       ledger.expected(heldFunds, userId, funds);
       if (funds > 0) ledger.add(money, 'offers', BigInt(funds));
       const stake = side === 'buy' ? currency : assetId;

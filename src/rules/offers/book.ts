@@ -2,7 +2,8 @@ import type { EventFacts } from '../../contract/events.js';
 import type { WalletChange } from '../../contract/subjects/users.js';
 import type { Draft } from '../../store/draft.js';
 import { defineTask } from '../due.js';
-import { attributeLapse, changeDeadlines, hasLapsed, waitFor } from '../users/lapse.js';
+import { attributeLapse, changeDeadlines, hasLapsed } from '../users/lapse.js';
+import { untilClosed } from '../give-way.js';
 import { editShopper } from '../users/shoppers.js';
 import { moveFunds, peekWallet } from '../users/wallets.js';
 import { type Offer, remainingOf, viewOffer } from './offer.js';
@@ -90,6 +91,6 @@ function closeLapsed(draft: Draft, offerIds: string[]): boolean {
   return lapsed.length > 0;
 }
 
-export const waitForOffers = (offerIds: string[]) => waitFor((draft) => closeLapsed(draft, offerIds));
+export const waitForOffers = (offerIds: string[]) => untilClosed((draft) => closeLapsed(draft, offerIds));
 
 defineTask(OFFER, { peek: peekClose, run: (draft, offerId) => void closeLapsed(draft, [offerId]) });

@@ -6,7 +6,7 @@ import { quotas } from '../quotas/tables.js';
 import { NO_QUOTAS, sales } from '../sales/tables.js';
 import { saleScope } from '../scopes.js';
 import { addToAllowance, editShopper } from '../users/shoppers.js';
-import { countWaiting, offerToWaiting } from '../waiting/list.js';
+import { countWaiting, wakeWaiting } from '../waiting/list.js';
 import { footprintOf, type Part, partsOf, scopesOf, voucherUsedBy } from './footprint.js';
 import { holdEntries } from './holds.js';
 import { type Line, type Order, payerOf } from './order.js';
@@ -23,7 +23,7 @@ export function account(draft: Draft, before: Order | undefined, order: Order, r
   if (before) markSeats(draft, before, 'free');
   markSeats(draft, order, order);
   if (remainder) markSeats(draft, remainder, remainder);
-  if (taken < 0) for (const { saleId } of before!.lines) offerToWaiting(draft, saleScope(saleId));
+  if (taken < 0) for (const { saleId } of before!.lines) wakeWaiting(draft, saleScope(saleId));
 }
 
 /** Returns the change in the units that are held or sold. */
@@ -57,7 +57,7 @@ function countHold(draft: Draft, order: Order, sign: 1 | -1): void {
     deadlines(draft)[sign > 0 ? 'add' : 'remove'](entry);
   }
   const shopper = editShopper(draft, order.userId);
-  shopper.holdCount += sign;
+  shopper.deadlineCount += sign;
   if (order.more?.currency === undefined) shopper.heldFunds += sign * order.walletTotal;
 }
 

@@ -7,7 +7,7 @@ import { allowance } from '../sales/audit-limits.js';
 import type { Sales } from '../sales/audit-values.js';
 import { held, revenue, sold, waitingCount } from '../sales/audit.js';
 import { campaignScope, promotionScope, saleScope } from '../scopes.js';
-import { heldFunds, holdCount } from '../users/audit.js';
+import { heldFunds, deadlineCount } from '../users/audit.js';
 import type { Line, Order } from './order.js';
 
 /* What an order accounts for. This shares no code with the rules' accounting, which it checks. */
@@ -57,7 +57,7 @@ export function eachCount(order: Order, sales: Sales, visit: (account: Account, 
     visit(allowance, pair(payerId, promotionScope(promotionId)), 1);
   }
   if (state !== 'held') return;
-  visit(holdCount, userId, 1);
+  visit(deadlineCount, userId, 1);
   if (more?.currency === undefined) visit(heldFunds, userId, order.walletTotal);
 }
 

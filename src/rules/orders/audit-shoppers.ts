@@ -2,7 +2,7 @@ import { account, type Audit, firstOf, quote } from '../../store/audit/declare.j
 import { asList, pair, wholeNumber } from '../../store/codecs.js';
 import { seeAllowances, type Usage } from '../sales/audit-limits.js';
 import { checkWithdrawn } from '../users/audit-frozen.js';
-import { heldFunds, holdCount } from '../users/audit.js';
+import { heldFunds, deadlineCount } from '../users/audit.js';
 import {
   asShopper,
   orderPages,
@@ -54,7 +54,7 @@ export async function scanShoppers(audit: Audit): Promise<void> {
         findings.add('orders', `User ${quote(userId)}: the count of orders does not match their order list`);
       }
       seePage(userId, lastPage, recentOrders);
-      snapshot.counted(holdCount, userId, shopper.holdCount, lastEvent);
+      snapshot.counted(deadlineCount, userId, shopper.deadlineCount, lastEvent);
       snapshot.counted(heldFunds, userId, shopper.heldFunds, lastEvent);
       for (const used of shopper.allowances) usages.push([userId, used]);
       if (shopper.frozen) frozen.push(userId);

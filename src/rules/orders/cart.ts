@@ -5,8 +5,9 @@ import { reject } from '../rule.js';
 import { campaigns, type Sale, sales } from '../sales/tables.js';
 import { campaignScope, saleScope, userScope } from '../scopes.js';
 import { usedAllowance } from '../users/shoppers.js';
+import { checkDebit } from '../users/wallets.js';
 import { closeIfShort, closeIfShortIn } from '../waiting/closing.js';
-import type { Line } from './order.js';
+import type { Line, Order } from './order.js';
 
 /*
  * The checks on whoever takes units, by ordering, reviving or receiving them. Each runs over the whole cart before the
@@ -56,6 +57,10 @@ export function checkLimits(draft: Draft, userId: string, cart: CartLine[]) {
   }
   return undefined;
 }
+
+/** Whether its user's wallet can pay for an order that was placed earlier. */
+export const checkCanPay = (draft: Draft, { userId, walletTotal, more }: Order) =>
+  walletTotal > 0 ? checkDebit(draft, userId, walletTotal, more?.currency) : undefined;
 
 export function checkSize(cart: CartLine[]) {
   let codes = 0;

@@ -1,31 +1,27 @@
 import type { Draft } from '../../store/draft.js';
 import { checkMetadata } from '../metadata.js';
 import { checkUses } from '../promotions/redeem.js';
-import { Rejection, type Rule } from '../rule.js';
-import { checkDebit, checkNotFrozen } from '../users/wallets.js';
-import { cartOf, checkLimits, checkTakings } from './cart.js';
+import { reject, Rejection, type Rule } from '../rule.js';
+import { checkNotFrozen } from '../users/wallets.js';
+import { cartOf, checkCanPay, checkLimits, checkTakings } from './cart.js';
 import { checkSalesLive, currentOrder, peekCurrent } from './current.js';
 import type { Order } from './order.js';
-import { checkSeats, checkStock, giveWayToDue } from './supply.js';
-import { changeOrder, checkChange } from './transitions.js';
+import { checkSeats, checkStock, giveWayToDue } from './availability.js';
+import { changeOrder } from './transitions.js';
 import { orderStatus } from './views.js';
 
 const wasHeld = ({ more }: Order) => more?._place === undefined || more._served;
 
 /** Like a hold, a revived order does not mind that its sale or promotion has since been paused or has ended. */
-function checkRevival(draft: Draft, { userId, lines, total, walletTotal, more }: Order) {
+function checkRevival(draft: Draft, order: Order) {
+  const { userId, lines, total, more } = order;
   const cart = cartOf(draft, lines);
   const overLimit =
     (more?._voucher === undefined ? undefined : checkUses(draft, more._voucher, userId)) ??
     checkLimits(draft, userId, cart);
   if (overLimit) return overLimit;
   giveWayToDue(draft, cart);
-  return (
-    checkSeats(draft, cart) ??
-    checkStock(draft, cart) ??
-    (walletTotal > 0 ? checkDebit(draft, userId, walletTotal, more?.currency) : undefined) ??
-    checkTakings(cart, total)
-  );
+  return checkSeats(draft, cart) ?? checkStock(draft, cart) ?? checkCanPay(draft, order) ?? checkTakings(cart, total);
 }
 
 export const confirmOrder: Rule<'confirm-order'> = {
@@ -36,10 +32,9 @@ export const confirmOrder: Rule<'confirm-order'> = {
     const cancelled = checkSalesLive(draft, order);
     if (cancelled) return cancelled;
     const revives = revive && order.state === 'expired' && wasHeld(order);
-    const wrongState = revives ? undefined : checkChange(order, 'confirm');
-    if (wrongState?.reason === 'order_confirmed') return orderStatus(order);
+    if (order.state === 'confirmed') return orderStatus(order);
     const rejection =
-      (wrongState as Rejection<Exclude<NonNullable<typeof wrongState>['reason'], 'order_confirmed'>> | undefined) ??
+      (revives || order.state === 'held' ? undefined : reject(`order_${order.state}`, { orderId })) ??
       checkNotFrozen(draft, order.userId) ??
       checkMetadata(draft, order.metadata) ??
       (revives ? checkRevival(draft, order) : undefined);

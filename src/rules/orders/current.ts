@@ -1,7 +1,8 @@
 import type { Draft } from '../../store/draft.js';
 import { prunedIds } from '../../store/pruned-ids.js';
 import { records } from '../../store/records.js';
-import { defineTask, HOLD, Overdue } from '../due.js';
+import { defineTask, HOLD } from '../due.js';
+import { Overdue } from '../give-way.js';
 import { reject } from '../rule.js';
 import { checkNotCancelled } from '../sales/checks.js';
 import { sales } from '../sales/tables.js';

@@ -12,13 +12,13 @@ import { sales } from '../sales/tables.js';
 import { saleScope, userScope } from '../scopes.js';
 import { checkDebit, checkNotFrozen, checkUser } from '../users/wallets.js';
 import { nextPlace } from '../waiting/entries.js';
-import { offerToWaiting } from '../waiting/list.js';
+import { wakeWaiting } from '../waiting/list.js';
 import { spokenFor } from '../waiting/serve.js';
 import { hasEnded, isEarly } from '../window.js';
 import { type CartLine, checkLimits, checkSize, checkTakings } from './cart.js';
 import type { More } from './order.js';
 import { peekLines } from './peek.js';
-import { checkSeats, checkStock, fillSeats, giveWayToDue } from './supply.js';
+import { checkSeats, checkStock, fillSeats, giveWayToDue } from './availability.js';
 import { checkOrderId, peekOrderId } from './tables.js';
 import { createOrder } from './transitions.js';
 import { mergeLines } from './units.js';
@@ -60,7 +60,7 @@ function currencyOf(cart: CartLine[]) {
   return first?.sale.currency;
 }
 
-function checkOpened(cart: CartLine[], opened?: readonly string[]) {
+function checkVoucherGiven(cart: CartLine[], opened?: readonly string[]) {
   for (const { saleId, sale } of cart) {
     if (sale.needsVoucher && !opened?.includes(saleId)) return reject('voucher_required', { saleId });
   }
@@ -75,7 +75,7 @@ function redeem(draft: Draft, code: string, userId: string, cart: CartLine[]) {
   const promotion = promotions(draft).require(promotionId);
   const because = whyNotFor(promotion, cart, draft.nowMs);
   if (because) return reject('voucher_not_applicable', { promotionId, because });
-  const rejection = checkOpened(cart, promotion.saleIds) ?? checkUses(draft, key, userId);
+  const rejection = checkVoucherGiven(cart, promotion.saleIds) ?? checkUses(draft, key, userId);
   if (rejection) return rejection;
 
   for (const line of cart) if (promotion.saleIds.includes(line.saleId)) line.price = priceWith(promotion, line.price);
@@ -102,7 +102,7 @@ export const placeOrder: Rule<'place-order'> = {
     if (cart instanceof Rejection) return cart;
     const currency = checkOpen(draft, cart, wait) ?? currencyOf(cart);
     if (currency instanceof Rejection) return currency;
-    const redeemed = voucher === undefined ? checkOpened(cart) : redeem(draft, voucher, userId, cart);
+    const redeemed = voucher === undefined ? checkVoucherGiven(cart) : redeem(draft, voucher, userId, cart);
     if (redeemed instanceof Rejection) return redeemed;
 
     let total = 0;
@@ -133,7 +133,7 @@ export const placeOrder: Rule<'place-order'> = {
     else fillSeats(draft, cart);
     const order = createOrder(draft, { orderId, userId, lines: cart, total, walletTotal, holdMs, more });
     // It may wait only because units were set aside for others, who then leave some.
-    if (waits && spokenFor(draft, saleId) > 0) offerToWaiting(draft, saleScope(saleId));
+    if (waits && spokenFor(draft, saleId) > 0) wakeWaiting(draft, saleScope(saleId));
     return orderStatus(order);
   },
 };

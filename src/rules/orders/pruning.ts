@@ -4,7 +4,7 @@ import { addUses } from '../promotions/uses.js';
 
 import { quotas } from '../quotas/tables.js';
 import { NO_QUOTAS, sales } from '../sales/tables.js';
-import { addToAllowance, peekListed, unlistOrder } from '../users/shoppers.js';
+import { addToAllowance, peekOrderPage, unlistOrder } from '../users/shoppers.js';
 import { markSeats } from './accounting.js';
 import { footprintOf, partsOf, scopesOf, voucherUsedBy } from './footprint.js';
 import { type Order, payerOf } from './order.js';
@@ -13,7 +13,7 @@ import { peekAccounts } from './peek.js';
 export const isFinished = ({ state }: Order) => state !== 'held' && state !== 'waiting';
 
 export function peekPrune(draft: Draft, order: Order): void {
-  peekListed(draft, order.userId, order.ordinal);
+  peekOrderPage(draft, order.userId, order.ordinal);
   totals(draft).peek(PRUNE_MARKS.orders);
   peekAccounts(draft, order);
 }

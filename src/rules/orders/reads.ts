@@ -7,7 +7,7 @@ import { luaBeside } from '../../redis/lua.js';
 import { writeCursor } from '../../store/paging.js';
 import { records } from '../../store/records.js';
 import { reads } from '../rule.js';
-import { type Stretch, stretchOfSale, stretchOfUser, stretchOfWaiting } from './stretches.js';
+import { type ListPart, listOfSale, listOfUser, listOfWaiting } from './lists.js';
 import { fieldsOfOrder, orderIn } from './tables.js';
 import { viewOrder } from './views.js';
 
@@ -30,8 +30,8 @@ function matches(order: OrderView, { userId, saleId, state }: Query<'orders'>): 
   );
 }
 
-/** Reads a stretch until the page is full, or has grown large. */
-async function pageFrom(redis: Redis, keys: Keys, { kind, listed, next }: Stretch, query: Query<'orders'>) {
+/** Reads a part until the page is full, or has grown large. */
+async function pageFrom(redis: Redis, keys: Keys, { kind, listed, next }: ListPart, query: Query<'orders'>) {
   const items: OrderView[] = [];
   let room: number = limits.pageBytes;
   for (let at = 0; at < listed.length;) {
@@ -57,12 +57,12 @@ export const orderReads = reads({
     return viewRecord(orderId, own) ?? viewRecord(orderId, alone);
   },
 
-  /** It looks at a bounded stretch, so a page of pruned, large or other orders comes back short. */
+  /** It looks at a bounded part, so a page of pruned, large or other orders comes back short. */
   async orders(redis, keys, query) {
     const { userId, saleId, state, cursor, limit } = query;
     const isList = userId === undefined && state === 'waiting';
     const count = !isList && (state ?? (userId && saleId)) ? SEARCHED : limit;
-    const stretchOf = userId !== undefined ? stretchOfUser : isList ? stretchOfWaiting : stretchOfSale;
-    return pageFrom(redis, keys, await stretchOf(redis, keys, userId ?? saleId!, cursor, count), query);
+    const listOf = userId !== undefined ? listOfUser : isList ? listOfWaiting : listOfSale;
+    return pageFrom(redis, keys, await listOf(redis, keys, userId ?? saleId!, cursor, count), query);
   },
 });

@@ -1,6 +1,6 @@
 import { checkMetadata } from '../metadata.js';
 import { reject, Rejection, type Rule } from '../rule.js';
-import { peekListed } from '../users/shoppers.js';
+import { peekOrderPage } from '../users/shoppers.js';
 import { checkNotFrozen } from '../users/wallets.js';
 import { cartOf, checkLimits } from './cart.js';
 import { checkSalesLive, currentOrder, peekCurrent } from './current.js';
@@ -16,7 +16,7 @@ export const transferOrder: Rule<'transfer-order'> = {
     const order = peekCurrent(draft, command);
     if (!order) return;
     peekLines(draft, command.toId, order.lines);
-    peekListed(draft, order.userId, order.ordinal);
+    peekOrderPage(draft, order.userId, order.ordinal);
     if (command.lines) peekOrderId(draft, command.newOrderId ?? id, id);
   },
 
@@ -24,13 +24,13 @@ export const transferOrder: Rule<'transfer-order'> = {
     const order = currentOrder(draft, orderId);
     if (order instanceof Rejection) return order;
     const fromId = order.userId;
-    const refusal =
+    const unfit =
       checkSalesLive(draft, order) ??
       checkChange(order, 'transfer') ??
       checkMetadata(draft, order.metadata) ??
       checkNotFrozen(draft, fromId) ??
       (fromId === toId ? reject('own_order', { orderId }) : lines && checkInOrder(order, lines));
-    if (refusal) return refusal;
+    if (unfit) return unfit;
     const { taken, kept } = splitUnits(draft, order, lines ?? order.lines);
     const rejection =
       (kept.length > 0 ? checkOrderId(draft, newOrderId) : undefined) ?? checkLimits(draft, toId, cartOf(draft, taken));

@@ -1,5 +1,5 @@
-import { limits } from '../../contract/limits.js';
 import { pair } from '../../store/codecs.js';
+import { loosest } from '../loosest.js';
 import { reject, rules } from '../rule.js';
 import { sales } from '../sales/tables.js';
 import { checkWindow, windowAfter } from '../window.js';
@@ -40,8 +40,7 @@ export const promotionRules = rules({
       if (paused !== undefined) promotion.paused = paused ?? false;
       for (const cap of CAPS) {
         if (command[cap] === undefined) continue;
-        const loosest = Math.max(promotion.formerCaps?.[cap] ?? 0, promotion[cap] ?? limits.amount);
-        promotion.formerCaps = { ...promotion.formerCaps, [cap]: loosest };
+        promotion.formerCaps = { ...promotion.formerCaps, [cap]: loosest(promotion.formerCaps?.[cap], promotion[cap]) };
         promotion[cap] = command[cap] ?? undefined;
       }
       draft.emit('promotion.updated', { promotionId, promotion: viewPromotion(promotionId, promotion) });

@@ -12,7 +12,7 @@ export interface Promotion extends Window, Caps {
   saleIds: readonly string[];
   percentOff?: number;
   amountOff?: number;
-  /** The loosest caps before the present ones, so that the audit can tell a lowered cap from a broken one. */
+  /** The `loosest` caps before the present ones. */
   formerCaps?: Caps;
   paused: boolean;
   vouchers: number;

@@ -1,9 +1,9 @@
 import { limits } from '../../contract/limits.js';
 import type { Draft } from '../../store/draft.js';
-import { giveWay } from '../due.js';
+import { giveWay } from '../give-way.js';
 import { reject, rules } from '../rule.js';
 import { quotaScope } from '../scopes.js';
-import { offerToWaiting } from '../waiting/list.js';
+import { wakeWaiting } from '../waiting/list.js';
 import { addSeat, checkSeatFree, removeSeat, seats } from './seats.js';
 import { freeIn, type Quota, quotas } from './tables.js';
 
@@ -16,7 +16,7 @@ function checkKind(draft: Draft, quotaId: string, kind: Quota['kind']) {
 function changeStock(draft: Draft, quotaId: string, delta: number) {
   const quota = quotas(draft).edit(quotaId);
   quota.stock += delta;
-  if (delta > 0) offerToWaiting(draft, quotaScope(quotaId));
+  if (delta > 0) wakeWaiting(draft, quotaScope(quotaId));
   return { quotaId, stock: quota.stock, available: freeIn(quota) };
 }
 

@@ -1,6 +1,7 @@
 import { limits } from '../../contract/limits.js';
 import type { Draft } from '../../store/draft.js';
 import { assets, checkAsset } from '../assets/tables.js';
+import { loosest } from '../loosest.js';
 import { checkMetadata, gathered } from '../metadata.js';
 import { quotas } from '../quotas/tables.js';
 import { reject, Rejection, rules } from '../rule.js';
@@ -92,7 +93,7 @@ export const saleRules = rules({
       const sale = sales(draft).edit(saleId);
       if (paused !== undefined) sale.paused = paused ?? false;
       if (perUserLimit !== undefined) {
-        sale.formerLimit = Math.max(sale.formerLimit ?? 0, sale.perUserLimit ?? limits.amount);
+        sale.formerLimit = loosest(sale.formerLimit, sale.perUserLimit);
         sale.perUserLimit = perUserLimit ?? undefined;
       }
       if (price !== undefined) {

@@ -3,7 +3,7 @@ import type { Draft } from '../../store/draft.js';
 import { freeIn } from '../quotas/tables.js';
 import { reject, rules } from '../rule.js';
 import { saleScope } from '../scopes.js';
-import { offerToWaiting } from '../waiting/list.js';
+import { wakeWaiting } from '../waiting/list.js';
 import { checkKind, checkLive, checkSale } from './checks.js';
 import { addedTo, appendCodes, codePositions, issuedTo, peekPageAt, removeCode } from './codes.js';
 import { currentView, peekSale, sales } from './tables.js';
@@ -32,7 +32,7 @@ export const stockRules = rules({
 
       const stock = (sales(draft).edit(saleId).stock += delta);
       draft.emit('stock.adjusted', { saleId, delta, stock });
-      if (delta > 0) offerToWaiting(draft, saleScope(saleId));
+      if (delta > 0) wakeWaiting(draft, saleScope(saleId));
       return stockLevel(draft, saleId);
     },
   },
@@ -57,7 +57,7 @@ export const stockRules = rules({
       appendCodes(draft, saleId, codes);
       const { stock, removedCodes } = sales(draft).require(saleId);
       draft.emit('codes.added', { saleId, count: codes.length, stock, removed: removedCodes?.all });
-      offerToWaiting(draft, saleScope(saleId));
+      wakeWaiting(draft, saleScope(saleId));
       return stockLevel(draft, saleId);
     },
   },

@@ -20,7 +20,7 @@ export interface Sale extends Window {
   payment?: 'wallet' | 'external';
   currency?: string;
   perUserLimit?: number;
-  /** The loosest limit before the present one, so that the audit can tell a lowered limit from a broken one. */
+  /** The `loosest` limit before the present one. */
   formerLimit?: number;
   campaignId?: string;
   paused: boolean;

@@ -1,11 +1,12 @@
 import type { Draft } from '../../store/draft.js';
-import { defineTask, giveWay, startTask } from '../due.js';
+import { defineTask, startTask } from '../due.js';
+import { giveWay, untilClosed } from '../give-way.js';
 import { closeListing, getListing, peekListing } from '../items/listings.js';
 import { listingsBySeller } from '../items/tables.js';
 import { closeOffer, peekClose } from '../offers/book.js';
 import { offerIdIn, offersByUser } from '../offers/tables.js';
 import { userScope } from '../scopes.js';
-import { CLOSED_AT_ONCE, waitFor, withdrawals } from './lapse.js';
+import { CLOSED_AT_ONCE, withdrawals } from './lapse.js';
 import { editShopper } from './shoppers.js';
 
 const WITHDRAWAL = 'withdrawal';
@@ -49,7 +50,9 @@ function continueWithdrawal(draft: Draft, userId: string): boolean {
 }
 
 export function waitForWithdrawal(draft: Draft, userId: string) {
-  return withdrawals(draft).get(userId) === undefined ? undefined : waitFor(() => continueWithdrawal(draft, userId));
+  return withdrawals(draft).get(userId) === undefined
+    ? undefined
+    : untilClosed(() => continueWithdrawal(draft, userId));
 }
 
 defineTask(WITHDRAWAL, {

@@ -2,7 +2,7 @@ import { asText } from '../../store/codecs.js';
 import { hashTable } from '../../store/declare.js';
 import type { Draft } from '../../store/draft.js';
 import { deadlines } from '../due.js';
-import { reject, Rejection } from '../rule.js';
+import { reject } from '../rule.js';
 import { editShopper } from './shoppers.js';
 import { isFrozen } from './wallets.js';
 
@@ -32,16 +32,9 @@ export function attributeLapse(draft: Draft, userId: string, placedBy: string): 
   return frozen ? 'user_frozen' : 'expired';
 }
 
-/**
- * Has the command undone, and run again after the upkeep. That finds nothing to do only if the command's own transaction
- * froze a user who had more than it could withdraw. So no other command ever gives this reason.
- */
-export const waitFor = (upkeep: (draft: Draft) => boolean) =>
-  new Rejection('transaction_too_large' as never, {}, [upkeep]);
-
 /** Adds or removes the entries of something of a user's that expires, if it does. */
 export function changeDeadlines(draft: Draft, userId: string, entries: string[], how: 'add' | 'remove'): void {
   if (entries.length === 0) return;
   for (const entry of entries) deadlines(draft)[how](entry);
-  editShopper(draft, userId).holdCount += how === 'add' ? 1 : -1;
+  editShopper(draft, userId).deadlineCount += how === 'add' ? 1 : -1;
 }

@@ -22,7 +22,7 @@ export interface Allowance {
 export interface Shopper {
   orderCount: number;
   /** How many things of theirs will expire, which is how many entries their scope has among the deadlines. */
-  holdCount: number;
+  deadlineCount: number;
   heldFunds: number;
   frozen: boolean;
   allowances: readonly Allowance[];
@@ -40,9 +40,9 @@ const FROZEN = '!';
 const AFTER_OLD_EVENTS = ';';
 
 export const asShopper: Codec<Shopper> = {
-  encode({ orderCount, holdCount, heldFunds, frozen, allowances, recentOrders, events, oldEvents }) {
+  encode({ orderCount, deadlineCount, heldFunds, frozen, allowances, recentOrders, events, oldEvents }) {
     const history = oldEvents ? oldEvents + AFTER_OLD_EVENTS + events : events;
-    let text = `${frozen ? FROZEN : ''}${history}${orderCount}\t${holdCount}\t${heldFunds}\t${allowances.length}`;
+    let text = `${frozen ? FROZEN : ''}${history}${orderCount}\t${deadlineCount}\t${heldFunds}\t${allowances.length}`;
     for (const { scope, used, pruned } of allowances) text += `\t${scope}\t${used}\t${pruned}`;
     for (const orderId of recentOrders) text += `\t${orderId}`;
     return text;
@@ -61,7 +61,7 @@ export const asShopper: Codec<Shopper> = {
     }
     return {
       orderCount: wholeNumber(first.slice(historyEnd)),
-      holdCount: wholeNumber(parts[1]),
+      deadlineCount: wholeNumber(parts[1]),
       heldFunds: wholeNumber(parts[2]),
       frozen,
       allowances,
@@ -83,7 +83,7 @@ export const pageOfOrdinal = (ordinal: number) => Math.floor(Math.max(ordinal, 0
 
 const newShopper = (): Shopper => ({
   orderCount: 0,
-  holdCount: 0,
+  deadlineCount: 0,
   heldFunds: 0,
   frozen: false,
   allowances: [],
@@ -159,7 +159,7 @@ export function listOrder(draft: Draft, userId: string, field: string): void {
   shopper.orderCount++;
 }
 
-export function peekListed(draft: Draft, userId: string, ordinal: number): void {
+export function peekOrderPage(draft: Draft, userId: string, ordinal: number): void {
   const shopper = shoppers(draft).peek(userId);
   const page = pageOfOrdinal(ordinal);
   if (shopper && page !== pageOfOrdinal(shopper.orderCount - 1)) orderPages(draft).peek(userId, String(page));

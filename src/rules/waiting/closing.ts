@@ -1,11 +1,12 @@
 import type { Draft } from '../../store/draft.js';
-import { anyDue, defineTask, firstDue, Overdue, parseDeadline, partOfTask, startTask, TASK_PART } from '../due.js';
+import { anyDue, defineTask, firstDue, parseDeadline, partOfTask, startTask, TASK_PART } from '../due.js';
+import { Overdue } from '../give-way.js';
 import { changeOrder } from '../orders/transitions.js';
 import { peekSale, type Sale, sales } from '../sales/tables.js';
 import type { Scope } from '../scopes.js';
 import { hasEnded, type Window } from '../window.js';
-import { frontOrder } from './crowd.js';
-import { queuesOf } from './entries.js';
+import { frontOrder } from './front.js';
+import { listLacksOrders, queuesOf } from './entries.js';
 import { changeClosing, CLOSING } from './list.js';
 
 /** The most waiting orders that are expired ahead of a command, only in case one of them has what it needs. */
@@ -26,7 +27,7 @@ function closeSome(draft: Draft, saleId: string): boolean {
     }
   }
   if (sales(draft).require(saleId).waiting !== from) return true;
-  throw new Error(`Sale ${JSON.stringify(saleId)} counts waiting orders that its list lacks`);
+  throw listLacksOrders(saleId);
 }
 
 defineTask(CLOSING, {

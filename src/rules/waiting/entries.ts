@@ -27,6 +27,9 @@ export const unrankedQueueOf = (saleId: string) => queueOf(saleId, UNRANKED);
 export const queuesOf = (saleId: string, { waiting, raffle }: Readonly<Sale>) =>
   [...(raffle ? [UNRANKED] : []), ...Object.keys(waiting?.bySize ?? {})].map((size) => queueOf(saleId, size));
 
+export const listLacksOrders = (saleId: string) =>
+  new Error(`Sale ${JSON.stringify(saleId)} counts waiting orders that its list lacks`);
+
 /** The rest of an entry after its queue, which sorts as its position does. */
 export const positionOf = (entry: string) => entry.slice(entry.indexOf('\t') + 1);
 export const fieldOf = (entry: string) => entry.split('\t', 3)[2]!;

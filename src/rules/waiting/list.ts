@@ -1,10 +1,11 @@
 import type { Draft } from '../../store/draft.js';
-import { anyDue, deadlines, entriesOf, giveWay, peekScopes, startTask } from '../due.js';
+import { anyDue, deadlines, entriesOf, peekScopes, startTask } from '../due.js';
+import { giveWay } from '../give-way.js';
 import type { Order } from '../orders/order.js';
 import { fieldFor } from '../orders/tables.js';
 import { quotas } from '../quotas/tables.js';
 import { NO_QUOTAS, quotasOf, type Sale, sales, stockScopesOf } from '../sales/tables.js';
-import { campaignScope, saleOfScope, type Scope } from '../scopes.js';
+import { campaignScope, quotaOfScope, saleOfScope, type Scope } from '../scopes.js';
 import { entriesOfWaiting, waitingOrders } from './entries.js';
 
 /* The tasks of serve.ts and closing.ts. */
@@ -47,7 +48,7 @@ export function countWaiting(draft: Draft, order: Order, sign: 1 | -1): void {
 /** The sales whose waiting orders could use a unit of a sale or a quota. */
 export function waitingSalesOf(draft: Draft, scope: Scope): readonly string[] {
   const saleId = saleOfScope(scope);
-  if (saleId === undefined) return quotas(draft).require(scope.slice(1)).waitingSales;
+  if (saleId === undefined) return quotas(draft).require(quotaOfScope(scope)).waitingSales;
   const sale = sales(draft).require(saleId);
   if (!sale.quotaIds) return sale.waiting ? [saleId] : [];
   return [...new Set(quotasOf(draft, sale).flatMap((quota) => quota.waitingSales))];
@@ -64,7 +65,7 @@ export function giveWayForWaiting(draft: Draft, scope: Scope): void {
 }
 
 /** Units of a sale or a quota have come free. Whoever waits is served right after the present command. */
-export function offerToWaiting(draft: Draft, scope: Scope): void {
+export function wakeWaiting(draft: Draft, scope: Scope): void {
   if (waitingSalesOf(draft, scope).length === 0) return;
   giveWayForWaiting(draft, scope);
   startTask(draft, SERVING, scope);

@@ -6,7 +6,7 @@ import { peekSale, sales } from '../sales/tables.js';
 import { saleScope } from '../scopes.js';
 import { hasEnded } from '../window.js';
 import { nextPlace, rankedEntry, unrankedQueueOf, waitingOrders } from './entries.js';
-import { giveWayForWaiting, offerToWaiting } from './list.js';
+import { giveWayForWaiting, wakeWaiting } from './list.js';
 
 const RANKING = 'draw';
 const ENTRIES_PER_PART = 2_000;
@@ -26,7 +26,7 @@ defineTask(RANKING, {
     }
     if (entries.length === ENTRIES_PER_PART) return true;
     sales(draft).edit(saleId).draw = { ...draw, ranking: false };
-    offerToWaiting(draft, saleScope(saleId));
+    wakeWaiting(draft, saleScope(saleId));
     return false;
   },
 });

@@ -1,15 +1,16 @@
 import type { Draft } from '../../store/draft.js';
 import { defineTask, partOfTask, runNextDue } from '../due.js';
+import { checkCanPay } from '../orders/cart.js';
 import type { Order } from '../orders/order.js';
 import { changeOrder } from '../orders/transitions.js';
 import { pickSeats } from '../quotas/seats.js';
 import { quotas } from '../quotas/tables.js';
 import { availableIn, peekSale, quotasOf, sales } from '../sales/tables.js';
-import { saleOfScope, saleScope, type Scope, userScope } from '../scopes.js';
-import { checkDebit, checkNotFrozen } from '../users/wallets.js';
+import { quotaOfScope, saleOfScope, saleScope, type Scope, userScope } from '../scopes.js';
+import { checkNotFrozen } from '../users/wallets.js';
 import { hasEnded } from '../window.js';
-import { frontOrder } from './crowd.js';
-import { positionOf, queueOf, waitingOrders } from './entries.js';
+import { frontOrder } from './front.js';
+import { listLacksOrders, positionOf, queueOf, waitingOrders } from './entries.js';
 import { SERVING, waitingSalesOf } from './list.js';
 
 /** A sale, with the units that it could give its waiting orders now and the quantities among them that fit. */
@@ -28,7 +29,7 @@ export function spokenFor(draft: Draft, saleId: string): number {
   return Math.min(room, wanted);
 }
 
-const RANKING = Symbol('ranking');
+const STILL_RANKING = Symbol('ranking');
 
 interface Front {
   saleId: string;
@@ -38,20 +39,19 @@ interface Front {
   fitting: number;
 }
 
-function oldestAmong(draft: Draft, saleIds: readonly string[]): Front | typeof RANKING | undefined {
+function oldestAmong(draft: Draft, saleIds: readonly string[]): Front | typeof STILL_RANKING | undefined {
   for (const saleId of saleIds) peekSale(draft, saleId);
   const queues: Omit<Front, 'position'>[] = [];
   for (const saleId of saleIds) {
     const { sale, room, sizes } = roomIn(draft, saleId);
-    if (sizes.length > 0 && sale.draw?.ranking) return RANKING;
+    if (sizes.length > 0 && sale.draw?.ranking) return STILL_RANKING;
     for (const size of sizes) queues.push({ saleId, queue: queueOf(saleId, size), fitting: Math.floor(room / size) });
   }
   if (queues.length > 1) for (const { queue } of queues) waitingOrders(draft).peek(queue, 1);
   let oldest: Front | undefined;
   for (const { saleId, queue, fitting } of queues) {
     const entry = waitingOrders(draft).first(queue);
-    if (entry === undefined)
-      throw new Error(`Sale ${JSON.stringify(saleId)} counts waiting orders that its list lacks`);
+    if (entry === undefined) throw listLacksOrders(saleId);
     const position = positionOf(entry);
     if (!oldest || position < oldest.position) oldest = { saleId, queue, position, fitting };
   }
@@ -59,7 +59,7 @@ function oldestAmong(draft: Draft, saleIds: readonly string[]): Front | typeof R
 }
 
 /** The oldest order that fits may share another quota with a still older one, which then goes first. */
-function nextInLine(draft: Draft, scope: Scope): Front | typeof RANKING | undefined {
+function nextInLine(draft: Draft, scope: Scope): Front | typeof STILL_RANKING | undefined {
   const front = oldestAmong(draft, waitingSalesOf(draft, scope));
   if (typeof front !== 'object' || saleScope(front.saleId) === scope) return front;
   const { quotaIds } = sales(draft).require(front.saleId);
@@ -67,13 +67,11 @@ function nextInLine(draft: Draft, scope: Scope): Front | typeof RANKING | undefi
 }
 
 function serve(draft: Draft, order: Order): void {
-  const { userId, walletTotal, more } = order;
-  const refusal =
-    checkNotFrozen(draft, userId) ??
-    (walletTotal > 0 ? checkDebit(draft, userId, walletTotal, more?.currency) : undefined);
+  const { userId, more } = order;
+  const rejection = checkNotFrozen(draft, userId) ?? checkCanPay(draft, order);
   // Their own overdue holds and offers may have the funds.
-  if (refusal?.reason === 'insufficient_funds' && runNextDue(draft, userScope(userId))) return;
-  if (refusal) return void changeOrder(draft, order, 'cancel', { more: { ...more, reason: refusal.reason } });
+  if (rejection?.reason === 'insufficient_funds' && runNextDue(draft, userScope(userId))) return;
+  if (rejection) return void changeOrder(draft, order, 'cancel', { more: { ...more, reason: rejection.reason } });
 
   const line = order.lines[0]!;
   const { seatQuotaId } = sales(draft).require(line.saleId);
@@ -97,7 +95,7 @@ export function serveSome(draft: Draft, scope: Scope): { served: number; unfinis
 defineTask(SERVING, {
   peek(draft, scope) {
     const saleId = saleOfScope(scope);
-    if (saleId === undefined) quotas(draft).peek(scope.slice(1));
+    if (saleId === undefined) quotas(draft).peek(quotaOfScope(scope));
     else peekSale(draft, saleId);
   },
   run: (draft, scope) => serveSome(draft, scope).unfinished,

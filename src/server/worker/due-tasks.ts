@@ -1,5 +1,5 @@
 import type { Engine } from '../../engine/engine.js';
-import { StepFailure, type Step } from '../../engine/step.js';
+import { StepFailure, type Step } from '../../store/step.js';
 import { redisNowMs } from '../../redis/clock.js';
 import { anyDue, deadlines, parseDeadline, peekEntry, runEntry, runStartedTasks } from '../../rules/due.js';
 import { WHOLE_SHOP } from '../../rules/scopes.js';

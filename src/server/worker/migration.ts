@@ -1,9 +1,10 @@
 import type { Engine } from '../../engine/engine.js';
-import { StepFailure } from '../../engine/step.js';
+import { StepFailure } from '../../store/step.js';
 import type { Connection } from '../../redis/connection.js';
 import { backfillHistories } from '../../rules/history/backfill.js';
 import { listFormat1Orders } from '../../rules/orders/by-sale-upkeep.js';
-import { type Backfill, migrationState, type Task } from '../../store/migration.js';
+import { type Backfill, migrationState } from '../../store/migration.js';
+import type { Step } from '../../store/step.js';
 import { MIGRATING, totals } from '../../store/totals.js';
 
 export const MIGRATION_TICK_MS = 100;
@@ -16,7 +17,7 @@ const nothing = () => undefined;
 export class Migration {
   private raises = 0;
   private raisesSeenTo = 0;
-  private run: { redis: Connection; rest: AsyncGenerator<Task[]> } | undefined;
+  private run: { redis: Connection; rest: AsyncGenerator<Step[]> } | undefined;
 
   constructor(
     private readonly engine: Engine,
@@ -32,7 +33,7 @@ export class Migration {
   async step(redis: Connection): Promise<boolean> {
     // Whatever goes wrong, the next step starts over.
     const isDue = this.raises > this.raisesSeenTo;
-    const run = this.run?.redis === redis ? this.run : isDue && { redis, rest: this.tasks(redis) };
+    const run = this.run?.redis === redis ? this.run : isDue && { redis, rest: this.steps(redis) };
     this.run = undefined;
     if (!run) return false;
     const next = await run.rest.next();
@@ -44,7 +45,7 @@ export class Migration {
     return true;
   }
 
-  private async *tasks(redis: Connection): AsyncGenerator<Task[]> {
+  private async *steps(redis: Connection): AsyncGenerator<Step[]> {
     const { keys } = this.engine;
     const { raises } = this;
     while ((await migrationState(redis, keys)) === 'running') {

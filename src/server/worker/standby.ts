@@ -16,7 +16,7 @@ export const STANDBY_TICK_MS = 200;
  */
 export class Standby {
   private readonly token = randomUUID();
-  private sinceTick = { committed: false, completed: false };
+  private sinceTick = { committed: false, completed: false, slow: false };
   /** Only completing a job clears this. An empty queue may be another worker's doing. */
   private leavesJobs = false;
   private resigned = false;
@@ -28,6 +28,7 @@ export class Standby {
     private readonly idle: IdleWatch,
   ) {
     engine.on('commit', () => (this.sinceTick.committed = true));
+    engine.on('slow', () => (this.sinceTick.slow = true));
     worker.on('completed', () => (this.sinceTick.completed = true));
   }
 
@@ -58,9 +59,9 @@ export class Standby {
   }
 
   private async keepsUp(redis: Connection): Promise<boolean> {
-    const { committed, completed } = this.sinceTick;
-    this.sinceTick = { committed: false, completed: false };
+    const { committed, completed, slow } = this.sinceTick;
+    this.sinceTick = { committed: false, completed: false, slow: false };
     this.leavesJobs = !completed && (this.leavesJobs || (await hasJobs(redis, this.link.shop)));
-    return !this.leavesJobs && (committed || this.engine.isIdle);
+    return slow || (!this.leavesJobs && (committed || this.engine.isIdle));
   }
 }

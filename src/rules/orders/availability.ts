@@ -1,6 +1,7 @@
 import { pair } from '../../store/codecs.js';
 import type { Draft } from '../../store/draft.js';
-import { anyDue, giveWay } from '../due.js';
+import { anyDue } from '../due.js';
+import { giveWay } from '../give-way.js';
 import { checkSeatFree, pickSeats } from '../quotas/seats.js';
 import { freeIn, quotas } from '../quotas/tables.js';
 import { reject } from '../rule.js';

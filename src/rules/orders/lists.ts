@@ -9,7 +9,7 @@ import { readWaiting } from '../waiting/reads.js';
 import { beforePosition, ORDERS_PER_ENTRY, ordersBySale, parseListed, pastPosition } from './by-sale.js';
 
 /** The next part of one of the lists of orders. */
-export interface Stretch {
+export interface ListPart {
   /** Tells this list's cursors from those of others. */
   kind: string;
   /** Each order's field among the records, and where a page that ends with it goes on. */
@@ -18,15 +18,15 @@ export interface Stretch {
   next: string | undefined;
 }
 
-type ReadStretch = (
+type ReadList = (
   redis: Redis,
   keys: Keys,
   id: string,
   cursor: string | null | undefined,
   count: number,
-) => Promise<Stretch>;
+) => Promise<ListPart>;
 
-export const stretchOfUser: ReadStretch = async (redis, keys, userId, cursor, count) => {
+export const listOfUser: ReadList = async (redis, keys, userId, cursor, count) => {
   const kind = 'orders';
   const before = readCursor(kind, cursor);
   const stored = await redis.hget(shoppers.key(keys), userId);
@@ -41,7 +41,7 @@ export const stretchOfUser: ReadStretch = async (redis, keys, userId, cursor, co
     firstPage + i === lastPage ? shopper.recentOrders : asList.decode(page ?? ''),
   );
 
-  const listed: Stretch['listed'] = [];
+  const listed: ListPart['listed'] = [];
   while (listed.length < count && next > firstPage * ORDERS_PER_PAGE) {
     next--;
     const field = pages[pageOfOrdinal(next) - firstPage]?.[next % ORDERS_PER_PAGE];
@@ -50,12 +50,12 @@ export const stretchOfUser: ReadStretch = async (redis, keys, userId, cursor, co
   return { kind, listed, next: next > 0 ? String(next) : undefined };
 };
 
-export const stretchOfSale: ReadStretch = async (redis, keys, saleId, cursor, count) => {
+export const listOfSale: ReadList = async (redis, keys, saleId, cursor, count) => {
   const kind = 'sale-orders';
   const [from, lastField] = readCursor(kind, cursor)?.split('\t') ?? [];
   await awaitMigration(redis, keys, 'orders by sale');
   const [min, end] = lexRange(saleId);
-  const listed: Stretch['listed'] = [];
+  const listed: ListPart['listed'] = [];
   // An entry holds one order or many, so each read is sized by the last. One order more tells if the list goes on.
   let max: string = from === undefined ? end : `(${pastPosition(saleId, from)}`;
   for (let perEntry = ORDERS_PER_ENTRY; listed.length <= count;) {
@@ -78,7 +78,7 @@ export const stretchOfSale: ReadStretch = async (redis, keys, saleId, cursor, co
   };
 };
 
-export const stretchOfWaiting: ReadStretch = async (redis, keys, saleId, cursor, count) => {
+export const listOfWaiting: ReadList = async (redis, keys, saleId, cursor, count) => {
   const kind = 'waiting';
   const { listed, isAll } = await readWaiting(redis, keys, saleId, readCursor(kind, cursor), count + 1);
   const some = listed.slice(0, count);

@@ -1,10 +1,10 @@
-import type { Draft } from '../store/draft.js';
+import type { Draft } from './draft.js';
 
 /** A step has made progress, and is to be run again: in this commit if there is room, otherwise in the next. */
 export const AGAIN = Symbol('again');
 
 /** One all-or-nothing piece of work. Both methods may run many times, and must touch only the draft. */
-export interface Step<T> {
+export interface Step<T = void> {
   peek(draft: Draft): void;
   decide(draft: Draft): T | typeof AGAIN;
 }
