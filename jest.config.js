@@ -22,4 +22,6 @@ export default {
   testTimeout: 180_000,
   // Many tests wait for servers and timers, so a third worker keeps two cores busy.
   maxWorkers: 3,
+  // A worker keeps the modules of every file that it has run, and needs a while to free them.
+  workerGracefulExitTimeout: 5_000,
 };

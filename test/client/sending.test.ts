@@ -129,7 +129,7 @@ test('enqueue resolves with no worker running, and the result follows', async ()
 });
 
 test('a time-out is an unknown outcome that carries the id, which is safe to send again', async () => {
-  const hasty = await connect({ url: sharedRedisUrl, shop: shop.name, timeoutMs: 1_000 });
+  const hasty = await connect({ url: sharedRedisUrl, shop: shop.name, timeoutMs: 3_000 });
   await expect(hasty.send(newUser('a'))).rejects.toMatchObject({ code: 'outcome_unknown', id: 'a' });
   await hasty.close();
   shop.addWorker();

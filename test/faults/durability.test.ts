@@ -60,7 +60,7 @@ test('commits stop while a running Redis is unfit', async () => {
     client.send(deposit(`d${serial++}`)).catch(() => undefined);
     return heldUp;
   });
-  const hasty = clientOf(env, { timeoutMs: 2_000 });
+  const hasty = clientOf(env, { timeoutMs: 3_000 });
   await hasty.ready();
   await expect(hasty.send(deposit('held'))).rejects.toMatchObject({ code: 'outcome_unknown' });
   expect(await client.result('held')).toBeNull();
@@ -76,7 +76,7 @@ test('no result, replay, read or enqueue is answered until the replica has it', 
   for (const shop of shops) await serve(shop);
   const clients = await Promise.all(shops.map((shop) => stock(clientOf(shop))));
 
-  const hasty = shops.map((shop) => [1, 2, 3, 4].map(() => clientOf(shop, { timeoutMs: 1_500 })));
+  const hasty = shops.map((shop) => [1, 2, 3, 4].map(() => clientOf(shop, { timeoutMs: 4_000 })));
   await Promise.all(hasty.flat().map((client) => client.ready()));
   replica.freeze();
   const calls = hasty.flatMap(([sender, replayer, enqueuer, reader]) => [

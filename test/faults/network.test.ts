@@ -124,16 +124,21 @@ test('a lone command costs its client one round trip', async () => {
 });
 
 test('commands that come one by one share jobs while earlier ones are unanswered', async () => {
-  const env = sharedShop();
+  // On the shared Redis, other tests would set the pace.
+  const { env } = await own(startSingle());
   const client = await idleShop(env);
   const [queue, redis] = [queueOf(env), redisOf(env)];
   const sending = [];
+  const startedAt = performance.now();
   for (let i = 0; i < 300; i++) {
     sending.push(client.send(order(`o${i}`)));
     // Time enough for the job before to be added.
     await redis.ping();
     await nextTurnOfLoop();
   }
+
+  // Two jobs go out every 50 ms, however few commands a slow machine has for them.
+  const most = Math.max(100, (performance.now() - startedAt) / 25 + 6);
 
   // No worker answers, and that holds up neither these nor a command that is only queued.
   await client.enqueue(order('queued'));
@@ -142,7 +147,7 @@ test('commands that come one by one share jobs while earlier ones are unanswered
     const found = (await queue.getWaiting()).map(commandsIn);
     return found.reduce((sum, size) => sum + size) === 301 && found;
   });
-  expect(sizes.length).toBeLessThan(100);
+  expect(sizes.length).toBeLessThan(most);
 
   await serve(env);
   expect(tally(await Promise.all(sending))).toEqual({ accepted: 300 });

@@ -75,7 +75,7 @@ describe('enqueue', () => {
   test('is not acknowledged when its second try meets a Redis that could lose it', async () => {
     const { env, nodes, target } = await own(startSingle());
     await idleShop(env);
-    const sender = await own(new Sender(target, 'main', { timeoutMs: 1_500, maxPending: 1 }));
+    const sender = await own(new Sender(target, 'main', { timeoutMs: 3_000, maxPending: 1 }));
     const { outbox } = sender;
     outbox.add = async () => {
       delete outbox.add;

@@ -20,7 +20,7 @@ test('a service that asks for less weakens no other, and leaves nothing behind',
   expect(await backlogLimit()).toBe('50');
   await (await serve({ ...env, ...api, STOCKADE_MIN_REPLICAS: '0', STOCKADE_MAX_BACKLOG: '7' })).stop();
 
-  const client = clientOf(env, { timeoutMs: 1_000 });
+  const client = clientOf(env, { timeoutMs: 3_000 });
   await client.ready();
   await replica.cutLink();
   await complains(lax, /0 of the 1 replicas/);

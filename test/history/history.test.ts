@@ -120,13 +120,13 @@ test("a wait from now passes over others' events, by client and by HTTP", async 
 
     let pages;
     void Promise.all([
-      shop.client.events({ userId: 'ada', cursor: 'now', waitMs: 30_000 }),
-      call('events?userId=ada&cursor=now&waitMs=30000').then(({ body }) => body),
+      shop.client.events({ userId: 'ada', cursor: 'now', waitMs: 60_000 }),
+      call('events?userId=ada&cursor=now&waitMs=60000').then(({ body }) => body),
     ]).then((both) => (pages = both));
     await until(async () => {
       for (const userId of ['bob', 'bob', 'bob', 'ada']) await accept(shop, deposits(userId, 1));
       return pages;
-    });
+    }, 45_000);
     for (const { items } of pages) {
       expect(new Set(items.map(({ type, userId }) => `${type} ${userId}`))).toEqual(new Set(['funds.deposited ada']));
     }

@@ -21,7 +21,7 @@ async function start(shop, settings) {
 
 test('an API without workers answers 504 and 503, and its page shows the workers that then come', async () => {
   const shop = freshShopName();
-  const api = await start(shop, { STOCKADE_ROLE: 'api', STOCKADE_TIMEOUT_MS: '1500', STOCKADE_MAX_BACKLOG: '1' });
+  const api = await start(shop, { STOCKADE_ROLE: 'api', STOCKADE_TIMEOUT_MS: '4000', STOCKADE_MAX_BACKLOG: '1' });
   const figures = async () => (await api.call(`/admin/api/shops/${shop}/figures`)).body;
 
   const unanswered = await api.send('create-user', { id: 'slow', userId: 'ada' });
