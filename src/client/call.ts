@@ -2,21 +2,33 @@ import type { Command } from '../contract/commands.js';
 import { type ErrorCode, StockadeError } from '../contract/errors.js';
 import type { Origin } from '../contract/origins.js';
 
-/** One caller's commands, on their way. They always travel in one job, which keeps them in order. */
-export interface Call {
-  readonly size: number;
+/**
+ * One caller's commands, on their way. They always travel in one job, which keeps them in order.
+ *
+ * It is a class, and keeps copies, so that nothing which waits was made by a literal. After one burst of calls V8
+ * would make all such objects in its old heap, where they keep their ids and results alive and double a call's cost.
+ */
+export class Call {
   /** Emptied once its job holds them. A rush would otherwise keep them all twice. */
   commands: readonly Command[];
-  /** Where they begin in that job. */
-  from: number;
-  /** What the caller is waiting for: its one result, all its outcomes, or only that the job is safely queued. */
-  readonly wants: 'result' | 'outcomes' | 'queued';
-  readonly origin: Origin | undefined;
-  /** A failure resolves it with a rejected promise, which spares every call a second function. */
-  readonly resolve: (value: never) => void;
-  /** By `performance.now()`. */
-  readonly deadline: number;
-  settled: boolean;
+  readonly size: number;
+  /** Where its commands begin in its job. */
+  from = 0;
+  settled = false;
+
+  constructor(
+    commands: readonly Command[],
+    /** What the caller is waiting for: its one result, all its outcomes, or only that the job is safely queued. */
+    readonly wants: 'result' | 'outcomes' | 'queued',
+    readonly origin: Origin | undefined,
+    /** A failure resolves it with a rejected promise, which spares every call a second function. */
+    readonly resolve: (value: never) => void,
+    /** By `performance.now()`. */
+    readonly deadline: number,
+  ) {
+    this.commands = commands.map((command) => ({ ...command }));
+    this.size = commands.length;
+  }
 }
 
 export function callError(commands: readonly Command[], code: ErrorCode, cause: string): StockadeError {

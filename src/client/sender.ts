@@ -10,7 +10,7 @@ import type { Outcome, Result } from '../contract/results.js';
 import type { RedisTarget } from '../redis/target.js';
 import { judgeId } from '../rules/used-ids.js';
 import { Admission, isSettling } from './admission.js';
-import { type Call, callError } from './call.js';
+import { Call, callError } from './call.js';
 import { unavailable } from './errors.js';
 import { Lane } from './lane.js';
 import { commandsIn, Outbox, type OutgoingJob, type Payload, payloadOf, type Producer } from './outbox.js';
@@ -75,16 +75,7 @@ export class Sender {
   submit<W extends Call['wants']>(commands: Command[], wants: W, origin?: Origin): Promise<Wanted[W]> {
     return new Promise((resolve) => {
       const { timeoutMs, maxPending } = this.options;
-      const call: Call = {
-        size: commands.length,
-        commands,
-        from: 0,
-        wants,
-        origin,
-        resolve,
-        deadline: Math.ceil(performance.now() + timeoutMs),
-        settled: false,
-      };
+      const call = new Call(commands, wants, origin, resolve, Math.ceil(performance.now() + timeoutMs));
       this.pendingCommands += commands.length;
       if (this.closed) return this.fail(call, 'unavailable', 'The client is closed.');
       if (this.pendingCommands > maxPending && !(isSettling(commands) && this.pendingCommands <= 2 * maxPending)) {

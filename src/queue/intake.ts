@@ -33,6 +33,12 @@ export const WORKER_OPTIONS = {
   runRetryDelay: RETRY_MS,
 } satisfies Partial<WorkerOptions>;
 
+/** Private methods of BullMQ's worker, which a main loop cannot do without. */
+interface Internals {
+  waitForRateLimit(): Promise<void>;
+  updateDelays(limitedForMs: number, nextDueAtMs: number): void;
+}
+
 /**
  * A BullMQ worker with its own main loop. BullMQ's fetches one job per round trip, and starts none of them until
  * the queue is empty or it has no room. This one fetches all that it has room for in one call, and starts them at once.
@@ -40,6 +46,7 @@ export const WORKER_OPTIONS = {
 export class Intake extends Worker<unknown, unknown> {
   readonly active = new ActiveJobs();
   isShopIdle = () => false;
+  private readonly internals = this as unknown as Internals;
   private readonly moves: BulkMoves;
   private fetches = 0;
   private lastFetched = 0;
@@ -117,7 +124,7 @@ export class Intake extends Worker<unknown, unknown> {
   private async fetch(block: boolean): Promise<void> {
     this.lastFetched = 0;
     try {
-      await this['waitForRateLimit']();
+      await this.internals.waitForRateLimit();
       await this.getNextJob(`${this.id}:${this.fetches++}`, { block });
     } catch (error) {
       if (this.closing) return;
@@ -128,7 +135,7 @@ export class Intake extends Worker<unknown, unknown> {
 
   /** BullMQ also has to see the reply that brought no job, which tells it to block and for how long. */
   private async start([json, jobId, limitedForMs, nextDueAtMs]: Fetched, token: string): Promise<void> {
-    this['updateDelays'](limitedForMs, nextDueAtMs);
+    this.internals.updateDelays(limitedForMs, nextDueAtMs);
     // BullMQ would throw on data that is not JSON, after taking the job and before anyone could fail it.
     const job = await this.nextJobFromJobData(json ? { ...json, data: '0' } : undefined, jobId, token);
     if (!json || !job) return;

@@ -6,7 +6,7 @@ import { countUnfinished, measureBacklog } from '../../src/queue/backlog.js';
 import { listFailedJobs } from '../../src/queue/failed-jobs.js';
 import { Intake, WORKER_OPTIONS } from '../../src/queue/intake.js';
 import { queueKey } from '../../src/queue/keys.js';
-import { isPaused } from '../../src/queue/queue.js';
+import { addAsText, isPaused } from '../../src/queue/queue.js';
 import { shownQueue } from '../../src/queue/shown-queue.js';
 import { queueOptions } from '../../src/redis/target.js';
 import { callInBulk } from '../../src/store/bulk.js';
@@ -69,6 +69,36 @@ describe('BullMQ', () => {
     const job = await queue.add('job', {}, { attempts: 1, removeOnFail: true });
     await until(() => job.isFailed());
     expect(await queue.getJob(job.id)).toMatchObject({ failedReason: 'run 50', opts: { attempts: 1 } });
+  });
+
+  test('stores a job that is added as text as it stores any other', async () => {
+    await queue.add('job', { a: 1 }, { jobId: 'usual', removeOnComplete: true });
+    await addAsText(queue, 'job', '{"a":1}', { jobId: 'text', removeOnComplete: true });
+    const [usual, text] = await Promise.all(['usual', 'text'].map((jobId) => queue.getJob(jobId)));
+    const own = { id: 'text', opts: { ...usual.opts, jobId: 'text' }, timestamp: expect.any(Number) };
+    expect(text.asJSON()).toEqual({ ...usual.asJSON(), ...own });
+    expect(await redis.lrange(key('wait'), 0, -1)).toEqual(['text', 'usual']);
+  });
+
+  test("has scripts that fetch and complete in a loop, and keep each job's order, delay and removal", async () => {
+    const options = { late: { delay: 50, priority: 3 }, low: { priority: 2 }, high: { priority: 1 }, kept: {} };
+    const jobs = Object.entries({ ...options, gone: { removeOnComplete: true } });
+    await queue.addBulk(jobs.map(([jobId, opts]) => ({ name: 'job', data: {}, opts: { jobId, ...opts } })));
+    const started = [];
+    work(Intake, async ({ id }) => started.push(id));
+    await until(async () => (await queue.getCompletedCount()) === 4);
+    expect(started).toEqual(['kept', 'gone', 'high', 'low', 'late']);
+    expect(await queue.getJob('high')).toMatchObject({ returnvalue: 3, attemptsMade: 1 });
+    expect(await queue.getJob('gone')).toBeUndefined();
+  });
+
+  test("holds a fetch in bulk to the queue's global concurrency", async () => {
+    await queue.setGlobalConcurrency(2);
+    await queue.addBulk(Array(6).fill({ name: 'job', data: {} }));
+    const active = [];
+    work(Intake, async () => active.push(await queue.getActiveCount()));
+    await until(async () => (await queue.getCompletedCount()) === 6);
+    expect(Math.max(...active)).toBe(2);
   });
 
   test('lets a worker and a viewer open a job whose data is not JSON', async () => {
