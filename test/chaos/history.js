@@ -1,7 +1,7 @@
 import { sum } from '../model/helpers.js';
 import { offerView } from '../model/offers.js';
 import { merged } from '../model/orders.js';
-import { saleView } from '../model/sales.js';
+import { saleLevel } from '../model/sales.js';
 import { quotasOf, quotaView, rivalsOf, salesOn } from '../model/stock.js';
 import { sighting } from './ledger.js';
 
@@ -39,7 +39,7 @@ export class History {
 
   #noteSale(saleId) {
     const { model, unseen } = this;
-    const sale = saleView(model, saleId);
+    const sale = saleLevel(model, saleId);
     unseen.delete(sighting.sale(sale));
     for (const quotaId of quotasOf(model, saleId)) unseen.delete(sighting.quota(quotaView(model, quotaId)));
     if (!this.#levels.has(saleId)) this.#levels.set(saleId, []);

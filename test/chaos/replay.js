@@ -52,10 +52,14 @@ export class Replay {
   /** For an event that no command asked for: the chores of its kind, which one it is, and what it is if none is. */
   choreOf(event) {
     const { type, order, offer } = event;
-    const expiry = (name) => ({ allowed: expiries, name: `expire ${name}`, kind: 'wrong-expiry' });
-    if (type === 'order.expired') return expiry(`order ${order.orderId}`);
-    if (type === 'offer.expired') return expiry(`offer ${offer.offerId}`);
-    if (type === 'listing.expired') return expiry(`listing ${listingKey(event)}`);
+    const expiry = (name, table, key) => ({
+      allowed: (model) => expiries(model, { [table]: model[table].has(key) ? [model[table].get(key)] : [] }),
+      name: `expire ${name} ${key}`,
+      kind: 'wrong-expiry',
+    });
+    if (type === 'order.expired') return expiry('order', 'orders', order.orderId);
+    if (type === 'offer.expired') return expiry('offer', 'offers', offer.offerId);
+    if (type === 'listing.expired') return expiry('listing', 'listings', listingKey(event));
     if (!order) return undefined;
     const reason = event.reason ?? order.reason;
     if (reason === 'sale_cancelled') {

@@ -23,18 +23,23 @@ function expireOrder(shop, order) {
   return chore(shop, `expire order ${order.orderId}`, causeOf(order), () => release(shop, order, changes));
 }
 
-export const expiries = (shop) => [
-  ...all(shop.orders)
-    .filter((order) => hasPassed(shop, endOf(shop, order)))
-    .map((order) => expireOrder(shop, order)),
-  ...openOffers(shop)
-    .filter(({ expiresAt }) => hasPassed(shop, expiresAt))
+const mayRunOut = (shop) => ({
+  orders: [...shop.ordersIn('held'), ...shop.ordersIn('waiting')].sort((a, b) => a.serial - b.serial),
+  offers: openOffers(shop),
+  listings: all(shop.listings),
+});
+
+/** All that has run out, or those of some rows that have. */
+export const expiries = (shop, { orders = [], offers = [], listings = [] } = mayRunOut(shop)) => [
+  ...orders.filter((order) => hasPassed(shop, endOf(shop, order))).map((order) => expireOrder(shop, order)),
+  ...offers
+    .filter(({ state, expiresAt }) => state === 'open' && hasPassed(shop, expiresAt))
     .map((offer) =>
       chore(shop, `expire offer ${offer.offerId}`, { commandId: offer.commandId }, () =>
         closeOffer(shop, offer, 'expired'),
       ),
     ),
-  ...all(shop.listings)
+  ...listings
     .filter(({ listing }) => hasPassed(shop, listing.expiresAt))
     .map(({ listing, commandId }) =>
       chore(shop, `expire listing ${listingKey(listing)}`, { commandId }, () => endListing(shop, listing, 'expired')),
@@ -50,8 +55,9 @@ function serve(shop, order) {
 
 /** An order may be served unless an older one fits that shares a sale or a quota with it. */
 export function servings(shop) {
-  const firsts = [...shop.sales.keys()].flatMap((saleId) => fitting(shop, saleId).slice(0, 1)).sort(byPlace);
   const saleOf = ({ lines }) => lines[0].saleId;
+  const saleIds = new Set(shop.ordersIn('waiting').map(saleOf));
+  const firsts = [...saleIds].flatMap((saleId) => fitting(shop, saleId).slice(0, 1)).sort(byPlace);
   return firsts
     .filter((order) => firsts.find((other) => rivalsOf(shop, saleOf(order)).includes(saleOf(other))) === order)
     .map((order) => chore(shop, `serve ${order.orderId}`, causeOf(order), () => serve(shop, order)));
@@ -67,7 +73,7 @@ function endOrder(shop, order, saleId) {
 export function endings(shop, saleId, mayBeGone = () => false) {
   if (!shop.sales.get(saleId).cancelledAt) return [];
   const left = shop
-    .ordersNaming('sale', saleId)
+    .ordersOfSale(saleId)
     .filter((order) => ['waiting', 'held', 'confirmed'].includes(stateNow(shop, order)))
     .filter(({ lines }) => lines.some((line) => line.saleId === saleId))
     .sort((a, b) => a.serial - b.serial);

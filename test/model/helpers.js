@@ -15,7 +15,8 @@ export function firstOf(list, ...checks) {
 }
 
 /** Records are replaced and never edited, so that a `Table` can put them back. */
-export const change = (table, key, changes) => table.set(key, { ...table.get(key), ...changes }).get(key);
+export const change = (table, key, ...changes) =>
+  table.set(key, Object.assign({}, table.get(key), ...changes)).get(key);
 
 /** Where a list first has something that is `taken`, or repeats itself. */
 export const firstRepeat = (list, taken) => list.findIndex((item, i) => taken(item) || list.indexOf(item) < i);

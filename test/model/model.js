@@ -7,6 +7,7 @@ import { isDeepStrictEqual } from 'node:util';
 import { assetRules } from './assets.js';
 import { layOver, no } from './helpers.js';
 import { itemRules } from './items.js';
+import { lookupsOf } from './lookups.js';
 import { offerRules } from './offers.js';
 import { orderRules } from './orders.js';
 import { promotionRules } from './promotions.js';
@@ -34,10 +35,16 @@ const rules = {
 };
 
 /** A copy as a caller would get it, without undefined fields or negative zeros. */
-export const asJson = (value) => JSON.parse(JSON.stringify(value));
+export function asJson(value) {
+  if (typeof value !== 'object' || value === null) return value === 0 ? 0 : value;
+  if (Array.isArray(value)) return value.map(asJson);
+  if (Object.hasOwn(value, '__proto__')) return JSON.parse(JSON.stringify(value));
+  const copy = {};
+  for (const name in value) if (value[name] !== undefined) copy[name] = asJson(value[name]);
+  return copy;
+}
 
-/** `tallies` has what each sale's orders added up to when one of them last changed. */
-const TABLES = 'users assets listings offers campaigns sales quotas promotions vouchers orders tallies'.split(' ');
+const TABLES = 'users assets listings offers campaigns sales quotas promotions vouchers orders'.split(' ');
 
 export class Model {
   fee = { basisPoints: 0 };
@@ -47,11 +54,9 @@ export class Model {
   /** Rises with everything whose age matters. */
   serial = 0;
 
-  /** By sale and by user, the id of every order that ever named it. It only spares a search through all orders. */
-  #mentions = new Map();
-
   constructor() {
     for (const name of TABLES) this[name] = new Table();
+    Object.assign(this, lookupsOf(this));
   }
 
   /** Decides a command at an ISO time. */
@@ -89,20 +94,5 @@ export class Model {
   emit(type, facts) {
     this.events.push(asJson({ type, at: this.now, ...this.cause, ...facts }));
     return facts;
-  }
-
-  putOrder(order) {
-    const saleIds = [...order.lines, ...(this.orders.get(order.orderId)?.lines ?? [])].map(({ saleId }) => saleId);
-    for (const saleId of saleIds) this.tallies.delete(saleId);
-    for (const name of [`user ${order.userId}`, ...saleIds.map((saleId) => `sale ${saleId}`)]) {
-      this.#mentions.set(name, (this.#mentions.get(name) ?? new Set()).add(order.orderId));
-    }
-    this.orders.set(order.orderId, order);
-    return order;
-  }
-
-  /** At least every order that has to do with a `sale` or a `user`. */
-  ordersNaming(kind, id) {
-    return [...(this.#mentions.get(`${kind} ${id}`) ?? [])].map((orderId) => this.orders.get(orderId)).filter(Boolean);
   }
 }

@@ -1,4 +1,4 @@
-import { all, change, hasPassed, no, sum } from './helpers.js';
+import { change, hasPassed, no, sum } from './helpers.js';
 import { alreadyExpired } from './items.js';
 import { frozen, noAsset, noUser, pay, paySeller, tooPoor } from './wallets.js';
 
@@ -8,7 +8,10 @@ export const offerView = (offer) => ({ ...offer, commandId: undefined });
 
 /** Oldest first. */
 export const openOffers = (shop, userId) =>
-  all(shop.offers).filter((offer) => offer.state === 'open' && (userId === undefined || offer.userId === userId));
+  shop
+    .offersIn('open')
+    .filter((offer) => userId === undefined || offer.userId === userId)
+    .sort((a, b) => a.sequence - b.sequence);
 
 /** How much, and of what. */
 export const setAside = ({ side, remaining, price, assetId, currency }) =>
@@ -16,7 +19,8 @@ export const setAside = ({ side, remaining, price, assetId, currency }) =>
 
 /** One side of a book, best first. */
 const resting = (shop, { assetId, currency }, side) =>
-  openOffers(shop)
+  shop
+    .offersIn('open')
     .filter((offer) => offer.assetId === assetId && offer.currency === currency && offer.side === side)
     .filter((offer) => !hasPassed(shop, offer.expiresAt))
     .sort((a, b) => (side === 'buy' ? b.price - a.price : a.price - b.price) || a.sequence - b.sequence);
@@ -45,7 +49,13 @@ function trade(shop, taker, maker) {
   const { fee, wallets } = paySeller(shop, ask.userId, price * quantity, ask.feeBasisPoints, currency);
   fill(shop, taker, quantity);
   return shop.emit('offer.traded', {
-    ...{ assetId, currency, price, quantity, fee, buyerId: bid.userId, sellerId: ask.userId },
+    assetId,
+    currency,
+    price,
+    quantity,
+    fee,
+    buyerId: bid.userId,
+    sellerId: ask.userId,
     takerOfferId: taker.offerId,
     offer: offerView(fill(shop, maker, quantity)),
     wallets: [...bought, ...wallets],
@@ -55,9 +65,22 @@ function trade(shop, taker, maker) {
 export const offerRules = {
   'place-offer'(shop, { id, offerId = id, userId, side, assetId, currency, price, quantity, expiresAt, immediate }) {
     const placed = {
-      ...{ offerId, userId, side, assetId, currency, price, quantity, expiresAt },
-      ...{ state: 'open', filled: 0, remaining: quantity, feeBasisPoints: shop.fee.basisPoints },
-      ...{ sequence: shop.offers.size + 1, createdAt: shop.now, updatedAt: shop.now, commandId: id },
+      offerId,
+      userId,
+      side,
+      assetId,
+      currency,
+      price,
+      quantity,
+      expiresAt,
+      state: 'open',
+      filled: 0,
+      remaining: quantity,
+      feeBasisPoints: shop.fee.basisPoints,
+      sequence: shop.offers.size + 1,
+      createdAt: shop.now,
+      updatedAt: shop.now,
+      commandId: id,
     };
     const [needed, of] = setAside(placed);
     const rejection =

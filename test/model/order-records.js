@@ -1,7 +1,7 @@
 // How an order is changed and shown, whatever asked for that.
 import { change, firstOf, hasPassed, layOver, no, sum } from './helpers.js';
 import { notLive } from './sales.js';
-import { byPlace, ofCodes, partsOf } from './stock.js';
+import { byPlace, ofCodes } from './stock.js';
 import { pay } from './wallets.js';
 
 export const cost = (lines) => sum(lines, ({ quantity, price }) => quantity * price);
@@ -19,8 +19,17 @@ export function orderView(shop, order) {
   const { paidBy, refundedLines, reason, metadata } = order;
   const refunded = state === 'refunded';
   return {
-    ...{ orderId, userId, state, createdAt, updatedAt, currency, promotionId, fromOrderId },
-    ...{ refundedLines, reason, metadata },
+    orderId,
+    userId,
+    state,
+    createdAt,
+    updatedAt,
+    currency,
+    promotionId,
+    fromOrderId,
+    refundedLines,
+    reason,
+    metadata,
     lines: lines.map((line) => ({ ...line, codes: undefined })),
     total: cost(lines),
     walletTotal: walletTotal(shop, lines),
@@ -42,7 +51,10 @@ export const status = ({ orderId, state, lines, expiresAt }) => ({
 });
 
 export const amend = (shop, order, changes, metadata) =>
-  shop.putOrder({ ...order, ...changes, metadata: layOver(order.metadata, metadata), updatedAt: shop.now });
+  change(shop.orders, order.orderId, order, changes, {
+    metadata: layOver(order.metadata, metadata),
+    updatedAt: shop.now,
+  });
 
 /** Journals an order as it now is, and gives `funds` to whoever paid for it. */
 export function announce(shop, order, funds, type = `order.${order.state}`, facts = {}) {
@@ -82,38 +94,26 @@ export function notIn(shop, order, ...states) {
   if (!states.includes(state)) return no(`order_${state}`, { orderId: order.orderId });
 }
 
-export function overLimit(shop, userId, lines) {
-  const counts = ({ state, line }) =>
-    ['waiting', 'held', 'confirmed'].includes(state) || (ofCodes(shop, line) && Boolean(line.codes));
-  const had = () =>
-    shop
-      .ordersNaming('user', userId)
-      .flatMap(partsOf)
-      .filter((part) => part.userId === userId && counts(part))
-      .map(({ line }) => line);
-
-  return firstOf(lines, ({ saleId }) => {
-    function check(limit, matches, more) {
-      if (!limit) return undefined;
-      const units = (some) => sum(some, (line) => (matches(shop.sales.get(line.saleId)) ? line.quantity : 0));
-      const used = units(had());
-      if (used + units(lines) > limit) return no('limit_reached', { saleId, limit, used, ...more });
+export const overLimit = (shop, userId, lines) =>
+  firstOf(lines, ({ saleId }) => {
+    function check(limit, saleIds, more) {
+      const used = sum(saleIds, (each) => shop.unitsHad(userId, each));
+      const asked = sum(lines, (line) => (saleIds.includes(line.saleId) ? line.quantity : 0));
+      if (used + asked > limit) return no('limit_reached', { saleId, limit, used, ...more });
     }
     const { perUserLimit, campaignId } = shop.sales.get(saleId);
+    const ofCampaign = () => shop.salesOfCampaign(campaignId).map((sale) => sale.saleId);
     return (
-      check(perUserLimit, (sale) => sale.saleId === saleId) ??
-      check(shop.campaigns.get(campaignId), (sale) => sale.campaignId === campaignId, { campaignId })
+      (perUserLimit && check(perUserLimit, [saleId])) ??
+      (campaignId && check(shop.campaigns.get(campaignId), ofCampaign(), { campaignId }))
     );
   });
-}
 
 /** Newest first, but for a sale's waiting list. */
 export function ordersView(shop, { userId, saleId, state }) {
-  const named = userId === undefined ? shop.ordersNaming('sale', saleId) : shop.ordersNaming('user', userId);
-  const inSale = (order) => partsOf(order).some(({ line }) => line.saleId === saleId);
+  const named = userId === undefined ? shop.ordersOfSale(saleId) : shop.ordersOfUser(userId);
   const age = userId === undefined ? 'serial' : 'ownedSince';
   return named
-    .filter((order) => (userId === undefined ? inSale(order) : order.userId === userId))
     .filter((order) => state === undefined || order.state === state)
     .sort(saleId !== undefined && state === 'waiting' ? byPlace : (a, b) => b[age] - a[age])
     .map((order) => orderView(shop, order));

@@ -5,11 +5,6 @@ const OPTIONAL = ['percentOff', 'amountOff', 'maxUses', 'usesPerCode', 'perUserL
 
 export const spelling = (code) => code?.toLowerCase();
 
-const usesOf = (shop, promotionId) =>
-  all(shop.orders).filter(
-    (order) => order.promotionId === promotionId && order.state !== 'cancelled' && order.state !== 'expired',
-  );
-
 export const promotionOf = (shop, voucher) => shop.promotions.get(shop.vouchers.get(voucher));
 
 export function notApplicable(shop, voucher, lines) {
@@ -27,7 +22,7 @@ export function notApplicable(shop, voucher, lines) {
 export function usedUp(shop, { voucher, userId }) {
   if (voucher === undefined) return undefined;
   const { promotionId, ...caps } = promotionOf(shop, voucher);
-  const uses = usesOf(shop, promotionId);
+  const uses = shop.usesOf(promotionId);
   const counted = {
     usesPerCode: uses.filter((order) => order.voucher === voucher),
     maxUses: uses,
@@ -86,6 +81,6 @@ export function promotionView(shop, promotionId) {
     ...Object.fromEntries(OPTIONAL.map((field) => [field, promotion[field] ?? null])),
     paused: Boolean(promotion.paused),
     vouchers: vouchersOf(shop, promotionId),
-    uses: usesOf(shop, promotionId).length,
+    uses: shop.usesOf(promotionId).length,
   };
 }

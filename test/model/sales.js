@@ -1,7 +1,7 @@
 import { createHash } from 'node:crypto';
 import { badWindow, byBytes, change, firstOf, firstRepeat, hasPassed, layOver, no } from './helpers.js';
 import { isSeated, noQuota } from './quotas.js';
-import { available, ownLeft, tally } from './stock.js';
+import { available, byPlace, ownLeft, tally } from './stock.js';
 import { noAsset } from './wallets.js';
 
 const UNSET = { payment: null, perUserLimit: null, campaignId: null, startsAt: null, endsAt: null, paused: false };
@@ -24,7 +24,7 @@ function inUse(shop, saleId, units) {
 }
 
 function level(shop, saleId) {
-  const { stock, available } = saleView(shop, saleId);
+  const { stock, available } = saleLevel(shop, saleId);
   return { saleId, stock, available };
 }
 
@@ -119,9 +119,9 @@ export const saleRules = {
       ended(shop, sale);
     if (rejection) return rejection;
     const lot = ({ userId }) => createHash('sha256').update(`${seed}:${userId}`).digest();
-    const ranked = tally(shop, saleId).waiting.toSorted((a, b) => Buffer.compare(lot(a), lot(b)));
+    const ranked = shop.waitingFor(saleId).sort((a, b) => Buffer.compare(lot(a), lot(b)) || byPlace(a, b));
     const joined = ++shop.serial;
-    ranked.forEach((order, rank) => shop.putOrder({ ...order, place: [joined, rank] }));
+    ranked.forEach(({ orderId }, rank) => change(shop.orders, orderId, { place: [joined, rank] }));
     change(shop.sales, saleId, { draw: { seed, at: shop.now } });
     shop.emit('raffle.drawn', { saleId, seed, entries: ranked.length });
     return { saleId, entries: ranked.length };
@@ -131,21 +131,25 @@ export const saleRules = {
     notLive(shop, saleId) ?? write(shop, 'sale.cancelled', saleId, { cancelledAt: shop.now }, true),
 };
 
+export function saleLevel(shop, saleId) {
+  const { held, sold, revenue } = tally(shop, saleId);
+  const left = available(shop, saleId);
+  return { saleId, stock: shop.sales.get(saleId).stock ?? left + held + sold, available: left, held, sold, revenue };
+}
+
 export function saleView(shop, saleId) {
   const sale = shop.sales.get(saleId);
   const { kind, price, payment, perUserLimit, campaignId, startsAt, endsAt, createdAt } = sale;
   const { currency, quotaIds, draw, cancelledAt, metadata } = sale;
-  const { held, sold, revenue, waiting } = tally(shop, saleId);
-  const left = available(shop, saleId);
   return {
-    ...{ saleId, kind, stock: sale.stock ?? left + held + sold, available: left, held, sold, revenue },
-    ...{ price, payment, perUserLimit, campaignId, startsAt, endsAt, createdAt },
+    ...saleLevel(shop, saleId),
+    ...{ kind, price, payment, perUserLimit, campaignId, startsAt, endsAt, createdAt },
     ...{ currency, quotaIds, draw, cancelledAt, metadata },
     paused: Boolean(sale.paused),
     ownStock: quotaIds && sale.stock !== undefined,
     needsVoucher: sale.needsVoucher || undefined,
     raffle: sale.raffle || undefined,
-    waiting: waiting.length || undefined,
+    waiting: shop.waitingFor(saleId).length || undefined,
   };
 }
 

@@ -1,5 +1,5 @@
-// Nothing here is counted as it happens. It is all worked out from the orders.
-import { all, hasPassed, sum } from './helpers.js';
+// No rule counts stock. It is all worked out from the orders.
+import { hasPassed, sum } from './helpers.js';
 
 export const ofCodes = (shop, { saleId }) => shop.sales.get(saleId).kind === 'codes';
 
@@ -15,32 +15,15 @@ export function partsOf({ orderId, userId, state, restock, lines, refundedLines 
 export const byPlace = (a, b) => a.place[0] - b.place[0] || a.place[1] - b.place[1];
 
 export function tally(shop, saleId) {
-  if (shop.tallies.has(saleId)) return shop.tallies.get(saleId);
-  const units = { waiting: 0, held: 0, confirmed: 0, 'written off': 0, restocked: 0, cancelled: 0, expired: 0 };
-  const found = { revenue: 0, seats: [], waiting: [] };
-  for (const order of shop.ordersNaming('sale', saleId)) {
-    for (const { line, orderId, state } of partsOf(order)) {
-      if (line.saleId !== saleId) continue;
-      units[state] += line.quantity;
-      if (state === 'confirmed') found.revenue += line.quantity * line.price;
-      if (state === 'waiting') found.waiting.push(order);
-      if (line.seats && ['held', 'confirmed', 'written off'].includes(state)) {
-        found.seats.push(...line.seats.map((seat) => ({ seat, state: state === 'held' ? 'held' : 'sold', orderId })));
-      }
-    }
-  }
-  found.waiting.sort(byPlace);
-  const soldOfQuotas = units.confirmed + units['written off'];
-  const sold = soldOfQuotas + (ofCodes(shop, { saleId }) ? units.restocked : 0);
-  return shop.tallies.set(saleId, { ...found, held: units.held, sold, soldOfQuotas }).get(saleId);
+  const total = (name) => shop.ofSale(saleId, name);
+  const soldOfQuotas = total('confirmed') + total('written off');
+  const sold = soldOfQuotas + (ofCodes(shop, { saleId }) ? total('restocked') : 0);
+  return { held: total('held'), sold, soldOfQuotas, revenue: total('revenue') };
 }
 
 export const quotasOf = (shop, saleId) => shop.sales.get(saleId).quotaIds ?? [];
 
-export const salesOn = (shop, quotaId) =>
-  all(shop.sales)
-    .filter(({ quotaIds }) => quotaIds?.includes(quotaId))
-    .map(({ saleId }) => saleId);
+export const salesOn = (shop, quotaId) => shop.salesOnQuota(quotaId).map(({ saleId }) => saleId);
 
 /** The sale, and those that share a quota with it. */
 export const rivalsOf = (shop, saleId) => [
@@ -55,9 +38,15 @@ export function quotaView(shop, quotaId) {
 }
 
 export function seatsView(shop, quotaId) {
-  const taken = salesOn(shop, quotaId).flatMap((saleId) => tally(shop, saleId).seats);
-  const { seats } = shop.quotas.get(quotaId);
-  return seats.map((seat) => taken.find((each) => each.seat === seat) ?? { seat, state: 'free' });
+  const taken = new Map();
+  for (const saleId of salesOn(shop, quotaId)) {
+    for (const { line, orderId, state } of shop.ordersOfSale(saleId).flatMap(partsOf)) {
+      if (line.saleId !== saleId || !['held', 'confirmed', 'written off'].includes(state)) continue;
+      for (const seat of line.seats ?? [])
+        taken.set(seat, { seat, state: state === 'held' ? 'held' : 'sold', orderId });
+    }
+  }
+  return shop.quotas.get(quotaId).seats.map((seat) => taken.get(seat) ?? { seat, state: 'free' });
 }
 
 export function ownLeft(shop, saleId) {
@@ -75,10 +64,10 @@ export function available(shop, saleId, spokenFor = () => 0) {
 /** The waiting orders of a sale that could each be served now, oldest first. */
 export function fitting(shop, saleId) {
   const { raffle, draw, endsAt } = shop.sales.get(saleId);
-  const { waiting } = tally(shop, saleId);
+  const waiting = shop.waitingFor(saleId);
   if (waiting.length === 0 || (raffle && !draw) || hasPassed(shop, endsAt)) return [];
   const left = available(shop, saleId);
-  return waiting.filter(({ lines }) => lines[0].quantity <= left);
+  return waiting.filter(({ lines }) => lines[0].quantity <= left).sort(byPlace);
 }
 
 /** What a newcomer can have, after the waiting orders and the `earlier` lines of their own. */

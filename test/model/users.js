@@ -60,9 +60,7 @@ export const userRules = {
 export function userView(shop, userId) {
   if (!shop.users.has(userId)) return null;
   const { name, frozen, items } = shop.users.get(userId);
-  const holds = shop
-    .ordersNaming('user', userId)
-    .filter((order) => order.userId === userId && order.state === 'held' && order.currency === undefined);
+  const holds = shop.ordersOfUser(userId).filter((order) => order.state === 'held' && order.currency === undefined);
   const forOffers = openOffers(shop, userId).map(setAside);
   return {
     userId,
