@@ -12,6 +12,7 @@
  * `settings` adds to each server's redis.conf.
  */
 import { randomBytes } from 'node:crypto';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { findTarget } from '../../dist/settings/redis.js';
 import { freePort } from '../../dist/local/redis-server.js';
 import { eventually, HOST, RedisNode } from './redis-node.js';
@@ -33,6 +34,9 @@ const up = (nodes) => nodes.filter((node) => node.up);
 const askAll = (nodes, ask) => Promise.all(up(nodes).map(ask));
 const allSame = (values) => new Set(values.map(String)).size === 1;
 const fieldsOf = (flat) => Object.fromEntries(flat.flatMap((name, i) => (i % 2 ? [] : [[name, flat[i + 1]]])));
+
+/** Each look connects to every node, so looking without a pause would keep a core busy. */
+const atLeisure = (what, check) => eventually(what, async () => (await check()) || sleep(100));
 
 function topology(env, nodes, more) {
   const processes = [...(more.sentinels ?? []), ...nodes];
@@ -114,9 +118,9 @@ export async function startSentinel({ replicas = 2, downAfterMs = 1_000, hurried
     return primary.flags === 'master' && primary['num-other-sentinels'] === '2' && fit.length >= up(nodes).length - 1;
   }
 
-  const primaryOf = () => eventually('the sentinels to agree on a primary', agreedPrimary);
+  const primaryOf = () => atLeisure('the sentinels to agree on a primary', agreedPrimary);
   const settled = () =>
-    eventually('Sentinel to settle', async () => {
+    atLeisure('Sentinel to settle', async () => {
       const primary = await agreedPrimary();
       const follows = async (node) =>
         (await node.info()).master_port === (node === primary ? undefined : `${primary.port}`);
@@ -180,38 +184,16 @@ export async function startCluster({ shards = 3, replicas = 1, nodeTimeoutMs = 1
     (await askAll(nodes, async (node) => (test(await node.info()) ? [node] : []))).flat();
 
   const ownerIn = (map, slot) => map.find(([from, to]) => from <= slot && slot <= to)?.[2][1];
-  /** For each slot that was moved, since when some node has known no owner. */
-  const orphanedAt = new Map();
-
-  /** A failover can leave a moved slot without an owner. As `redis-cli --cluster fix` does, this goes by its keys. */
-  async function fixOrphanedSlots(maps) {
-    for (const [slot, at] of orphanedAt) {
-      if (maps.every((map) => ownerIn(map, slot))) orphanedAt.set(slot, undefined);
-      else if (at === undefined) orphanedAt.set(slot, Date.now());
-      else if (Date.now() - at > 8_000) {
-        const primaries = await withRole((info) => info.role === 'master');
-        const counts = await Promise.all(primaries.map((node) => node.call('CLUSTER', 'COUNTKEYSINSLOT', slot)));
-        const holders = primaries.filter((_, i) => counts[i] > 0);
-        if (holders.length !== 1) throw new Error(`Slot ${slot} has no owner, and keys on ${holders.length} primaries`);
-        console.error(`Redis left slot ${slot} without an owner (${maps.map((map) => ownerIn(map, slot))}); fixing it`);
-        await holders[0].call('CLUSTER', 'BUMPEPOCH');
-        for (const node of primaries) await node.call('CLUSTER', 'SETSLOT', slot, 'NODE', holders[0].id);
-        orphanedAt.set(slot, undefined);
-      }
-    }
-  }
 
   const primaryOf = (shop = 'main') =>
-    eventually(`the cluster to agree on a primary for ${shop}`, async () => {
+    atLeisure(`the cluster to agree on a primary for ${shop}`, async () => {
       const [slot, maps] = await Promise.all([slotOf(shop), slotMaps()]);
-      await fixOrphanedSlots(maps);
       const ports = maps.map((map) => ownerIn(map, slot));
       return allSame(ports) && up(nodes).find((node) => node.port === ports[0]);
     });
 
   const settled = () =>
-    eventually('the cluster to settle', async () => {
-      await fixOrphanedSlots(await slotMaps());
+    atLeisure('the cluster to settle', async () => {
       const states = await askAll(nodes, (node) => node.call('CLUSTER', 'INFO'));
       // Of each node: its id, its primary and its slots.
       const views = await askAll(nodes, async (node) =>
@@ -234,11 +216,16 @@ export async function startCluster({ shards = 3, replicas = 1, nodeTimeoutMs = 1
     });
   }
 
+  const allowFailovers = (allowed) =>
+    askAll(nodes, (node) => node.call('CONFIG', 'SET', 'cluster-replica-no-failover', allowed ? 'no' : 'yes'));
+
   /** Moves a shop's slot to another primary as redis-cli does. `midway` runs once, when some keys have moved. */
   async function moveSlot(shop = 'main', { keysPerStep = 10, midway } = {}) {
     const [slot, from] = await Promise.all([slotOf(shop), primaryOf(shop)]);
     const [to, ...rest] = (await withRole((info) => info.role === 'master')).filter((node) => node !== from);
-    orphanedAt.set(slot, undefined);
+    // MIGRATE can keep a primary busy until it counts as failed. Its replica knows nothing of the move, and by taking
+    // over would break it, or leave the slot unclaimed.
+    await allowFailovers(false);
     await to.call('CLUSTER', 'SETSLOT', slot, 'IMPORTING', from.id);
     await from.using(async (redis) => {
       await redis.cluster('SETSLOT', slot, 'MIGRATING', to.id);
@@ -250,6 +237,8 @@ export async function startCluster({ shards = 3, replicas = 1, nodeTimeoutMs = 1
       }
     });
     for (const node of [to, from, ...rest]) await node.call('CLUSTER', 'SETSLOT', slot, 'NODE', to.id);
+    await settled();
+    await allowFailovers(true);
     return to;
   }
 
