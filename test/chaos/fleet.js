@@ -3,9 +3,11 @@ import { once } from 'node:events';
 import { join } from 'node:path';
 import { promisify } from 'node:util';
 import { STRATEGY_NAMES } from '../../dist/contract/names.js';
+import { THRIFTY_GC } from './launcher.js';
 
 const PROXIES = new URL('worker-proxies.js', import.meta.url).href;
-const KEPT_OUTPUT = 2_000;
+const KEPT_OUTPUT = 200_000;
+const LAST_WORDS = 2_000;
 
 /** One `stockade serve` process, which is a violation if it ever exits by itself. */
 class WorkerProcess {
@@ -17,14 +19,14 @@ class WorkerProcess {
   url;
 
   constructor(main, env, violations) {
-    Object.assign(this, { main, env, violations });
+    Object.assign(this, { main, env, violations, strategy: env.STOCKADE_STRATEGY });
   }
 
   async start() {
     const child = fork(this.main, ['serve'], {
       env: this.env,
       silent: true,
-      execArgv: [...process.execArgv, '--import', PROXIES],
+      execArgv: [THRIFTY_GC, '--import', PROXIES],
     });
     this.process = child;
     for (const stream of [child.stdout, child.stderr]) {
@@ -34,7 +36,10 @@ class WorkerProcess {
     this.exited = once(child, 'close').then(([code, signal]) => {
       this.url = undefined;
       if (signal === 'SIGKILL' && child.killed) return;
-      this.violations.add('worker-crashed', `${this.env.STOCKADE_STRATEGY}, with ${code ?? signal}: ${this.output}`);
+      this.violations.add(
+        'worker-crashed',
+        `${this.strategy}, with ${code ?? signal}: ${this.output.slice(-LAST_WORDS)}`,
+      );
     });
     const [ready] = (await Promise.race([once(child, 'message'), this.exited])) ?? [];
     this.url = ready?.url;
@@ -46,12 +51,16 @@ class WorkerProcess {
     return { status: response.status, body: await response.json() };
   }
 
-  /** How many commits it has made, or 0 if it does not say in time. */
-  async commits() {
+  /** Empty if it does not answer in time. */
+  metrics() {
     const headers = { authorization: `Bearer ${this.env.STOCKADE_API_KEY}` };
-    const metrics = await fetch(`${this.url}/metrics`, { headers, signal: AbortSignal.timeout(2_000) })
+    return fetch(`${this.url}/metrics`, { headers, signal: AbortSignal.timeout(2_000) })
       .then((response) => response.text())
       .catch(() => '');
+  }
+
+  async commits() {
+    const metrics = await this.metrics();
     return [...metrics.matchAll(/^stockade_commit_size_count\S* (\d+)/gm)].reduce((sum, [, n]) => sum + Number(n), 0);
   }
 

@@ -1,5 +1,5 @@
 import { execFile } from 'node:child_process';
-import { mkdtemp, readdir, readFile, rm } from 'node:fs/promises';
+import { mkdtemp, readdir, readFile, rm, writeFile } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
@@ -50,11 +50,15 @@ test(
 );
 
 test(
-  'it catches a worker that does not wait for replicas',
+  'it catches a worker that does not wait for replicas, and keeps the evidence',
   async () => {
-    const report = await chaos('--plant no-replica-wait --topology sentinel --commands 20000 --faults 2').ended;
+    const report = await chaos(`--plant no-replica-wait --topology sentinel --commands 3000 --faults 2 --keep ${dir}`)
+      .ended;
     expect(report.code).toBe(1);
     expect(report.findings.map(({ kind }) => kind).join()).toMatch(/(lost|changed)-result/);
+    expect(await readdir(report.findings[0].evidence)).toEqual(
+      expect.arrayContaining(['state.json', 'round.log', 'script.log', 'a-commands.jsonl', 'a-events.jsonl']),
+    );
   },
   RUN_LIMIT_MS,
 );
@@ -71,10 +75,21 @@ test('Ctrl-C leaves no server and no file behind', async () => {
   await eventually('the port to be free', () => checkPort(Number(port)).then(() => true));
 });
 
+test('a run goes on from the rounds that it kept, and refuses those of another run', async () => {
+  const options = { topologies: ['single'], seed: 1, commands: 400_000, faults: 0 };
+  const kept = planRounds(options).map((plan) => ({ plan, counts: { accepted: 7 }, faults: [], violations: {} }));
+  const lines = [{ ...kept[0], error: 'It broke' }, ...kept].map((round) => `${JSON.stringify(round)}\n`);
+  await writeFile(join(dir, 'rounds.jsonl'), lines.join(''));
+  const args = `--topology single --commands 400000 --faults 0 --keep ${dir}`;
+  expect(await chaos(args).ended).toMatchObject({ code: 0, rounds: 2, commands: 14, errors: [{ error: 'It broke' }] });
+  expect(await chaos(`${args} --seed 2`).ended).toMatchObject({
+    code: 2,
+    stderr: expect.stringContaining('other options'),
+  });
+});
+
 test.each(Object.keys(plants))('%s applies to this build, and is an error on one that has changed', async (name) => {
-  const dist = await plantBug(name, ROOT, dir);
-  const [[file]] = plants[name].patches;
-  expect(await readFile(join(dist, file), 'utf8')).not.toBe(await readFile(join(ROOT, 'dist', file), 'utf8'));
+  await plantBug(name, ROOT, dir);
   await expect(plantBug(name, dir, join(dir, 'again'))).rejects.toThrow(`Cannot plant ${name}`);
 });
 

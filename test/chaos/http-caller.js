@@ -1,6 +1,6 @@
 import { failure } from './failure.js';
 
-const PATIENCE_MS = 3_000;
+const PATIENCE_MS = 5_000;
 
 /** Sends commands to any service that is running, and answers as a `ShopClient` would. */
 export class HttpCaller {

@@ -4,8 +4,10 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 
 const ROUND_PROCESS = new URL('round-process.js', import.meta.url);
-/** With every core busy, helper threads only add to the cost of collecting garbage. Workers inherit this. */
-const THRIFTY_GC = ['--single-threaded-gc'];
+/** With every core busy, helper threads only add to the cost of collecting garbage. */
+export const THRIFTY_GC = '--single-threaded-gc';
+/** A round remembers every command, and most of its garbage lives as long as a call. */
+const ROUND_HEAP = ['--min-semi-space-size=64', '--max-semi-space-size=64', '--initial-old-space-size=512'];
 const ROUND_LIMIT_MS = 15 * 60_000;
 
 const remove = (dir) => rmSync(dir, { recursive: true, force: true, maxRetries: 5 });
@@ -23,23 +25,24 @@ export class Launcher {
     for (const signal of ['SIGINT', 'SIGTERM', 'SIGHUP']) process.on(signal, () => process.exit(2));
   }
 
+  /** Resolves with the round's report, which has an `error` if the round could not be finished. */
   async run(plan, onNote) {
     const scratch = mkdtempSync(join(this.dir, 'round-'));
     // The caller's own settings must not point a worker or a client at any other Redis.
     const inherited = Object.entries(process.env).filter(([name]) => !/^(REDIS_|STOCKADE_|HOST$)/.test(name));
     const child = fork(ROUND_PROCESS, [JSON.stringify({ ...plan, dir: this.dir })], {
       detached: true,
-      execArgv: THRIFTY_GC,
+      execArgv: [THRIFTY_GC, ...ROUND_HEAP],
       cwd: scratch,
       env: { ...Object.fromEntries(inherited), TMPDIR: scratch },
       stdio: ['ignore', 'ignore', 'inherit', 'ipc'],
     });
     this.#groups.add(child.pid);
     try {
-      return await new Promise((resolve, reject) => {
-        const fail = (why) => reject(new Error(`Round ${plan.number} on ${plan.topology} ${why}`));
+      return await new Promise((resolve) => {
+        const fail = (why) => resolve({ error: `Its process ${why}` });
         child.on('message', ({ note, report }) => (report ? resolve(report) : onNote(note)));
-        child.once('error', reject).once('exit', (code, signal) => fail(`ended with ${code ?? signal}`));
+        child.once('error', fail).once('exit', (code, signal) => fail(`ended with ${code ?? signal}`));
         setTimeout(fail, ROUND_LIMIT_MS, 'took too long').unref();
       });
     } finally {

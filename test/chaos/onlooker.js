@@ -3,6 +3,7 @@ import { LONG_HOLD_MS } from '../workload/values.js';
 import { sighting } from './ledger.js';
 
 const RETRY_MS = 150;
+const PAUSE_MS = { following: 200, looking: 100 };
 
 /** Follows one shop's journal, and reads the shop at random. */
 export class Onlooker {
@@ -51,7 +52,7 @@ export class Onlooker {
     }
     this.cursor = page.cursor;
     if (page.items.length > 0) this.reachedMs = Date.parse(page.items.at(-1).at);
-    if (page.items.length < 1_000) await sleep(100);
+    if (page.items.length < 1_000) await sleep(PAUSE_MS.following);
   }
 
   #noteDeadline({ at, order, offer, sale, expiresAt }) {
@@ -65,7 +66,7 @@ export class Onlooker {
     const see = (kind, views) => {
       for (const view of views) if (view && this.#open) this.ledger.sightings.add(sighting[kind](view));
     };
-    await sleep(50);
+    await sleep(PAUSE_MS.looking);
     await random.pick([
       async () => see('sale', [await reader.sale(workload.sales.pick())]),
       async () => see('sale', (await reader.sales({ limit: 10 })).items),

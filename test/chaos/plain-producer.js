@@ -1,12 +1,11 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { isDeepStrictEqual } from 'node:util';
 import { Queue } from 'bullmq';
 import { queueName } from '../../dist/contract/names.js';
 import { Link } from '../../dist/redis/link.js';
 import { failure } from './failure.js';
 
-const PATIENCE_MS = 3_000;
-const POLL_MS = 50;
+const PATIENCE_MS = 5_000;
+const POLL_MS = 150;
 
 /** Adds BullMQ jobs with no options. A failover can lose one, so nothing is known until its return value is read. */
 export class PlainProducer {
@@ -36,10 +35,12 @@ export class PlainProducer {
     const { id } = await queue.add(name, data);
     for (const deadline = performance.now() + PATIENCE_MS; performance.now() < deadline;) {
       await sleep(POLL_MS);
+      const { redis } = await this.link.session();
+      const [added, finished] = await redis.hmget(queue.toKey(id), 'timestamp', 'finishedOn');
+      if (added && !finished) continue;
       const job = await (await this.#queue()).getJob(id);
       // BullMQ numbers its jobs, so the number of one that was lost goes to another.
-      if (!isDeepStrictEqual(job?.data, data)) return;
-      if (job.finishedOn) return job;
+      return job?.finishedOn && JSON.stringify(job.data) === JSON.stringify(data) ? job : undefined;
     }
   }
 

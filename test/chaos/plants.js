@@ -1,31 +1,31 @@
-import { cp, readFile, symlink, writeFile } from 'node:fs/promises';
+import { cp, readdir, readFile, symlink, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 
-/** Bugs that the harness must catch. Each patch is a file of dist/, the text to find, and its replacement. */
+/** Bugs that the harness must catch. Each patch is a folder of dist/, what to find in it once, and its replacement. */
 export const plants = {
   'no-commit-check': {
     revealedBy: 'freeze-worker',
     patches: [
-      ['engine/lua/commit.lua', "(head or '') ~= expectedHead", 'false'],
-      ['engine/strategies/watch.js', 'redis.watch(keys.head)', 'redis.ping()'],
-      ['engine/strategies/watch.js', "(storedHead ?? '') !== head", 'false'],
+      ['engine', /\(head or ''\) ~= \w+/g, 'false'],
+      ['engine', /redis\.watch\(keys\.head\)/g, 'redis.ping()'],
+      ['engine', /\(storedHead \?\? ''\) !== \w+/g, 'false'],
     ],
   },
   'no-replica-wait': {
     revealedBy: 'failover-losing-writes',
-    patches: [['engine/engine.js', 'session.replicated()', 'undefined']],
+    patches: [['redis', /\bafterWrite\(\)\s*\{/g, 'afterWrite(planted) { return Promise.resolve();']],
   },
   'one-replica-awaited': {
     revealedBy: 'failover-to-laggard',
-    patches: [['redis/replication.js', 'behind.length === 0', 'true']],
+    patches: [['redis', /behind\.length === 0/g, 'true']],
   },
   'pruned-ids-forgotten': {
     revealedBy: 'prune',
-    patches: [['operations/prune/prune-step.js', 'prunedIds(draft).add(id)', 'undefined']],
+    patches: [['operations/prune', /prunedIds\(\w+\)\.add\(/g, 'void (']],
   },
   'no-loss-check': {
     revealedBy: 'come-back-older',
-    patches: [['engine/loss-watch.js', 'isLater(head, this.seen)', 'false']],
+    patches: [['engine', /\bsaw\((\w+)\)\s*\{/g, 'saw($1, planted) { return;']],
   },
 };
 
@@ -34,10 +34,16 @@ export async function plantBug(name, root, dir) {
   const dist = join(dir, 'dist');
   await cp(join(root, 'dist'), dist, { recursive: true });
   for (const shared of ['package.json', 'node_modules']) await symlink(join(root, shared), join(dir, shared));
-  for (const [file, text, replacement] of plants[name].patches) {
-    const parts = (await readFile(join(dist, file), 'utf8')).split(text);
-    if (parts.length !== 2) throw new Error(`Cannot plant ${name}: dist/${file} must contain "${text}" exactly once`);
-    await writeFile(join(dist, file), parts.join(replacement));
+  for (const [folder, pattern, replacement] of plants[name].patches) {
+    let found = 0;
+    for (const file of await readdir(join(dist, folder), { recursive: true })) {
+      if (!/\.(js|lua)$/.test(file)) continue;
+      const path = join(dist, folder, file);
+      const text = await readFile(path, 'utf8');
+      found += text.match(pattern)?.length ?? 0;
+      await writeFile(path, text.replace(pattern, replacement));
+    }
+    if (found !== 1) throw new Error(`Cannot plant ${name}: dist/${folder} has ${pattern} ${found} times, not once`);
   }
   return dist;
 }

@@ -2,7 +2,7 @@ const add = (totals, name, count) => (totals[name] = (totals[name] ?? 0) + count
 
 function total(rounds) {
   const totals = { rounds: rounds.length, commands: 0, faults: 0, violations: 0, counts: {}, faultsByKind: {} };
-  for (const { counts, faults, violations } of rounds) {
+  for (const { counts = {}, faults, violations } of rounds) {
     for (const [name, count] of Object.entries(counts)) add(totals.counts, name, count);
     for (const kind of faults) add(totals.faultsByKind, kind, 1);
     totals.commands += (counts.accepted ?? 0) + (counts.rejected ?? 0);
@@ -13,18 +13,27 @@ function total(rounds) {
 }
 
 /** `commands` counts each id that was decided once, however often it was sent. */
-export function summarise(rounds, { topologies, seed, plant, seconds }) {
+export function summarise(tried, { topologies, seed, plant, planned, seconds }) {
+  const rounds = tried.filter(({ error }) => !error);
+  const where = ({ plan, evidence }) => ({ topology: plan.topology, round: plan.number, evidence });
   return {
     seed,
     plant,
+    planned,
     seconds,
     ...total(rounds),
-    topologies: Object.fromEntries(topologies.map((name) => [name, total(rounds.filter((r) => r.topology === name))])),
-    findings: rounds.flatMap(({ topology, number, violations }) =>
-      Object.entries(violations).map(([kind, found]) => ({ topology, round: number, kind, ...found })),
+    topologies: Object.fromEntries(
+      topologies.map((name) => [name, total(rounds.filter((r) => r.plan.topology === name))]),
     ),
+    findings: rounds.flatMap((round) =>
+      Object.entries(round.violations).map(([kind, found]) => ({ ...where(round), kind, ...found })),
+    ),
+    errors: tried.filter(({ error }) => error).map((round) => ({ ...where(round), error: round.error })),
   };
 }
+
+export const progress = ({ rounds, planned, commands, faults }) =>
+  `${rounds} of ${planned} rounds, ${commands.toLocaleString('en')} commands and ${faults} faults so far`;
 
 export function print(summary) {
   const columns = Object.entries({ ...summary.topologies, all: summary });
@@ -43,10 +52,15 @@ export function print(summary) {
   console.log(line('', Object.keys(table[0][1])));
   for (const [label, cells] of table) console.log(line(label, Object.values(cells)));
 
-  for (const { topology, round, kind, count, examples } of summary.findings) {
-    console.log(`\n${kind}: ${count} in round ${round} on ${topology}\n  ${examples.join('\n  ')}`);
-  }
-  const verdict = summary.violations > 0 ? 'FAILED' : 'Passed';
+  const tell = ({ topology, round, evidence }, what, lines) =>
+    console.log(
+      [`\n${what} in round ${round} on ${topology}`, ...lines, ...(evidence ? [`See ${evidence}`] : [])].join('\n  '),
+    );
+  for (const found of summary.findings) tell(found, `${found.kind}: ${found.count}`, found.examples);
+  for (const found of summary.errors) tell(found, 'An error', [found.error]);
+  const verdict = summary.violations > 0 ? 'FAILED' : summary.rounds < summary.planned ? 'Unfinished' : 'Passed';
   const planted = summary.plant ? `, with ${summary.plant} planted` : '';
-  console.log(`\n${verdict}: seed ${summary.seed}, ${summary.rounds} round(s), ${summary.seconds} s${planted}`);
+  console.log(
+    `\n${verdict}: seed ${summary.seed}, ${summary.rounds} of ${summary.planned} round(s), ${summary.seconds} s${planted}`,
+  );
 }

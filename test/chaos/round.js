@@ -1,9 +1,10 @@
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { pathToFileURL } from 'node:url';
+import { inspect } from 'node:util';
 import { auditShop } from '../../dist/operations/audit/index.js';
-import { queueName } from '../../dist/contract/names.js';
 import { topologies } from '../support/topologies.js';
+import { describeRound, keepEvidence, queueKey } from './evidence.js';
 import { faults } from './faults.js';
 import { runCommand, startFleet } from './fleet.js';
 import { HttpCaller } from './http-caller.js';
@@ -27,13 +28,37 @@ const unreadable = (violations) => (error) => violations.add('unreadable', error
 export class Round {
   violations = new Violations();
   struck = [];
+  notes = [];
+  /** How things stood when something first went wrong. */
+  #state;
 
-  constructor(plan, log) {
-    Object.assign(this, { plan, log });
+  constructor(plan, onNote) {
+    Object.assign(this, { plan, onNote });
     this.random = seeded(plan.seed, plan.topology, plan.number);
   }
 
   async run() {
+    const outcome = await this.#play().catch((error) => ({
+      [this.violations.any ? 'cutShortBy' : 'error']: inspect(error),
+    }));
+    const report = { ...outcome, faults: this.struck, violations: this.violations.found };
+    if (!this.violations.any && !outcome.error) return report;
+    await this.#noteState();
+    const { evidence } = this.plan;
+    if (evidence) await keepEvidence(evidence, this.#state, this);
+    return { ...report, evidence };
+  }
+
+  log(note) {
+    this.notes.push(`${new Date().toISOString()} ${note}`);
+    this.onNote(note);
+  }
+
+  async #noteState() {
+    this.#state ??= await describeRound(this);
+  }
+
+  async #play() {
     await this.#start();
     await this.#loadAndStrike();
     await this.#comeToRest();
@@ -41,7 +66,7 @@ export class Round {
     for (const kind of this.plan.faults) {
       if (faults[kind].last && !this.violations.any) await this.#strike(kind, this.traffic[0]);
     }
-    return { counts, faults: this.struck, violations: this.violations.found };
+    return { counts };
   }
 
   async #start() {
@@ -121,13 +146,14 @@ export class Round {
       });
     }
     this.cutShort = this.violations.any;
+    if (this.cutShort) await this.#noteState();
     for (const traffic of this.traffic) traffic.stop();
     await Promise.all(this.workers.map((worker) => worker.kill()));
   }
 
   async #jobsLeft(shop) {
     const primary = await this.topology.primaryOf(shop);
-    const key = (list) => `bull:${queueName(shop)}:${list}`;
+    const key = (list) => queueKey(shop, list);
     const replies = await primary.using((redis) => redis.multi().llen(key('wait')).llen(key('active')).exec());
     return sum(replies, ([, length]) => length);
   }
@@ -165,11 +191,14 @@ export class Round {
       for (const watch of watches) {
         if (watch.answers !== watch.traffic.answers) Object.assign(watch, { answers: watch.traffic.answers, at: now });
       }
-      if (watches.some(({ at }) => now - at > STUCK_MS)) {
-        const logs = this.workers.map(({ output }) => output).join('');
-        this.violations.add('stuck', `Waited ${STUCK_MS} ms for ${what}. The workers last said:\n${logs}`);
+      const silent = watches.find(({ at }) => now - at > STUCK_MS);
+      if (silent) {
+        await this.#noteState();
+        const { callers, services } = this.#state;
+        const said = { callers, services: services.map(({ ready }) => ready) };
+        silent.traffic.violations.add('stuck', `no answer for ${STUCK_MS} ms, while waiting for ${what}`, said);
       }
-      await sleep(20);
+      await sleep(50);
     }
   }
 }

@@ -3,9 +3,10 @@ import { fileURLToPath } from 'node:url';
 import { Command, InvalidArgumentError, Option } from 'commander';
 import { faults } from './faults.js';
 import { Launcher } from './launcher.js';
+import { Logbook } from './logbook.js';
 import { planRounds } from './plan.js';
 import { plantBug, plants } from './plants.js';
-import { print, summarise } from './report.js';
+import { print, progress, summarise } from './report.js';
 
 const ROOT = fileURLToPath(new URL('../..', import.meta.url));
 const TOPOLOGIES = ['single', 'sentinel', 'cluster'];
@@ -24,6 +25,7 @@ const options = new Command('chaos')
   .addOption(new Option('--only <faults...>', 'strike with these kinds alone').choices(Object.keys(faults)))
   .option('--parallel <n>', 'rounds that run at once', wholeNumber(1, 16), 3)
   .addOption(new Option('--plant <bug>', 'run on a copy of the build with this bug').choices(Object.keys(plants)))
+  .option('--keep <folder>', 'for finished rounds, which a later run skips, and the evidence of failed ones')
   .option('--json', 'print the report as JSON')
   .option('--verbose', 'print each fault as it strikes')
   .exitOverride(({ exitCode }) => process.exit(exitCode && 2))
@@ -40,30 +42,38 @@ async function run() {
 
   const launcher = new Launcher();
   const dist = plant ? await plantBug(plant, ROOT, launcher.dir) : join(ROOT, 'dist');
-  const waiting = planRounds({ ...options, topologies, firstFault });
-  const finished = [];
+  const plans = planRounds({ ...options, topologies, firstFault }).map((plan) => ({
+    ...plan,
+    ...(plant && { plant }),
+  }));
+  const logbook = new Logbook(options.keep, plans);
+  const waiting = plans.filter((plan) => !logbook.hasFinished(plan));
   const seconds = () => Math.round(performance.now() / 100) / 10;
+  const summary = () =>
+    summarise(logbook.rounds, { ...options, topologies, planned: plans.length, seconds: seconds() });
+  // A run that is stopped reports the rounds that it finished.
+  process.once('exit', () => (options.json ? console.log(JSON.stringify(summary(), null, 2)) : print(summary())));
 
-  // A round spends much of its time waiting for a failover or a lease, and the others use that time.
+  // A round spends some of its time waiting for a failover or a lease, and the others use that time.
   async function lane() {
-    for (let plan; (plan = waiting.shift());) {
+    for (let plan; summary().violations === 0 && (plan = waiting.shift());) {
       const say = (note) => console.error(`${seconds().toFixed(1)} s  ${plan.topology} ${plan.number}: ${note}`);
-      const report = await launcher.run({ ...plan, dist }, (note) => options.verbose && say(note));
-      finished.push({ ...plan, ...report });
-      const broken = Object.keys(report.violations);
-      if (broken.length > 0) waiting.length = 0;
-      say(broken.join(', ') || 'passed');
+      const startedAt = seconds();
+      const task = { ...plan, dist, evidence: logbook.folderFor(plan) };
+      const report = await launcher.run(task, (note) => options.verbose && say(note));
+      logbook.add({ plan, ...report, seconds: Math.round(seconds() - startedAt) });
+      const verdict = report.error ?? (Object.keys(report.violations).join(', ') || 'passed');
+      say(`${verdict}; ${progress(summary())}`);
     }
   }
   await Promise.all(Array.from({ length: options.parallel }, lane));
-  return summarise(finished, { ...options, topologies, seconds: seconds() });
+  const { violations, rounds } = summary();
+  if (violations > 0) return 1;
+  return rounds < plans.length ? 2 : 0;
 }
 
 try {
-  const summary = await run();
-  if (options.json) console.log(JSON.stringify(summary, null, 2));
-  else print(summary);
-  process.exitCode = summary.violations > 0 ? 1 : 0;
+  process.exitCode = await run();
 } catch (error) {
   console.error(error.message);
   process.exit(2);

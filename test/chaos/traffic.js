@@ -6,11 +6,13 @@ import { failure } from './failure.js';
 import { Ledger } from './ledger.js';
 import { Onlooker } from './onlooker.js';
 
-const CALLERS = 3;
+const CALLERS = 2;
 /** A caller whose call is stuck starts its next one, so that a stalled job does not stop the load. */
-const IMPATIENCE_MS = 700;
+const IMPATIENCE_MS = 1_500;
 const MAX_WAITING = 3_000;
-const RETRY_MS = 150;
+const RETRY_MS = 300;
+/** Between the calls of a trickle. A lone command costs as much as dozens in a batch. */
+const TRICKLE_MS = 400;
 /** Over HTTP and as plain jobs, a lone command costs a request or a job of its own. */
 const MOST_ALONE = 8;
 
@@ -23,6 +25,7 @@ export class Traffic {
   /** Past this many commands the load drops to a trickle, which keeps it from finishing ahead of the faults. */
   quota = 0;
   waiting = 0;
+  lastError;
   #repeatable = [];
   #sending = true;
   #open = true;
@@ -86,23 +89,23 @@ export class Traffic {
     const { between, chance } = this.random;
     while (this.#sending) {
       const trickle = this.queued + this.waiting >= this.quota;
-      if (trickle || this.waiting > MAX_WAITING) await sleep(RETRY_MS);
+      if (trickle || this.waiting > MAX_WAITING) await sleep(TRICKLE_MS);
       if (this.waiting > MAX_WAITING || !this.#sending) continue;
-      const size = trickle || chance(0.25) ? between(1, MOST_ALONE) : between(100, 900);
+      const size = trickle || chance(0.25) ? between(1, MOST_ALONE) : between(200, 1_000);
       await Promise.race([this.#burst(size), sleep(IMPATIENCE_MS)]);
     }
   }
 
   /** Goes on while the other callers are stuck, which is just when an acknowledgement could come too early. */
   async #keepEnqueuing(client) {
-    while (this.#sending) await Promise.all([this.#enqueue(client), sleep(RETRY_MS)]);
+    while (this.#sending) await Promise.all([this.#enqueue(client), sleep(TRICKLE_MS)]);
   }
 
   #burst(size) {
     const { chance, pick } = this.random;
     if (chance(0.1)) return Promise.all(Array.from({ length: size }, () => this.#enqueue(this.enqueuer)));
 
-    const client = chance(0.15) ? this.hasty : pick(this.patient);
+    const client = chance(0.1) ? this.hasty : pick(this.patient);
     const entries = Array.from({ length: size }, () => this.#nextEntry());
     if (chance(0.2)) void this.#reuseId(client);
     if (chance(0.7)) return chance(0.75) ? this.#sendBatch(client, entries) : this.#sendEach(client, entries);
@@ -172,6 +175,7 @@ export class Traffic {
         results.forEach((result, i) => this.#answered(entries[i], result));
         break;
       } catch (error) {
+        this.lastError = error.message;
         if (error.code === 'outcome_unknown') {
           this.counts.unknownOutcomes += entries.length;
           this.#markQueued(entries);
@@ -180,7 +184,7 @@ export class Traffic {
           this.ledger.refused(error, metLostData());
           this.counts.refused += entries.length;
         }
-        await sleep(RETRY_MS * 2);
+        await sleep(RETRY_MS);
         if (!insist) break;
       }
     }

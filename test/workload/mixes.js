@@ -19,6 +19,9 @@ export const EVEN = {
   vouchers: 0.5,
   /** The chance that a command sets up a whole venue. */
   venues: 1 / 400,
+  /** The chance that a command opens a drop, which has only a stock and a price, and the share of lines that name one. */
+  drops: 0,
+  dropLines: 0,
   /** For a command that `weights` leaves out. */
   weight: 3,
   weights: {
@@ -65,6 +68,8 @@ export const DROPS = {
   waits: 0.05,
   vouchers: 0.1,
   venues: 1 / 4_000,
+  drops: 1 / 1_200,
+  dropLines: 0.4,
   weight: 12,
   weights: {
     'place-order': 1_000,

@@ -2,7 +2,7 @@ import { SEATS } from './names.js';
 import { times, valuesOf } from './values.js';
 
 export function orderCommands(workload) {
-  const { mix, sales, raffles, vouchers, holds, orders, lapsed, gifts } = workload;
+  const { mix, sales, drops, raffles, vouchers, holds, orders, lapsed, gifts } = workload;
   const { between, chance, pick, shuffled, maybe, orUnknown, user, sale, holdMs, ownId } = valuesOf(workload);
 
   function about(likely, other) {
@@ -15,7 +15,7 @@ export function orderCommands(workload) {
   const hold = () => about(holds, orders);
 
   function newLine() {
-    const line = { saleId: sale(), quantity: pick(mix.quantities) };
+    const line = { saleId: mix.drops && chance(mix.dropLines) ? drops.pick() : sale(), quantity: pick(mix.quantities) };
     const seats = workload.seatsFor(line.saleId);
     if (line.quantity > 3 || !chance(seats ? 0.3 : 0.01)) return line;
     const named = shuffled([...new Set(seats ?? SEATS)]).slice(0, line.quantity);

@@ -5,17 +5,23 @@ export class Recent {
   sent = [];
   /** Stays empty for a caller that does not report its results. */
   accepted = [];
+  #members = { sent: new Set(), accepted: new Set() };
 
   constructor(workload, size, firstNames = []) {
     Object.assign(this, { workload, size, firstNames: [...firstNames] });
   }
 
   add(list, thing) {
-    if (!this[list].includes(thing) && this[list].push(thing) > this.size) this[list].shift();
+    const members = this.#members[list];
+    if (!members.has(thing)) {
+      members.add(thing);
+      if (this[list].push(thing) > this.size) members.delete(this[list].shift());
+    }
     this.touch(thing);
   }
 
   drop(thing) {
+    this.#members.accepted.delete(thing);
     this.accepted = this.accepted.filter((other) => other !== thing);
   }
 

@@ -6,6 +6,8 @@ import { Recent } from './recent.js';
 import { saleCommands, venueSteps } from './sales.js';
 import { times } from './values.js';
 
+const DROP = 'drop ';
+
 const append = (map, key, things) => map.set(key, [...(map.get(key) ?? []), ...things].slice(-40));
 
 /** Makes up one shop's commands, from a seeded stream and in one of the mixes. */
@@ -25,7 +27,7 @@ export class Workload {
   constructor(random, mix) {
     Object.assign(this, { random, mix });
     this.users = times(mix.users, (i) => TRADERS[i] ?? `u${i}`);
-    const sizes = { listings: 4, offers: 40, frozen: 3, raffles: 2, vouchers: 10, lapsed: 15, gifts: 10 };
+    const sizes = { listings: 4, offers: 40, frozen: 3, raffles: 2, drops: 3, vouchers: 10, lapsed: 15, gifts: 10 };
     for (const [kind, size] of Object.entries(sizes)) this[kind] = new Recent(this, size);
     for (const kind of ['campaigns', 'quotas', 'seatedQuotas', 'promotions']) {
       this[kind] = new Recent(this, 3, FIRST_NAMES);
@@ -51,7 +53,7 @@ export class Workload {
     const users = this.users.slice(0, -10).map((userId) => this.make('create-user', { userId, funds: 100 }));
     const assets = ASSETS.map((assetId) => this.make('create-asset', { assetId }));
     const sales = [this.venue(), this.make('create-campaign'), this.make('create-sale'), this.make('create-sale')];
-    return [...users, ...assets, ...sales];
+    return [...users, ...assets, ...sales, ...(this.mix.drops ? [this.#drop()] : [])];
   }
 
   venue() {
@@ -74,7 +76,9 @@ export class Workload {
   }
 
   next() {
-    return this.random.chance(this.mix.venues) ? this.venue() : this.make(this.random.pick(this.deck));
+    const { mix, random } = this;
+    if (mix.drops && random.chance(mix.drops)) return this.#drop();
+    return random.chance(mix.venues) ? this.venue() : this.make(random.pick(this.deck));
   }
 
   /** Now and then it reuses an id, with the same content or with other content. */
@@ -94,6 +98,13 @@ export class Workload {
 
   seatsFor(saleId) {
     return (this.#quotasOf.get(saleId) ?? []).map((quotaId) => this.seatsOf.get(quotaId)).find(Boolean);
+  }
+
+  #drop() {
+    const { between, pick } = this.random;
+    const id = `command:${this.sent.length}`;
+    const terms = { stock: between(1, this.mix.maxStock), price: between(1, 9), payment: pick(['wallet', 'external']) };
+    return this.#send({ id, type: 'create-sale', saleId: DROP + id, ...terms });
   }
 
   #content(type, id) {
@@ -136,6 +147,7 @@ export class Workload {
       case 'create-campaign':
         return this.campaigns.add(list, step.campaignId);
       case 'create-sale':
+        if (saleId.startsWith(DROP)) return this.drops.add(list, saleId);
         if (step.kind === 'codes') this.codeSales.add(list, saleId);
         if (step.raffle) this.raffles.add(list, saleId);
         note(this.#quotasOf, saleId, step.quotaIds);
