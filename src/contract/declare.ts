@@ -29,9 +29,10 @@ type CrossCheck<Fields extends z.ZodRawShape> = (fields: z.output<z.ZodObject<Fi
 
 function crossChecked<Schema extends z.ZodObject>(schema: Schema, check?: (fields: never) => Blame): Schema {
   if (!check) return schema;
-  return schema.superRefine((fields, context) => {
-    const found = check(fields as never);
-    if (found) context.addIssue({ code: 'custom', path: [found[0]].flat(), message: found[1] });
+  // Not `superRefine`, which makes a closure that keeps each command alive until a full collection.
+  return schema.check(({ value: input, issues }) => {
+    const found = check(input as never);
+    if (found) issues.push({ code: 'custom', path: [found[0]].flat(), message: found[1], input, continue: true });
   });
 }
 
