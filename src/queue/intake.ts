@@ -72,7 +72,7 @@ export class Intake extends Worker<unknown, unknown> {
   }
 
   async requeueStalled(): Promise<void> {
-    if (this.closing) return;
+    if (this.closing || this.isShopIdle()) return;
     for (const jobId of await this.backend.moveStalledJobsToWait()) this.emit('stalled', jobId, 'active');
   }
 

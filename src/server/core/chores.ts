@@ -3,7 +3,8 @@ import type { Connection } from '../../redis/connection.js';
 import type { Link } from '../../redis/link.js';
 import type { IdleWatch } from './idle-watch.js';
 
-const WHILE_IDLE_MS = 30_000;
+/** From half a minute to a minute, so that an idle shop's chores do not all come at once. */
+const seldomMs = () => 30_000 * (1 + Math.random());
 
 /** One bounded piece of background work. It returns true to be run again without a pause. */
 export type Chore = (redis: Connection) => Promise<boolean | void>;
@@ -19,7 +20,7 @@ export class Chores {
   ) {}
 
   /** While the shop is idle, the pause is `whileIdleMs`, and ends as soon as the shop wakes. */
-  repeat(name: string, everyMs: number, chore: Chore, whileIdleMs = WHILE_IDLE_MS): void {
+  repeat(name: string, everyMs: number, chore: Chore, whileIdleMs = seldomMs()): void {
     void this.loop(name, everyMs, chore, whileIdleMs);
   }
 
