@@ -53,10 +53,13 @@ test('a backup of a busy private Redis is restored, audited and served, and what
 
   const again = await serveIn(folder);
   const restored = await clientOf(folder);
-  const left = (await restored.user('ada')).funds;
-  expect(left).toBeLessThan(funds);
-  await restored.deposit({ id: `d${funds - 1}`, userId: 'ada', amount: 1 });
-  expect(await restored.user('ada')).toMatchObject({ funds: left + 1 });
+  expect((await restored.user('ada')).funds).toBeLessThan(funds);
+  // The snapshot may hold a deposit that is still queued, so only the sum after sending all again is certain.
+  const deposits = Array.from({ length: funds - 1 }, (_, i) => ({ id: `d${i + 1}`, userId: 'ada', amount: 1 }));
+  const results = await Promise.all(deposits.map((command) => restored.deposit(command)));
+  expect(results.at(-1)).toMatchObject({ status: 'accepted' });
+  expect(results.at(-1).replayed).toBeUndefined();
+  expect(await restored.user('ada')).toMatchObject({ funds });
   await again.stop();
 
   rmSync(redisDir(folder, 'appendonlydir'), { recursive: true });
