@@ -12,9 +12,6 @@ import { Feed } from './feed.js';
 import { Follower, type Kind, TICK_MS } from './follower.js';
 import { webhook } from './webhooks/webhook.js';
 
-/** A shop without followers is looked at less often, until it commits something. */
-const IDLE_TICKS_SKIPPED = 2;
-
 export type Mirror = Kind & { target: string };
 
 /** Finds a shop's followers, and runs those that no other process does. */
@@ -23,7 +20,6 @@ export class ShopFollowers {
   /** It connects only once there is a follower. */
   private readonly reader: Reader;
   private readonly chores: Chores;
-  private ticksToSkip = 0;
   private closed = false;
 
   constructor(
@@ -45,7 +41,6 @@ export class ShopFollowers {
   }
 
   wake(): void {
-    this.ticksToSkip = 0;
     for (const { feed } of this.followers.values()) feed.wake();
   }
 
@@ -58,8 +53,6 @@ export class ShopFollowers {
 
   private async tick(redis: Connection): Promise<boolean> {
     const { followers, mirror } = this;
-    if (followers.size === 0 && this.ticksToSkip-- > 0) return false;
-    this.ticksToSkip = mirror ? 0 : IDLE_TICKS_SKIPPED;
     const keys = keysOf(this.link.shop);
     const cursors = new Map(await followerCursors(redis, keys));
     if (this.closed) return false;
