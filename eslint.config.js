@@ -13,7 +13,7 @@ const layers = {
   engine: ['contract', 'redis', 'store', 'rules'],
   queue: ['contract', 'redis', 'store', 'engine'],
   client: ['contract', 'redis', 'settings', 'store', 'rules', 'queue'],
-  local: ['contract', 'settings', 'client'],
+  local: ['contract', 'redis', 'settings', 'client'],
   operations: ['contract', 'redis', 'settings', 'store', 'rules', 'engine', 'queue', 'client', 'local'],
   server: ['contract', 'redis', 'settings', 'store', 'rules', 'engine', 'queue', 'client'],
   cli: ['contract', 'redis', 'settings', 'store', 'queue', 'client', 'local', 'operations', 'server'],

@@ -1,11 +1,9 @@
+import { checkSelection } from '../operations/export/check.js';
 import { type CsvTable, eventTable, holdingTable, orderTable, toCsv } from '../operations/export/csv.js';
 import { scanEvents } from '../operations/export/events.js';
 import { scanHoldings } from '../operations/export/holdings.js';
 import { scanOrders } from '../operations/export/orders.js';
 import type { Selection, ExportPage } from '../operations/export/selection.js';
-import { assets } from '../rules/assets/tables.js';
-import { sales } from '../rules/sales/tables.js';
-import type { Stored } from '../store/declare.js';
 import { withProgress } from './progress.js';
 import { withReader } from './reader.js';
 
@@ -18,16 +16,10 @@ export interface ExportOptions extends Selection {
 export type ExportKind = 'orders' | 'events' | 'assets';
 
 export function exportRecords(kind: ExportKind, options: ExportOptions): Promise<void> {
-  const { sale, asset, since, until } = options;
+  const { sale, since, until } = options;
   if (since && until && until <= since) throw new Error('--until must be later than --since');
   return withReader(options.shop, async (reader) => {
-    async function requireIn(table: Stored, what: string, id: string | undefined): Promise<void> {
-      // Even without an id, so that a shop that cannot be read is refused before the header is printed.
-      const found = await reader.read(async (redis, keys) => id === undefined || redis.hexists(table.key(keys), id));
-      if (!found) throw new Error(`There is no ${what} ${JSON.stringify(id)}`);
-    }
-    await (kind === 'assets' ? requireIn(assets, 'asset', asset) : requireIn(sales, 'sale', sale));
-
+    await checkSelection(reader, options);
     if (kind === 'assets') return write(scanHoldings(reader, options), holdingTable, options);
     if (kind === 'orders') return write(scanOrders(reader, options), orderTable(sale), options);
     const onPruned = (last: number) => console.error(`The events up to number ${last} were pruned.`);
