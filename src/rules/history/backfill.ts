@@ -40,8 +40,8 @@ export const backfillHistories: Backfill = async function* (redis, keys) {
   const [head, indexed] = await Promise.all([redis.get(keys.head), redis.hget(totals.key(keys), INDEXED)]);
   for await (const entries of journalPages(redis, keys.journal, lastEventOf(head), Number(indexed))) {
     const old = entries.filter(({ tag }) => tag === undefined);
-    const tasks = old.flatMap((entry) => entry.lines.map((_, i) => indexEvent(entry, i)));
-    while (tasks.length > 0) yield tasks.splice(0, EVENTS_PER_COMMIT);
+    const steps = old.flatMap((entry) => entry.lines.map((_, i) => indexEvent(entry, i)));
+    while (steps.length > 0) yield steps.splice(0, EVENTS_PER_COMMIT);
     if (old.length < entries.length) return;
   }
 };

@@ -3,7 +3,7 @@ import type { Keys } from '../../contract/names.js';
 import { numberOf } from '../../store/cursors.js';
 import type { Step } from '../../store/step.js';
 import { PRUNE_MARKS, totals } from '../../store/totals.js';
-import { pairsIn, scanPages } from '../../store/walk.js';
+import { tablePages } from '../../store/walk.js';
 import { asShopper, inlineEvents, isBlank, shoppers } from '../users/shoppers.js';
 import { forgetEvents, listAfter } from './forget.js';
 import { historyPages, inPage, pageOf } from './pages.js';
@@ -30,8 +30,8 @@ export async function* pruneHistories(redis: Redis, keys: Keys): AsyncGenerator<
       if (isBlank(forgetEvents(draft, userId, prunedTo))) shoppers(draft).delete(userId);
     },
   });
-  for await (const [, flat] of scanPages((at, count) => redis.hscan(shoppers.key(keys), at, 'COUNT', count))) {
-    const stale = [...pairsIn(flat)].filter(([, stored]) => hasPruned(() => inlineEvents(asShopper.decode(stored))));
+  for await (const page of tablePages(redis, keys, shoppers)) {
+    const stale = page.filter(([, stored]) => hasPruned(() => inlineEvents(asShopper.decode(stored))));
     yield stale.map(([userId]) => pruneShopper(userId));
   }
 
@@ -44,8 +44,8 @@ export async function* pruneHistories(redis: Redis, keys: Keys): AsyncGenerator<
       if (rest) historyPages(draft).add(pageOf(userId, rest));
     },
   });
-  for await (const [, flat] of scanPages((at, count) => redis.zscan(historyPages.key(keys), at, 'COUNT', count))) {
-    const pages = [...pairsIn(flat)].map(([page]) => page);
+  for await (const members of tablePages(redis, keys, historyPages)) {
+    const pages = members.map(([page]) => page);
     yield pages.filter((page) => hasPruned(() => inPage(page).numbers)).map(prunePage);
   }
 }

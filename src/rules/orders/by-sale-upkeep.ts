@@ -3,7 +3,7 @@ import type { Keys } from '../../contract/names.js';
 import type { Draft } from '../../store/draft.js';
 import type { Backfill } from '../../store/migration.js';
 import { records, stampOf } from '../../store/records.js';
-import { pairsIn, scanPages } from '../../store/walk.js';
+import { tablePages } from '../../store/walk.js';
 import { beforePosition, listedEntry, ordersBySale, parseListed, pastPosition } from './by-sale.js';
 import { isFormat1Order, orderIn } from './tables.js';
 
@@ -24,8 +24,8 @@ function listFormat1Order(field: string) {
 }
 
 export const listFormat1Orders: Backfill = async function* (redis, keys) {
-  for await (const [, flat] of scanPages((cursor, count) => redis.hscan(records.key(keys), cursor, 'COUNT', count))) {
-    yield [...pairsIn(flat)].filter((found) => isFormat1Order(...found)).map(([field]) => listFormat1Order(field));
+  for await (const page of tablePages(redis, keys, records)) {
+    yield page.filter((found) => isFormat1Order(...found)).map(([field]) => listFormat1Order(field));
   }
 };
 
