@@ -45,7 +45,8 @@ export class Round {
     if (!this.violations.any && !outcome.error) return report;
     await this.#noteState();
     const { evidence } = this.plan;
-    if (evidence) await keepEvidence(evidence, this.#state, this);
+    // The report must get out, whatever becomes of the evidence.
+    if (evidence) await keepEvidence(evidence, this.#state, this).catch(console.error);
     return { ...report, evidence };
   }
 

@@ -65,22 +65,9 @@ function trade(shop, taker, maker) {
 export const offerRules = {
   'place-offer'(shop, { id, offerId = id, userId, side, assetId, currency, price, quantity, expiresAt, immediate }) {
     const placed = {
-      offerId,
-      userId,
-      side,
-      assetId,
-      currency,
-      price,
-      quantity,
-      expiresAt,
-      state: 'open',
-      filled: 0,
-      remaining: quantity,
-      feeBasisPoints: shop.fee.basisPoints,
-      sequence: shop.offers.size + 1,
-      createdAt: shop.now,
-      updatedAt: shop.now,
-      commandId: id,
+      ...{ offerId, userId, side, assetId, currency, price, quantity, expiresAt },
+      ...{ state: 'open', filled: 0, remaining: quantity, feeBasisPoints: shop.fee.basisPoints },
+      ...{ sequence: shop.offers.size + 1, createdAt: shop.now, updatedAt: shop.now, commandId: id },
     };
     const [needed, of] = setAside(placed);
     const rejection =

@@ -138,7 +138,7 @@ describe.each(STRATEGY_NAMES.map((strategy, i) => [strategy, SEED * 1_000 + i]))
       Object.assign(workload.mix, { shortHolds: 0.5, maxShortHoldMs: 80 });
       for (let round = 0; round < 25; round++) await send(times(workload.random.pick([10, 60, 250]), next));
       await rest();
-    }, 180_000);
+    });
     afterAll(() => shop.close());
 
     test('it reaches every command, the common reasons, the features together, and the forms of long use', () => {
