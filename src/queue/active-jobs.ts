@@ -5,8 +5,10 @@ const JOBS = { small: 1_024, large: 8 };
 const BYTES = 1_600_000;
 /** What a command counts for at least, however tightly it is packed. */
 const COMMAND_BYTES = 200;
+/** A fetch can weigh only a job's text, and a packed command counts for about this many times its own. */
+const PACKING = 4;
 
-/** A fetch stops at `most` jobs, or once it has both `fewest` jobs and `bytes`. */
+/** A fetch stops at `most` jobs, or once it has both `fewest` jobs and `bytes` of their text. */
 export interface Room {
   fewest: number;
   most: number;
@@ -25,7 +27,8 @@ export class ActiveJobs {
   private bytes = 0;
 
   get room(): Room | undefined {
-    const room = { fewest: JOBS.large - this.count, most: JOBS.small - this.count, bytes: BYTES - this.bytes };
+    const bytes = (BYTES - this.bytes) / PACKING;
+    const room = { fewest: JOBS.large - this.count, most: JOBS.small - this.count, bytes };
     return room.most > 0 && (room.fewest > 0 || room.bytes > 0) ? room : undefined;
   }
 

@@ -1,6 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { type Job, type JobsOptions, type Processor, Worker, type WorkerOptions } from 'bullmq';
 import { readJobData } from '../contract/jobs.js';
+import { coalesced } from '../redis/coalesced.js';
 import { Connection, type ConnectionOptions } from '../redis/connection.js';
 import { ActiveJobs, bytesOf } from './active-jobs.js';
 import { BulkMoves, type Fetched } from './bulk-moves.js';
@@ -91,14 +92,18 @@ export class Intake extends Worker<unknown, unknown> {
   }
 
   /** What `getNextJob` calls once it has waited. It starts the jobs itself, and so hands back none. */
-  protected override async moveToActive(token: string): Promise<never> {
-    const room = (!this.paused && !this.closing && this.active.room) || ONE_JOB;
-    const starting = (await this.moves.take(token, this.opts.lockDuration!, room)).map(async (open) =>
-      this.start(open(), token),
-    );
-    await Promise.all(starting);
+  protected override async moveToActive(): Promise<never> {
+    await this.fillRoom();
     return undefined as never;
   }
+
+  /** One at a time, or each would fill the same room. */
+  private readonly fillRoom = coalesced(async () => {
+    const token = `${this.id}:${this.fetches++}`;
+    const room = (!this.paused && !this.closing && this.active.room) || ONE_JOB;
+    const replies = await this.moves.take(token, this.opts.lockDuration!, room);
+    await Promise.all(replies.map(async (open) => this.start(open(), token)));
+  });
 
   protected override async handleCompleted(result: unknown, job: Job<unknown, unknown>, token: string) {
     // A flow's child also writes to its parent's queue, and a failure there must be its own.
@@ -125,7 +130,7 @@ export class Intake extends Worker<unknown, unknown> {
     this.lastFetched = 0;
     try {
       await this.internals.waitForRateLimit();
-      await this.getNextJob(`${this.id}:${this.fetches++}`, { block });
+      await this.getNextJob(this.id, { block });
     } catch (error) {
       if (this.closing) return;
       this.emit('error', error as Error);
