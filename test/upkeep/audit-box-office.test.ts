@@ -106,9 +106,9 @@ describe('a box office', () => {
   test('keeps codes out of what may go to a temporary file', async () => {
     const { add } = Spill.prototype;
     let written = '';
-    Spill.prototype.add = function (row, weight) {
-      written += row.join();
-      add.call(this, row, weight);
+    Spill.prototype.add = function (row) {
+      written += JSON.stringify(row);
+      add.call(this, row);
     };
     await audit(shop).finally(() => (Spill.prototype.add = add));
     expect(written).toContain('refundedLines');
