@@ -2,7 +2,6 @@ import type { z } from 'zod';
 import { type CommandInput, type CommandType, commandTypes } from '../contract/commands.js';
 import { StockadeError } from '../contract/errors.js';
 import type { EventPage } from '../contract/events.js';
-
 import {
   type Lists,
   lists,

@@ -2,6 +2,7 @@ import { randomUUID } from 'node:crypto';
 import { EventEmitter } from 'node:events';
 import { setImmediate as nextTurnOfLoop, setTimeout as sleep } from 'node:timers/promises';
 import { type Keys, keysOf, type StrategyName } from '../contract/names.js';
+import { awaitedLater } from '../redis/awaited-later.js';
 import type { Link } from '../redis/link.js';
 import type { Session } from '../redis/session.js';
 import { type Commit, Draft } from '../store/draft.js';
@@ -22,12 +23,6 @@ const LOSSES_BEFORE_HALVING = 3;
 const MAX_OUTAGE_PAUSE_MS = 500;
 
 const afterPendingWrites = () => new Promise((resolve) => process.nextTick(resolve));
-
-/** Its failure is not an unhandled one while something else is awaited first. */
-function awaitedLater<T>(promise: Promise<T>): Promise<T> {
-  promise.catch(() => undefined);
-  return promise;
-}
 
 const pauseWithJitter = () => sleep(1 + Math.random() * 2);
 
@@ -173,7 +168,7 @@ export class Engine extends EventEmitter<EngineEvents> {
 
         const guard = applying ? this.strategy(session.redis, this.keys, this.token) : firstGuard;
         // Its commit finds out whether the guard held, and meets any error that it met.
-        awaitedLater(guard.canCommit);
+        void awaitedLater(guard.canCommit);
         const commit = isSound ? encoded : decided.draft.toEmptyCommit();
         // The load leaves first, so that Redis works on it while the commit is written out.
         await Promise.all([guard.check?.(commit), afterPendingWrites()]);

@@ -58,7 +58,7 @@ export async function readUnordered(
   const wanted = (scanning ? limit : limits.pageItems) + SPARE;
   const replies = await redis.eval(SCAN_STEPS, 1, key, command, from.scan, command === 'HSCAN' ? 2 * wanted : wanted);
   const steps = (replies as ScanReply[]).map(([next, flat]): Step => {
-    const entries = command === 'HSCAN' ? [...pairsIn(flat)] : flat.map((id): Entry => [id, '']);
+    const entries = command === 'HSCAN' ? pairsIn(flat) : flat.map((id): Entry => [id, '']);
     return { next, entries: entries.filter(([id]) => id > from.after) };
   });
 

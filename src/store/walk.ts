@@ -1,5 +1,6 @@
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import type { Redis } from 'ioredis';
+import { awaitedLater } from '../redis/awaited-later.js';
 import type { Keys } from '../contract/names.js';
 import type { Stored } from './declare.js';
 import { type JournalEntry, parseEntry } from './journal.js';
@@ -22,9 +23,7 @@ export async function* readAhead<Page>(pages: AsyncIterator<Page>): AsyncGenerat
   for (let next = pages.next(); ;) {
     const page = await next;
     if (page.done) return;
-    next = pages.next();
-    // The caller may stop before it asks for that page.
-    next.catch(() => undefined);
+    next = awaitedLater(pages.next());
     // A command is written only once this turn of the event loop ends.
     await nextTurn();
     yield page.value;

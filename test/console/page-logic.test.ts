@@ -1,6 +1,5 @@
 import { fundsOf, parseAmount, typedAmount } from '../../src/server/console/page/money.js';
 import { fillPage } from '../../src/server/console/page/paging.js';
-
 import { offerState, orderState, saleState } from '../../src/server/console/page/states.js';
 
 /** The digits in their order, whatever this machine's locale puts between them. */

@@ -2,7 +2,6 @@ import { Queue } from 'bullmq';
 import { Redis } from 'ioredis';
 import { queueName } from '../../src/contract/names.js';
 import { startTestService } from '../../src/local/test-service.js';
-
 import { until } from '../support/shop.js';
 import { describeInChromium, launchChromium, openExample } from './chromium.js';
 import { basic, callerOf, expectProblem } from './requests.js';

@@ -23,7 +23,7 @@ import { rewriteAof } from './rewrite-aof.js';
 import { rewriteJournal } from './rewrite-journal.js';
 
 /** Commands wait behind no more than this many. */
-const TASKS_PER_COMMIT = 250;
+const STEPS_PER_COMMIT = 250;
 const WAIT_FOR_MIRROR_MS = 10_000;
 
 export interface EraseOptions {
@@ -111,7 +111,7 @@ export async function eraseUsers(target: RedisTarget, shop: string, options: Era
   });
 }
 
-/** Adds to `done` the ids whose task said yes. */
+/** Adds to `done` the ids whose step said yes. */
 async function runEach(
   engine: Engine,
   all: Iterable<string>,
@@ -119,7 +119,7 @@ async function runEach(
   done: Set<string>,
 ) {
   for (const rest = [...all]; rest.length > 0;) {
-    const ids = rest.splice(0, TASKS_PER_COMMIT);
+    const ids = rest.splice(0, STEPS_PER_COMMIT);
     (await engine.run(ids.map(stepFor))).forEach((outcome, i) => {
       if (outcome instanceof StepFailure) throw outcome.error;
       if (outcome) done.add(ids[i]!);

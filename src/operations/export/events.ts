@@ -1,6 +1,5 @@
 import type { Reader } from '../../client/reader.js';
 import type { ShopEvent } from '../../contract/events.js';
-
 import { readEvents } from '../../rules/events.js';
 import { numberOf } from '../../store/cursors.js';
 import { lastEventOf } from '../../store/head.js';

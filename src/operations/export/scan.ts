@@ -1,5 +1,4 @@
 import type { Reader } from '../../client/reader.js';
-
 import type { Stored } from '../../store/declare.js';
 import { onOneConnection, pairsIn, scanPages } from '../../store/walk.js';
 import type { ExportPage } from './selection.js';

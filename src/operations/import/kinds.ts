@@ -4,7 +4,6 @@ import { foldCase } from '../../rules/promotions/tables.js';
 import { pair } from '../../store/codecs.js';
 import { type AmountOptions, amountReader, isAmount, unitReader } from './amounts.js';
 import * as cells from './cells.js';
-
 import type { Column, Columns } from './columns.js';
 import { type Destination, existingUsers, ROWS_PER_BATCH } from './destination.js';
 import { HEADINGS } from './headings.js';

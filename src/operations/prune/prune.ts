@@ -4,6 +4,7 @@ import { isoTime } from '../../contract/values.js';
 import type { Engine } from '../../engine/engine.js';
 import { type Step, StepFailure } from '../../store/step.js';
 import { findAwaitedIds } from '../../queue/awaited-ids.js';
+import { awaitedLater } from '../../redis/awaited-later.js';
 import { redisNowMs } from '../../redis/clock.js';
 import type { Connection } from '../../redis/connection.js';
 import { luaBeside } from '../../redis/lua.js';
@@ -22,6 +23,9 @@ import { makeRoomFor, type Prunable, PruneStep, type RecordTable, recordTables }
 
 const TRIM_JOURNAL = luaBeside(import.meta.url, 'trim-journal');
 const PAGES_AHEAD = 2;
+
+/** A page of such records begins with a step that makes room for their ids. */
+const keepsIds = (table: RecordTable) => table !== 'rejections';
 
 export interface PruneOptions {
   before: Date;
@@ -102,7 +106,9 @@ class Prune {
   private pruneRecords(table: RecordTable, awaited: Set<string>): Promise<void> {
     const { report } = this;
     return this.commitEach(this.findOld(table, awaited), (outcomes) => {
-      for (const outcome of outcomes) if (outcome) report[outcome instanceof StepFailure ? 'damaged' : outcome]++;
+      for (const outcome of outcomes.slice(keepsIds(table) ? 1 : 0)) {
+        if (outcome) report[outcome instanceof StepFailure ? 'damaged' : outcome]++;
+      }
       this.options.onProgress?.(report);
     });
   }
@@ -111,10 +117,7 @@ class Prune {
   private async commitEach<T>(pages: AsyncIterable<Step<T>[]>, see?: (outcomes: (T | StepFailure)[]) => void) {
     const running: Promise<unknown>[] = [];
     for await (const steps of pages) {
-      const run = this.engine.run(steps).then(see);
-      // Its error is thrown when its turn comes.
-      run.catch(() => undefined);
-      if (running.push(run) > PAGES_AHEAD) await running.shift();
+      if (running.push(awaitedLater(this.engine.run(steps).then(see))) > PAGES_AHEAD) await running.shift();
     }
     await Promise.all(running);
   }
@@ -138,7 +141,7 @@ class Prune {
           report.damaged++;
         }
       }
-      if (table !== 'rejections' && steps.length > 0) steps.unshift(makeRoomFor(steps.length));
+      if (keepsIds(table) && steps.length > 0) steps.unshift(makeRoomFor(steps.length));
       yield steps;
     }
   }

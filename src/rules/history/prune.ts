@@ -1,8 +1,8 @@
 import type { Redis } from 'ioredis';
 import type { Keys } from '../../contract/names.js';
 import { numberOf } from '../../store/cursors.js';
+import { earliestCursor } from '../../store/followers.js';
 import type { Step } from '../../store/step.js';
-import { PRUNE_MARKS, totals } from '../../store/totals.js';
 import { tablePages } from '../../store/walk.js';
 import { asShopper, inlineEvents, isBlank, shoppers } from '../users/shoppers.js';
 import { forgetEvents, listAfter } from './forget.js';
@@ -10,9 +10,8 @@ import { historyPages, inPage, pageOf } from './pages.js';
 
 /** Takes the pruned events out of every history. Reads pass over them meanwhile. */
 export async function* pruneHistories(redis: Redis, keys: Keys): AsyncGenerator<Step[]> {
-  const mark = await redis.hget(totals.key(keys), PRUNE_MARKS.events);
-  if (!mark) return;
-  const prunedTo = numberOf(mark);
+  const prunedTo = numberOf(await earliestCursor(redis, keys));
+  if (prunedTo === 0) return;
 
   const hasPruned = (read: () => number[]) => {
     try {

@@ -1,7 +1,6 @@
 import { type Audit, fact, quote } from '../../store/audit/declare.js';
 import type { Partition } from '../../store/audit/snapshot.js';
 import { pair } from '../../store/codecs.js';
-
 import { ordersBySale, parseListed, pastPosition } from './by-sale.js';
 import type { Order } from './order.js';
 import { orderIdAt } from './tables.js';

@@ -6,7 +6,6 @@ import { anyDue, peekDue } from '../due.js';
 import { checkUses, priceWith, whyNotFor } from '../promotions/redeem.js';
 import { promotions, vouchers } from '../promotions/tables.js';
 import { keyOf, peekUse } from '../promotions/uses.js';
-
 import { reject, Rejection, type Rule } from '../rule.js';
 import { sales } from '../sales/tables.js';
 import { saleScope, userScope } from '../scopes.js';

@@ -1,7 +1,6 @@
 import type { Draft } from '../../store/draft.js';
 import { addToTotal, PRUNE_MARKS, totals } from '../../store/totals.js';
 import { addUses } from '../promotions/uses.js';
-
 import { quotas } from '../quotas/tables.js';
 import { NO_QUOTAS, sales } from '../sales/tables.js';
 import { addToAllowance, peekOrderPage, unlistOrder } from '../users/shoppers.js';

@@ -19,7 +19,7 @@ const userCounter = (name: string) =>
     'their held orders, listings and offers account for',
   );
 /** By user: two counters of a shopper. */
-export const [deadlineCount, heldFunds] = [userCounter('the count of holds'), userCounter('heldFunds')];
+export const [deadlineCount, heldFunds] = [userCounter('the count of deadlines'), userCounter('heldFunds')];
 
 export const walletsOf = (event: ShopEvent) => ('wallets' in event && event.wallets) || [];
 

@@ -34,7 +34,7 @@ export const userReads = reads({
     ];
     if (!balance) return null;
     const { heldFunds = 0, frozen = false } = shopper ? asShopper.decode(shopper) : {};
-    const assets = held && Object.fromEntries([...pairsIn(held)].map(([id, amount]) => [id, Number(amount)]));
+    const assets = held && Object.fromEntries(pairsIn(held).map(([id, amount]) => [id, Number(amount)]));
     const summary = { userId, name: name ?? '', funds: Number(balance), heldFunds, frozen, ...(assets && { assets }) };
     if (!lists) return summary;
     if (!items || !prices) {
@@ -42,7 +42,7 @@ export const userReads = reads({
       const advice = 'set lists to false, and use the paged reads items and listings';
       throw new StockadeError('invalid', `User ${JSON.stringify(userId)} ${excess}: ${advice}`);
     }
-    const listings = await readTerms(redis, keys, listingsOf(userId, [...pairsIn(prices)].sort(byId)));
+    const listings = await readTerms(redis, keys, listingsOf(userId, pairsIn(prices).sort(byId)));
     return { ...summary, items: items.sort(), listings: listings.map(viewListing) };
   },
 });

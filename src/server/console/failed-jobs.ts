@@ -13,7 +13,7 @@ export async function failedJobs(
   { cursor, limit }: { cursor?: string; limit: number },
 ): Promise<Page<FailedJob>> {
   const from = numberIn(readCursor('jobs', cursor) ?? '0');
-  const found = [...pairsIn(await redis.zrevrange(queueKey(redis, shop, 'failed'), from, from + limit, 'WITHSCORES'))];
+  const found = pairsIn(await redis.zrevrange(queueKey(redis, shop, 'failed'), from, from + limit, 'WITHSCORES'));
   const jobs = await readFailedJobs(redis, shop, new Map(found.slice(0, limit)));
   return {
     items: jobs.map((job) => ({ ...job, cause: withoutNames(job.cause) })),
