@@ -68,7 +68,10 @@ export const saleRules = {
     const rejection = notLive(shop, saleId) ?? badWindow({ ...sale, ...command }, { saleId });
     if (rejection) return rejection;
     if (price > 0 && !sale.payment) return no('no_payment', { saleId });
-    return write(shop, 'sale.updated', saleId, { ...command, metadata: layOver(sale.metadata, command.metadata) });
+    // Ranking begins only when the transaction that drew the raffle has ended.
+    const busy = sale.drawnBy === shop.cause.commandId || undefined;
+    const metadata = layOver(sale.metadata, command.metadata);
+    return write(shop, 'sale.updated', saleId, { ...command, metadata }, busy);
   },
 
   'adjust-stock'(shop, { saleId, delta }) {
@@ -122,7 +125,7 @@ export const saleRules = {
     const ranked = shop.waitingFor(saleId).sort((a, b) => Buffer.compare(lot(a), lot(b)) || byPlace(a, b));
     const joined = ++shop.serial;
     ranked.forEach(({ orderId }, rank) => change(shop.orders, orderId, { place: [joined, rank] }));
-    change(shop.sales, saleId, { draw: { seed, at: shop.now } });
+    change(shop.sales, saleId, { draw: { seed, at: shop.now }, drawnBy: shop.cause.commandId });
     shop.emit('raffle.drawn', { saleId, seed, entries: ranked.length });
     return { saleId, entries: ranked.length };
   },
