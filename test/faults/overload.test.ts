@@ -35,7 +35,10 @@ test.each([
     const { queued, refusal } = await fill(client, size);
     expect(refusal).toMatchObject(notQueued(reason));
     expect(queued).toBeGreaterThanOrEqual(20 * size);
+    // Redis is only just at its limit, and frees its clients' buffers while the next service starts.
+    await redis.nodes[0].call('SET', 'ballast', 'x'.repeat(1_000_000));
     const response = await post(await spawn({ ...env, STOCKADE_ROLE: 'api' }), order('late'));
+    await redis.nodes[0].call('DEL', 'ballast');
     expect([response.status, response.headers.has('retry-after')]).toEqual([503, true]);
     await client.enqueue({ id: 'pay', type: 'confirm-order', orderId: 'paid' });
     await client.enqueue({ id: 'drop', type: 'cancel-order', orderId: 'dropped' });
