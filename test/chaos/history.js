@@ -9,6 +9,8 @@ import { sighting } from './ledger.js';
 export class History {
   /** By sale, each level of available stock and when it was reached. */
   #levels = new Map();
+  /** By order, what a revival asks for. Once it succeeds, a refund or a transfer may leave the order fewer units. */
+  #expiredLines = new Map();
 
   /** `unseen` holds sightings, and loses each one that the shop passes through. */
   constructor(model, unseen) {
@@ -25,6 +27,7 @@ export class History {
         if (assetId === undefined) unseen.delete(sighting.user({ userId, funds: balance }));
       }
       if (type === 'item.listed') unseen.delete(sighting.listing(event));
+      if (type === 'order.expired') this.#expiredLines.set(order.orderId, model.orders.get(order.orderId).lines);
       for (const each of [order, remainder]) if (each) unseen.delete(sighting.order(each));
       if (offer) unseen.delete(sighting.offer(offer));
       if (takerOfferId) unseen.delete(sighting.offer(offerView(model.offers.get(takerOfferId))));
@@ -48,8 +51,9 @@ export class History {
 
   /** Rejections are not journalled, so any level of stock within the millisecond of the decision will do. */
   wasSoldOut({ lines: asked, orderId }, { saleId, available }, atMs) {
-    const lines = merged(asked ?? this.model.orders.get(orderId).lines);
+    const lines = merged(asked ?? this.#expiredLines.get(orderId) ?? []);
     const at = lines.findIndex((line) => line.saleId === saleId);
+    if (at < 0) return false;
     const rivals = this.model.sales.has(saleId) ? rivalsOf(this.model, saleId) : [];
     const earlier = sum(lines.slice(0, at), (line) => (rivals.includes(line.saleId) ? line.quantity : 0));
     const levels = this.#levels.get(saleId) ?? [];
