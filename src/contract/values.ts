@@ -89,10 +89,7 @@ export function fitsAsJson(metadata: Metadata, bytes: number): boolean {
 // Not z.record, which silently drops a key named __proto__.
 export const metadata = z
   .custom<Metadata>(isFlatStringMap, expecting('a flat map of strings'))
-  .refine(
-    (value) => fitsAsJson(value, limits.metadataBytes),
-    `must be at most ${limits.metadataBytes} bytes as JSON`,
-  )
+  .refine((value) => fitsAsJson(value, limits.metadataBytes), `must be at most ${limits.metadataBytes} bytes as JSON`)
   .transform((value) => (Object.keys(value).length > 0 ? { ...value } : undefined))
   .meta({ type: 'object', additionalProperties: { type: 'string' } });
 
