@@ -1,7 +1,7 @@
 # There are no default secrets. Make them once, then start:
 #   (umask 077; printf 'REDIS_PASSWORD=%s\nSTOCKADE_API_KEY=%s\n' $(openssl rand -hex 24) $(openssl rand -hex 24) > .env)
 #   docker compose up --build --wait --scale worker=3
-# For the mirror in PostgreSQL as well:
+# For the archive and the mirror in PostgreSQL as well:
 #   printf 'POSTGRES_PASSWORD=%s\nCOMPOSE_PROFILES=postgres\n' $(openssl rand -hex 24) >> .env
 
 x-settings: &settings
@@ -10,6 +10,9 @@ x-settings: &settings
   STOCKADE_READ_KEY: ${STOCKADE_READ_KEY:-}
   STOCKADE_SHOPS: ${STOCKADE_SHOPS:-}
   STOCKADE_STRATEGY: ${STOCKADE_STRATEGY:-}
+  # Services wait for PostgreSQL by themselves, so they do not depend on it.
+  STOCKADE_ARCHIVE_URL: &postgres ${POSTGRES_PASSWORD:+postgres://stockade:${POSTGRES_PASSWORD}@postgres:5432/stockade}
+  STOCKADE_ARCHIVE_AFTER_MS: ${STOCKADE_ARCHIVE_AFTER_MS:-}
 
 # The image has the health check, which asks /readyz.
 x-stockade: &stockade
@@ -62,8 +65,7 @@ services:
     environment:
       <<: *settings
       STOCKADE_ROLE: worker
-      # Workers wait for PostgreSQL by themselves, so they do not depend on it.
-      STOCKADE_POSTGRES_URL: ${POSTGRES_PASSWORD:+postgres://stockade:${POSTGRES_PASSWORD}@postgres:5432/stockade}
+      STOCKADE_POSTGRES_URL: *postgres
 
   postgres:
     profiles: [postgres]

@@ -1,4 +1,4 @@
-import { figure } from './cells.js';
+import { figure } from './tables/rows.js';
 
 const CHECKOUT = {
   checkout: ['Stockade, client', true],
@@ -11,6 +11,7 @@ const HOT_SALE = {
   hot: ['Stockade, client', true],
   httpBatches: ['Stockade, HTTP batches', true],
   b: ['(b) A Lua script per order, no queue', false],
+  leanB: ['A lean (b), which keeps the least', false],
   http: ['Stockade, HTTP, one order a request', true],
   plainJobs: ['Stockade, plain BullMQ jobs', true],
   a: ['(a) A BullMQ job and a Lua script per order', false],

@@ -41,6 +41,8 @@ export function percentile(values, fraction) {
 
 export const median = (values) => percentile(values, 0.5);
 
+export const summaryOf = (times) => ({ medianMs: median(times), p99Ms: percentile(times, 0.99) });
+
 export async function timeMs(work) {
   const startedAt = performance.now();
   await work();

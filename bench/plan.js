@@ -10,6 +10,7 @@ const onCheckout = (common, variants) => each({ ...common, workload: 'checkout' 
 const many = { clients: 16 };
 const near = { ...many, delayMs: 2 };
 const far = { ...many, delayMs: 20 };
+const overHttp = { via: 'http', inFlight: 256 };
 const crowd = { clients: 200, inFlight: 200, delayMs: 2 };
 
 /**
@@ -24,6 +25,14 @@ export const baselines = {
   checkoutA2ms: {
     label: '(a) on the checkout at 2 ms',
     candidates: onCheckout({ ...jobs('script'), inFlight: 4_000, delayMs: 2 }, concurrencies(128, 256)),
+  },
+  httpCheckoutA: {
+    label: '(a) behind HTTP',
+    candidates: onCheckout({ ...jobs('script'), ...overHttp }, [
+      { concurrency: 32, oneProcess: true },
+      { concurrency: 64, oneProcess: true },
+      { concurrency: 64, autoPipelining: true },
+    ]),
   },
   checkoutB: {
     label: '(b) on the checkout',
@@ -55,6 +64,7 @@ export const baselines = {
     label: '(b)',
     candidates: each({ contender: 'noQueue' }, [{ inFlight: 1_000 }, { inFlight: 250 }, { inFlight: 4_000 }]),
   },
+  leanB: { label: 'lean (b)', candidates: each({ contender: 'lean' }, [{ inFlight: 1_000 }, { inFlight: 250 }]) },
   watchPerJob: { label: 'WATCH per job', candidates: each({ ...jobs('watch'), inFlight: 500 }, concurrencies(2, 1)) },
   lockPerJob: { label: 'a lock per job', candidates: each({ ...jobs('lock'), inFlight: 500 }, concurrencies(2, 1)) },
 };
@@ -68,6 +78,15 @@ const baseline = (best, workload = 'hot', tasks) => ({ best, workload, seconds: 
 const hot = timed('hot');
 /** Its workers are new, so it gets as long as a baseline. */
 const checkout = { workload: 'checkout', seconds: 3.5 };
+const archiving = { experiment: 'archiving', archiveAfterMs: 1_000, seconds: 5 };
+/** Its audit would take longer than filling it. */
+const years = {
+  experiment: 'years',
+  archiveAfterMs: 1_000,
+  sizes: [500_000, 5_000_000],
+  audits: false,
+  limitMinutes: 25,
+};
 const plain = { ...hot, via: 'jobs', inBulk: false };
 const four = (strategy, settings = hot) => ({ ...settings, strategies: [strategy, strategy, strategy, strategy] });
 const steady = (network, rates, seconds) => ({ experiment: 'steady', ...network, rates, seconds });
@@ -77,11 +96,17 @@ const classic = (settings) => ({ experiment: 'classicMarket', seconds: 2, ...set
 export const headline = {
   checkout,
   wheelCheckout: { ...checkout, env: WITH_WHEEL },
+  archivedCheckout: archiving,
   checkoutA: baseline('checkoutA', 'checkout'),
   checkoutB: baseline('checkoutB', 'checkout'),
   checkoutC: baseline('checkoutC', 'checkout'),
   nearCheckout: { ...checkout, ...near },
   checkoutA2ms: baseline('checkoutA2ms', 'checkout'),
+  steadyCheckout: { ...steady(near, [10_000]), workload: 'checkout' },
+  httpCheckout: { ...checkout, ...overHttp },
+  httpCheckoutA: baseline('httpCheckoutA', 'checkout'),
+  jobsCheckout: { ...checkout, via: 'jobs' },
+  loneJobsCheckout: { ...checkout, via: 'jobs', inBulk: false },
   fourCheckout: four('script', checkout),
   // A user's row counts as 400 bytes or more, so this holds at most a tenth of them.
   smallCacheCheckout: { ...checkout, env: { STOCKADE_CACHE_MB: '4' } },
@@ -90,6 +115,7 @@ export const headline = {
   hot,
   a: baseline('a'),
   b: baseline('b'),
+  leanB: baseline('leanB'),
   near: { ...hot, ...near },
   a2ms: baseline('a2ms'),
   // It runs far more code, which takes longer to warm up.
@@ -106,13 +132,24 @@ export const headline = {
 /** These are run once. A function gets the headline's figures. */
 export const others = {
   idleShop: { experiment: 'idleShop' },
+  idleShops: { experiment: 'idleShops', shops: 1_000, limitMinutes: 4 },
+  spreading: { experiment: 'spreading', shops: 4 },
+  quietShop: { experiment: 'quietShop' },
+  steadyArchiving: ({ checkout }) => ({
+    ...archiving,
+    rate: Math.round(checkout.rate / 2),
+    steadySeconds: 120,
+    limitMinutes: 6,
+  }),
+  years,
+  checkoutYears: { ...years, isCheckout: true, sizes: [5_000_000] },
   backlog: { experiment: 'backlog', orders: 300_000, limitMinutes: 4 },
   handlers: { experiment: 'handlers', events: 20_000, parked: 10_000, concurrency: 10 },
   busyHandlers: { experiment: 'handlers', events: 30_000, parked: 10_000, concurrency: 200 },
   sellOut: { workload: 'sellOut', tasks: 500_000 },
   many: { ...hot, ...many },
   plainJobs: plain,
-  http: { ...hot, via: 'http', inFlight: 256 },
+  http: { ...hot, ...overHttp },
   httpBatches: { ...hot, via: 'httpBatches' },
   nearPlainJobs: { ...plain, delayMs: 2 },
   nearCrowd: { ...hot, ...crowd, seconds: 3.5 },
@@ -187,4 +224,4 @@ export const others = {
 export const plan = { ...headline, ...others };
 
 /** The measurement whose figures another is planned from. */
-export const needs = { steady: 'a', sweep: 'near' };
+export const needs = { steadyArchiving: 'checkout', steady: 'a', sweep: 'near' };

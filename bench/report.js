@@ -1,20 +1,28 @@
 import { readFile, writeFile } from 'node:fs/promises';
 import { cpus, machine, totalmem } from 'node:os';
-import { format, resolveConfig } from 'prettier';
 import { installedServers } from '../dist/local/installed.js';
-import { figure } from './cells.js';
+import { formatMarkdown } from '../scripts/format.js';
 import { baselines } from './plan.js';
-import { tables } from './tables.js';
+import { contention } from './tables/contention.js';
+import { costs } from './tables/costs.js';
+import { growth } from './tables/growth.js';
+import { longWork } from './tables/long-work.js';
+import { figure } from './tables/rows.js';
+import { speed } from './tables/speed.js';
+
+const tables = [...speed, ...costs, ...growth, ...longWork, ...contention];
 
 function describeSetting(best) {
   const [{ program, version }] = installedServers();
   const hardware = `${cpus().length} ${machine()} cores and ${Math.round(totalmem() / 2 ** 30)} GiB`;
-  const tuned = Object.entries(best).map(([name, { concurrency, autoPipelining, connections, pipeline, inFlight }]) => {
+  const tuned = Object.entries(best).map(([name, settings]) => {
+    const { concurrency, autoPipelining, connections, pipeline, oneProcess, inFlight } = settings;
     const parts = [
       concurrency && `concurrency ${concurrency}`,
       autoPipelining && 'auto-pipelined',
       connections && `${connections} connections`,
       pipeline && 'pipelined',
+      oneProcess && 'in one process',
       `${figure(inFlight)} in flight`,
     ];
     return `${baselines[name].label}: ${parts.filter(Boolean).join(', ')}`;
@@ -44,6 +52,6 @@ export async function publish(markdown, svg) {
     /(?<=<!-- figures -->).*(?=<!-- end -->)/s,
     () => `\n\n${markdown}\n\n`,
   );
-  await writeFile(page, await format(text, { ...(await resolveConfig(page)), parser: 'markdown' }));
+  await writeFile(page, await formatMarkdown(text));
   await writeFile(new URL('performance.svg', page), svg);
 }

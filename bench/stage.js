@@ -7,6 +7,7 @@ import { promisify } from 'node:util';
 import { Redis } from 'ioredis';
 import { readInfo } from '../dist/redis/info.js';
 import { startThrowawayRedis } from '../dist/local/redis-server.js';
+import { startPostgres } from '../test/support/postgres.js';
 import { times } from './commands.js';
 
 const MAIN = fileURLToPath(new URL('../dist/main.js', import.meta.url));
@@ -19,7 +20,7 @@ const SETTINGS = { 'auto-aof-rewrite-percentage': 0, 'repl-diskless-sync-delay':
  * A fresh durable Redis for one run, with the same settings for everyone, and the processes around it. Every
  * process, replicas included, reaches it across `delayMs`.
  */
-export async function openStage({ delayMs = 0, replicas = 0 }) {
+export async function openStage({ delayMs = 0, replicas = 0, archiveAfterMs }) {
   const servers = [await startThrowawayRedis(SETTINGS)];
   const [{ url: direct, dir }] = servers;
   const redis = new Redis(direct);
@@ -27,6 +28,8 @@ export async function openStage({ delayMs = 0, replicas = 0 }) {
   let output = '';
   const apiKey = randomUUID();
   const env = { PATH: process.env.PATH, STOCKADE_API_KEY: apiKey, STOCKADE_DATA_DIR: dir };
+  const postgres = archiveAfterMs && (await startPostgres());
+  if (postgres) Object.assign(env, { STOCKADE_ARCHIVE_URL: postgres.url, STOCKADE_ARCHIVE_AFTER_MS: archiveAfterMs });
   process.on('exit', () => children.forEach((child) => child.kill('SIGKILL')));
 
   /** Resolves with the process's first message, and ways to ask for its next and to stop it. */
@@ -60,6 +63,7 @@ export async function openStage({ delayMs = 0, replicas = 0 }) {
     /** These two bypass the network, for what is not timed. */
     direct,
     redis,
+    postgres,
     apiKey,
     start,
     urlAcross,
@@ -79,7 +83,7 @@ export async function openStage({ delayMs = 0, replicas = 0 }) {
     async close() {
       redis.disconnect();
       for (const child of children) child.kill('SIGKILL');
-      await Promise.all(servers.map((server) => server.stop()));
+      await Promise.all([...servers, postgres].map((server) => server?.stop()));
     },
   };
 }

@@ -21,12 +21,14 @@ groups:
           description: Either none runs or the scrape is refused.
 
       - alert: StockadeShopNotScraped
-        expr: max by (job, shop) (last_over_time(stockade_redis_up[1d])) unless on (job, shop) stockade_redis_up
+        expr: >-
+          max by (job, shop) (last_over_time(stockade_redis_up[1d])) unless on (job, shop)
+          (stockade_redis_up or last_over_time(stockade_shop_removed[1d]) == 1)
         for: 1m
         labels: { severity: critical }
         annotations:
           summary: 'No process of shop {{ $labels.shop }} is being scraped in job {{ $labels.job }}'
-          description: Either none runs or the scrape is refused. If the shop was retired, silence this for a day.
+          description: Either none runs or the scrape is refused. If the shop was only taken out of STOCKADE_SHOPS, silence this for a day.
 
       - alert: StockadeShopStopped
         expr: max by (job, shop) (stockade_shop_stopped) == 1
@@ -66,6 +68,14 @@ groups:
         annotations:
           summary: 'The {{ $labels.kind }} {{ $labels.name }} of shop {{ $labels.shop }} is {{ $value | humanizeDuration }} behind'
           description: No prune passes it meanwhile. See "stockade handlers list", "stockade webhooks list" or "stockade mirror status".
+
+      - alert: StockadeArchiveLagging
+        expr: max by (job, shop) (stockade_archive_lag_seconds) > 900
+        for: 1m
+        labels: { severity: warning }
+        annotations:
+          summary: 'The archive of shop {{ $labels.shop }} is {{ $value | humanizeDuration }} behind'
+          description: Redis grows meanwhile. See "stockade archive status" and the workers' log.
 
       - alert: StockadeFollowerStopped
         expr: max by (job, shop, kind, name) (stockade_follower_stopped) == 1

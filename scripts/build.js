@@ -1,10 +1,11 @@
 import { createHash } from 'node:crypto';
-import { chmodSync, existsSync, readdirSync, readFileSync, statSync, writeFileSync } from 'node:fs';
+import { chmodSync, cpSync, existsSync, readdirSync, readFileSync, rmSync, statSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { run, say } from './run.js';
 
 const STAMP = 'dist/.built-from';
-const CONFIGURATION = ['package.json', 'tsconfig.json', 'nest-cli.json'];
+const PAGE = 'src/server/console/page';
+const CONFIGURATION = ['package.json', 'tsconfig.json'];
 
 /** By content, since a checkout, a copy or a deleted file says nothing reliable through its times. */
 function digestOfSources() {
@@ -23,7 +24,10 @@ export const isBuilt = () => existsSync(STAMP) && readFileSync(STAMP, 'utf8') ==
 export async function build() {
   say('Building into dist/');
   const digest = digestOfSources();
-  run(process.execPath, 'node_modules/@nestjs/cli/bin/nest.js', 'build');
+  rmSync('dist', { recursive: true, force: true });
+  // Each further checker works out the same large types again, and is done no sooner.
+  run(process.execPath, 'node_modules/typescript/bin/tsc', '--checkers', '1');
+  cpSync('src', 'dist', { recursive: true, filter: (path) => !path.endsWith('.ts') && path !== PAGE });
   run(process.execPath, 'scripts/bundle-console.js');
   // Loaded late, because it needs dependencies that may only just have been installed.
   const { addCommonJs } = await import('./commonjs.js');

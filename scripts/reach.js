@@ -1,7 +1,7 @@
 import { existsSync, readdirSync, readFileSync } from 'node:fs';
 import { isBuiltin } from 'node:module';
 import { basename, dirname, join } from 'node:path';
-import ts from 'typescript';
+import ts from 'typescript-6';
 
 const typesOf = (file) => join(dirname(file), `${basename(file, '.js')}.d.ts`);
 

@@ -28,8 +28,8 @@ Exit codes:
 
 // prettier-ignore
 const names = [
-  'serve', 'demo', 'send', 'import', 'export', 'plugins', 'keys', 'handlers', 'webhooks', 'mirror',
-  'delivery', 'audit', 'prune', 'erase', 'retry', 'backup', 'restore', 'accept-loss',
+  'serve', 'demo', 'shops', 'send', 'import', 'export', 'plugins', 'keys', 'handlers', 'webhooks', 'mirror',
+  'delivery', 'archive', 'audit', 'prune', 'erase', 'retry', 'backup', 'restore', 'accept-loss',
 ];
 // Loading is most of what a short command takes, so the others are loaded only to be listed.
 const named = names.filter((name) => name === process.argv[2]);

@@ -53,7 +53,7 @@ function sums(fill) {
  * its set-up and its journal.
  */
 export async function checkBooks(store, setUp, sent) {
-  const journal = (await store.journal()).map((json) => JSON.parse(json));
+  const journal = await store.journal();
   assert.equal(journal.length, sent, 'The baseline did not journal each command once');
   const sales = new Map();
   const expected = sums((add) => {

@@ -40,13 +40,10 @@ const TOTALS = `
  * Decides each command with one prepared call of a stored function, in a transaction of its own. The server's
  * defaults sync each commit before it is answered.
  */
-export async function functionPerCommand({ connections, pipeline, extra = '' }) {
+export async function functionPerCommand({ connections, pipeline }) {
   const postgres = await startPostgres();
   await postgres.query(SCHEMA);
-  const pool = times(
-    connections,
-    () => new pg.Client({ connectionString: postgres.url, options: PLANNER + extra, pipeline }),
-  );
+  const pool = times(connections, () => new pg.Client({ connectionString: postgres.url, options: PLANNER, pipeline }));
   await Promise.all(pool.map((client) => client.connect()));
   const rowsOf = async (text) => (await pool[0].query({ text, rowMode: 'array' })).rows;
 
@@ -63,7 +60,7 @@ export async function functionPerCommand({ connections, pipeline, extra = '' }) 
       }
       await pool[0].query('vacuum analyze users, quotas, sales');
     },
-    journal: async () => (await rowsOf('select command from journal')).flat(),
+    journal: async () => (await rowsOf('select command from journal')).map(([json]) => JSON.parse(json)),
     totals: () => rowsOf(TOTALS),
     async close() {
       await Promise.all(pool.map((client) => client.end()));

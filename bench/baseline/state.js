@@ -45,6 +45,6 @@ export const redisStore = (redis) => ({
     for (const command of commands) setUp[command.type](pipeline, command);
     await pipeline.exec();
   },
-  journal: async () => (await redis.xrange(key.journal, '-', '+')).map(([, [, command]]) => command),
+  journal: async () => (await redis.xrange(key.journal, '-', '+')).map(([, [, command]]) => JSON.parse(command)),
   totals: () => redis.eval(lua('totals'), 0),
 });

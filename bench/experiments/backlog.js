@@ -5,7 +5,7 @@ import { text } from 'node:stream/consumers';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { keysOf } from '../../dist/contract/names.js';
 import { listFollowers } from '../../dist/store/followers.js';
-import { prunedIdBuckets } from '../../dist/store/pruned-ids.js';
+import { prunedIds } from '../../dist/store/id-sets.js';
 import { startPostgres } from '../../test/support/postgres.js';
 import { inParts, runAccepted, timeMs } from '../load.js';
 import { workloads } from '../workloads.js';
@@ -64,8 +64,8 @@ export async function backlog(stage, { send, setUp }, { orders }) {
     webhookBatches: () => webhook(stage, 'batches', orders, '--batch', 100),
     webhook: () => webhook(stage, 'singles', orders / 10),
     mirror: () => mirror(stage, orders),
-    prune: () => walk('prune', '--before', new Date().toISOString()),
-    prunedIdBytes: async () => (await stage.redis.memory('USAGE', prunedIdBuckets.key(keys), 'SAMPLES', 0)) / orders,
+    prune: () => walk('prune', '--unfulfilled', '--before', new Date().toISOString()),
+    prunedIdBytes: async () => (await stage.redis.memory('USAGE', prunedIds.buckets.key(keys), 'SAMPLES', 0)) / orders,
     leftBytes: bytesEach,
   });
 }

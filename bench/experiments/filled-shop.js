@@ -36,7 +36,7 @@ export async function filledShop(stage, contender, { tasks = 80_000, burst = 1_0
       await setUp(mix.setUp(ROUNDS * few + 60 * burst));
       return { rate: await rateOf(mix, 0, few) };
     },
-    console: () => consoleViews(route),
+    console: () => consoleViews(route, contender, size),
     reads: () => eachRead(route),
     commands: () => eachCommandAlone(contender, route),
     bursts: () => eachCommandInBursts(contender, burst),

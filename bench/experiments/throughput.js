@@ -12,6 +12,7 @@ export async function throughput(stage, contender, { workload, tasks = 1e7, seco
   const warmUp = stock ? 0 : Math.round(tasks / 5);
   await contender.setUp(setUp(warmUp + tasks));
   if (cold) await contender.restart?.();
+  await stage.untilAlone();
   const empty = await stage.usage();
   const { done: first } = await runTasks(task, contender.senders, 0, warmUp, inFlight, limit && limit / 3);
 

@@ -24,6 +24,7 @@ async function questions(client) {
     'user with 2,000 items and listings': userId,
     users: { prefix: 'trader-9' },
     campaign: campaigns[0],
+    campaigns: {},
     sale: SALE,
     quota: UNRESERVED,
     promotion: EVERYONE,

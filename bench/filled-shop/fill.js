@@ -21,6 +21,7 @@ export const REGULAR = 'regular';
 export const members = times(100, (i) => `member-${i}`);
 export const ORDERS_EACH = 200;
 
+const YEAR_MS = 365 * 86_400_000;
 const ITEM_IDS = 1_000;
 /** All the listings but the regular's are of this kind. */
 export const KIND = 'sword';
@@ -44,6 +45,11 @@ export async function fill({ send, setUp }, { orders, listings, sales }) {
     ...times(2_000, (i) => grant(REGULAR, `relic-${i}`)),
     ...times(1_000, (i) => list(REGULAR, `relic-${i}`, i + 1)),
   ]);
+
+  // The hot sale's oldest orders are in states that no other has.
+  const hold = (id, holdMs) => order(id, { id, holdMs });
+  await setUp([hold('old-held', YEAR_MS), hold('old-expired', 1), hold('old-cancelled', YEAR_MS)]);
+  await setUp([withId({ type: 'cancel-order', orderId: 'old-cancelled' })]);
 
   const every = Math.floor(orders / (members.length * ORDERS_EACH));
   await sendAll(send, orders, (i) => {

@@ -1,14 +1,16 @@
 import { keysOf } from '../contract/names.js';
-import { readOutlets } from '../operations/backup/outlets.js';
+import { readOutlets } from '../operations/backup/contents.js';
 import { Session } from '../redis/session.js';
 import { findTarget } from '../settings/redis.js';
 import { holdDelivery } from '../store/delivery-hold.js';
+import { requireServed } from '../store/format.js';
 import { parseHead } from '../store/head.js';
 import { acceptLoss } from '../store/loss.js';
-import { requireServed } from '../store/served.js';
 import { describeOutlets } from './delivery.js';
+import type { ShopFlags } from './options.js';
+import { print } from './output.js';
 
-export async function accept({ shop, json }: { shop: string; json?: boolean }): Promise<void> {
+export async function accept({ shop, json }: ShopFlags): Promise<void> {
   const keys = keysOf(shop);
   const session = await Session.open(findTarget(process.env), shop);
   try {
@@ -22,7 +24,7 @@ export async function accept({ shop, json }: { shop: string; json?: boolean }): 
     const outlets = await readOutlets(redis, shop);
     const before = loss ? `was stopped: ${loss}` : 'was not stopped';
     const text = `Shop "${shop}" ${before}.\nIt goes on from cursor ${cursor}.\n${describeOutlets(outlets)}`;
-    console.log(json ? JSON.stringify({ ...outlets, loss, cursor }) : text);
+    print({ json }, { ...outlets, loss, cursor }, text);
   } finally {
     session.close();
   }

@@ -1,8 +1,9 @@
-import { type Outlets, readOutlets } from '../operations/backup/outlets.js';
+import { type Outlets, readOutlets } from '../operations/backup/contents.js';
 import { describeHold, holdDelivery, liftHold } from '../store/delivery-hold.js';
 import { afresh, changeFollower, listFollowers, readFollower } from '../store/followers.js';
-import { type Common, onShop, print } from './followers.js';
-import { counted } from './format.js';
+import { onShop } from './followers.js';
+import type { ShopFlags } from './options.js';
+import { counted, print } from './output.js';
 
 export function describeOutlets({ shop, hold, followers, keys }: Outlets): string {
   const lines = [
@@ -19,17 +20,17 @@ export function describeOutlets({ shop, hold, followers, keys }: Outlets): strin
   ].join('\n');
 }
 
-export async function status(options: Common): Promise<void> {
+export async function status(options: ShopFlags): Promise<void> {
   const outlets = await onShop(options, (redis) => readOutlets(redis, options.shop));
   print(options, outlets, describeOutlets(outlets));
 }
 
-export async function hold(options: Common): Promise<void> {
+export async function hold(options: ShopFlags): Promise<void> {
   await onShop(options, (redis, keys) => holdDelivery(redis, keys, 'someone ran "stockade delivery hold"'));
   await status(options);
 }
 
-export async function resume(options: Common): Promise<void> {
+export async function resume(options: ShopFlags): Promise<void> {
   await onShop(options, async (redis, keys) => {
     // A handler or webhook may have noticed the restore just before the shop did.
     for (const { kind, name, lastError } of await listFollowers(redis, keys)) {

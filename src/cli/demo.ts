@@ -5,8 +5,7 @@ import { auditShop } from '../operations/audit/index.js';
 import { type DropSize, runDrop } from './demo/drop.js';
 import { runMarket } from './demo/market.js';
 import { runWaitingList } from './demo/waiting.js';
-import { counted } from './format.js';
-import { type ShowProgress, withProgress } from './progress.js';
+import { counted, print, type ShowProgress, withProgress } from './output.js';
 
 export interface DemoOptions extends DropSize {
   strategy: StrategyName;
@@ -21,7 +20,7 @@ export async function demo(options: DemoOptions): Promise<void> {
   const service = await startTestService({ strategy: options.strategy });
   console.error(`Racing ${counted(options.buyers, 'buyer')} for ${counted(options.units, 'unit')}...`);
   const report = await withProgress((show) => perform(service, options, show)).finally(service.stop);
-  console.log(options.json ? JSON.stringify(report) : describe(report));
+  print(options, report, describe(report));
   process.exitCode = report.ok ? 0 : 1;
 }
 

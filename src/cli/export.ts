@@ -2,11 +2,15 @@ import { type CsvTable, eventTable, headerOf, holdingTable, orderTable, toCsv } 
 import { scanEvents } from '../operations/export/events.js';
 import { scanHoldings } from '../operations/export/holdings.js';
 import { findTable, rowTable, scanRows } from '../operations/export/rows.js';
-import { countPrunedOrders, scanOrders } from '../operations/export/scan.js';
-import { checkSelection, type ExportPage, type Selection } from '../operations/export/selection.js';
-import { counted } from './format.js';
-import { withProgress } from './progress.js';
-import { withReader } from './reader.js';
+import {
+  checkSelection,
+  countPrunedOrders,
+  type ExportPage,
+  scanOrders,
+  type Selection,
+} from '../operations/export/scan.js';
+import { counted, withProgress } from './output.js';
+import { withReader } from './stores.js';
 
 export interface ExportOptions extends Selection {
   shop: string;
@@ -47,12 +51,12 @@ export function exportRows(name: string, options: ExportOptions): Promise<void> 
 
 /** Waits for each write, so a slow reader holds the export back instead of filling its memory. */
 function write<T>(pages: AsyncIterable<ExportPage<T>>, table: CsvTable<T>, { format, bom }: ExportOptions) {
-  const print = (text: string) => new Promise((resolve) => process.stdout.write(text, resolve));
+  const send = (text: string) => new Promise((resolve) => process.stdout.write(text, resolve));
   return withProgress(async (show) => {
-    if (format === 'csv') await print(`${bom ? '\uFEFF' : ''}${headerOf(table)}`);
+    if (format === 'csv') await send(`${bom ? '\uFEFF' : ''}${headerOf(table)}`);
     for await (const { items, done, total } of pages) {
       const text = format === 'csv' ? toCsv(table, items) : items.map((item) => `${JSON.stringify(item)}\n`).join('');
-      const closed = await print(text);
+      const closed = await send(text);
       if (closed) return;
       if (!process.stdout.isTTY) show('Exporting', done, total);
     }

@@ -38,7 +38,7 @@ function spellingOf(field: Field): Spelling {
   }
   if (properties && required.length > 0 && required.every((name) => isSimple(properties[name]!))) {
     const others = Object.keys(properties).filter((name) => !required.includes(name));
-    // After a number, a word cannot be mistaken for the end of an id.
+    // A switch such as :together is offered only after a number. After an id it could be a part of that id.
     const endsInNumber = properties[required.at(-1)!]!.type === 'integer';
     const switches = others.filter((name) => endsInNumber && properties[name]!.type === 'boolean');
     const parse = (text: string) =>

@@ -7,26 +7,19 @@ import type { Connection } from '../redis/connection.js';
 import { describeHold, readHold } from '../store/delivery-hold.js';
 import { type FollowerId, type FollowerStatus, listFollowers, readFollower } from '../store/followers.js';
 import { parkedPages, releaseParked } from '../store/parking.js';
-import { counted } from './format.js';
-import { withReader } from './reader.js';
-
-export interface Common {
-  shop: string;
-  json?: boolean;
-}
+import type { ShopFlags } from './options.js';
+import { counted, print } from './output.js';
+import { withReader } from './stores.js';
 
 /**
  * Resolves once no failover can take back what `work` read or wrote. It runs on any format, so that the delivery of an
  * old backup can be held and put right before a worker starts on it.
  */
-export const onShop = <T>({ shop }: Common, work: (redis: Connection, keys: Keys) => Promise<T>) =>
+export const onShop = <T>({ shop }: ShopFlags, work: (redis: Connection, keys: Keys) => Promise<T>) =>
   withReader(shop, (reader) => reader.read(work, false));
 
-export const print = ({ json }: Common, report: object, text: string) =>
-  console.log(json ? JSON.stringify(report) : text);
-
 /** For a change that would otherwise seem to have no effect. */
-export async function warnIfHeld(options: Common): Promise<void> {
+export async function warnIfHeld(options: ShopFlags): Promise<void> {
   const hold = options.json ? undefined : await onShop(options, readHold);
   if (hold) console.error(`${describeHold(options.shop, hold)}.`);
 }
@@ -64,7 +57,7 @@ export async function listWithSettings<Settings>(redis: Redis, keys: Keys, kind:
 function onFollower<T>(
   kind: ParkingKind,
   name: string,
-  options: Common,
+  options: ShopFlags,
   work: (redis: Redis, keys: Keys, id: FollowerId) => Promise<T>,
 ) {
   return onShop(options, async (redis, keys) => {
@@ -73,7 +66,7 @@ function onFollower<T>(
   });
 }
 
-export async function parked(kind: ParkingKind, name: string, options: Common): Promise<void> {
+export async function parked(kind: ParkingKind, name: string, options: ShopFlags): Promise<void> {
   const events = await onFollower(kind, name, options, async (...on) => {
     const all = [];
     for await (const page of parkedPages(...on)) all.push(...page);
@@ -87,7 +80,7 @@ export async function parked(kind: ParkingKind, name: string, options: Common): 
 }
 
 const release = (action: 'retry' | 'discard', done: string) =>
-  async function (kind: ParkingKind, name: string, options: Common & { event?: string }): Promise<void> {
+  async function (kind: ParkingKind, name: string, options: ShopFlags & { event?: string }): Promise<void> {
     const { data: number, error } = eventNumber.optional().safeParse(options.event);
     if (error) throw new StockadeError('invalid', `--event ${explain(error)}`);
     const events = await onFollower(kind, name, options, (...on) => releaseParked(...on, action, number));

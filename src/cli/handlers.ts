@@ -6,20 +6,14 @@ import { explain } from '../contract/values.js';
 import { removeHandler } from '../queue/handler-queue.js';
 import type { Connection } from '../redis/connection.js';
 import { findTarget } from '../settings/redis.js';
-import {
-  type Common,
-  describeStatus,
-  listWithSettings,
-  noSuchFollower,
-  onShop,
-  print,
-  warnIfHeld,
-} from './followers.js';
-import { withReader } from './reader.js';
+import { describeStatus, listWithSettings, noSuchFollower, onShop, warnIfHeld } from './followers.js';
+import type { ShopFlags } from './options.js';
+import { print } from './output.js';
+import { withReader } from './stores.js';
 
 export async function add(
   name: string,
-  options: Common & Record<'attempts' | 'backoffMs' | 'after', string> & { events: string[] },
+  options: ShopFlags & Record<'attempts' | 'backoffMs' | 'after', string> & { events: string[] },
 ) {
   const { shop, events, after, attempts, backoffMs } = options;
   const number = (text: string | undefined) => (text === undefined ? undefined : Number(text.trim() || NaN));
@@ -38,7 +32,7 @@ export async function add(
   await warnIfHeld(options);
 }
 
-export async function list(options: Common): Promise<void> {
+export async function list(options: ShopFlags): Promise<void> {
   const handlers = await onShop(options, (redis, keys) => listWithSettings<HandlerSettings>(redis, keys, 'handler'));
   const lines = handlers.map(
     ({ status, settings }) =>
@@ -48,7 +42,7 @@ export async function list(options: Common): Promise<void> {
   print(options, report, lines.join('\n') || `Shop "${options.shop}" has no handlers.`);
 }
 
-export async function remove(name: string, options: Common): Promise<void> {
+export async function remove(name: string, options: ShopFlags): Promise<void> {
   const existed = SHOP_NAME.test(name) && (await onShop(options, (redis) => removeHandler(redis, options.shop, name)));
   if (!existed) throw noSuchFollower('handler', name);
   print(

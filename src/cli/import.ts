@@ -3,16 +3,14 @@ import { type ClassicOptions, importClassic } from '../operations/import/classic
 import type { Destination } from '../operations/import/destination.js';
 import { importFile } from '../operations/import/file.js';
 import { type Kind, type KindName, type KindOptions, kinds } from '../operations/import/kinds.js';
-import { type OnProgress, ImportReport } from '../operations/import/report.js';
+import { ImportReport, type OnProgress } from '../operations/import/report.js';
 import type { SheetOptions } from '../operations/import/sheet.js';
-import { requireServed } from '../store/served.js';
-import { counted } from './format.js';
-import { withProgress } from './progress.js';
-import { withShop } from './shop.js';
+import { requireServed } from '../store/format.js';
+import type { ShopFlags } from './options.js';
+import { counted, withProgress } from './output.js';
+import { withShop } from './stores.js';
 
-export interface ImportOptions {
-  shop: string;
-  json?: boolean;
+export interface ImportOptions extends ShopFlags {
   dryRun?: boolean;
 }
 
@@ -50,11 +48,11 @@ async function runImport(
 
   report.problems.sort((a, b) => (a.line ?? 0) - (b.line ?? 0));
   if (options.json) console.log(JSON.stringify({ ...report, notes: report.notes }));
-  else print(report, unit);
+  else printReport(report, unit);
   if (report.problemCount > 0) process.exitCode = 1;
 }
 
-function print(
+function printReport(
   { started, rows, imported, alreadyThere, leftOut, problems, problemCount, notes }: ImportReport,
   unit: string,
 ): void {

@@ -1,17 +1,13 @@
-import { type KeyScope, KEY_SCOPES } from '../contract/declare.js';
+import { KEY_SCOPES, type KeyScope } from '../contract/declare.js';
 import { messageOf } from '../contract/errors.js';
 import { explain, id } from '../contract/values.js';
 import type { Connection } from '../redis/connection.js';
 import { inPlainWords } from '../redis/pressure.js';
 import { findTarget } from '../settings/redis.js';
 import { createKey, MOST_KEYS, readKeys, revokeKey } from '../store/api-keys.js';
-import { withServedShop } from '../store/served-session.js';
-import { counted } from './format.js';
-
-export interface KeysOptions {
-  shop: string;
-  json?: boolean;
-}
+import { withServedShop } from '../store/format.js';
+import type { ShopFlags } from './options.js';
+import { counted } from './output.js';
 
 function checkName(name: string): void {
   const { error } = id.safeParse(name);
@@ -41,7 +37,7 @@ function durably<T>(shop: string, ifNot: string, change: (redis: Connection) => 
   });
 }
 
-export async function create(name: string, { shop, json, ...options }: KeysOptions & { scopes: string }) {
+export async function create(name: string, { shop, json, ...options }: ShopFlags & { scopes: string }) {
   checkName(name);
   const scopes = scopesIn(options.scopes);
   const made = await durably(shop, 'revoke the key, and create it again', (redis) =>
@@ -55,7 +51,7 @@ export async function create(name: string, { shop, json, ...options }: KeysOptio
   console.log(made.key);
 }
 
-export async function list({ shop, json }: KeysOptions) {
+export async function list({ shop, json }: ShopFlags) {
   const stored = await withServedShop(findTarget(process.env), shop, (redis) => readKeys(redis, shop));
   const keys = stored.map(({ name, scopes, createdAt, ending }) => ({ name, scopes, createdAt, ending }));
   if (json) return console.log(JSON.stringify({ shop, keys }));
@@ -66,7 +62,7 @@ export async function list({ shop, json }: KeysOptions) {
   console.log(`Shop "${shop}" has ${counted(keys.length, 'key')}.`);
 }
 
-export async function revoke(name: string, { shop, json }: KeysOptions) {
+export async function revoke(name: string, { shop, json }: ShopFlags) {
   checkName(name);
   const revoked = await durably(shop, 'revoke it again once the replicas are back', (redis) =>
     revokeKey(redis, shop, name),

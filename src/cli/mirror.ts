@@ -2,20 +2,22 @@ import type { Redis } from 'ioredis';
 import { StockadeError } from '../contract/errors.js';
 import type { Keys } from '../contract/names.js';
 import { afresh, changeFollower, listFollowers, MIRROR, removeFollower, REWIND } from '../store/followers.js';
-import { type Common, describeStatus, onShop, print } from './followers.js';
+import { describeStatus, onShop } from './followers.js';
+import type { ShopFlags } from './options.js';
+import { print } from './output.js';
 
 const findMirror = async (redis: Redis, keys: Keys) =>
   (await listFollowers(redis, keys)).find(({ kind }) => kind === 'mirror');
 
 const noMirror = (shop: string) => `Shop "${shop}" has no mirror: a worker with STOCKADE_POSTGRES_URL starts one`;
 
-async function requireMirror(redis: Redis, keys: Keys, { shop }: Common) {
+async function requireMirror(redis: Redis, keys: Keys, { shop }: ShopFlags) {
   const mirror = await findMirror(redis, keys);
   if (!mirror) throw new StockadeError('invalid', noMirror(shop));
   return mirror;
 }
 
-export async function status(options: Common): Promise<void> {
+export async function status(options: ShopFlags): Promise<void> {
   const { shop } = options;
   const mirror = await onShop(options, findMirror);
   print(
@@ -25,7 +27,7 @@ export async function status(options: Common): Promise<void> {
   );
 }
 
-export async function rewind(options: Common): Promise<void> {
+export async function rewind(options: ShopFlags): Promise<void> {
   await onShop(options, async (redis, keys) => {
     const { state } = await requireMirror(redis, keys, options);
     if (state === 'held')
@@ -39,7 +41,7 @@ export async function rewind(options: Common): Promise<void> {
   print(options, { shop: options.shop, rewinding: true }, text);
 }
 
-export async function remove(options: Common): Promise<void> {
+export async function remove(options: ShopFlags): Promise<void> {
   await onShop(options, async (redis, keys) => {
     if ((await requireMirror(redis, keys, options)).attended) {
       const remedy = 'restart every worker without STOCKADE_POSTGRES_URL first';

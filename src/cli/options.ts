@@ -1,4 +1,4 @@
-import { InvalidArgumentError, Option } from 'commander';
+import { Command, InvalidArgumentError, Option } from 'commander';
 import { DEFAULT_SHOP, SHOP_NAME, SHOP_NAME_RULE } from '../contract/names.js';
 
 export const shopOption = () =>
@@ -8,6 +8,16 @@ export const shopOption = () =>
   });
 
 export const jsonOption = () => new Option('--json', 'report as JSON');
+
+/** What `--shop` and `--json` give. */
+export interface ShopFlags {
+  shop: string;
+  json?: boolean;
+}
+
+/** A command that takes those two. */
+export const shopCommand = (name: string, description: string) =>
+  new Command(name).description(description).addOption(shopOption()).addOption(jsonOption());
 
 export function addColumn(mapping: string, earlier: [string, string][] = []): [string, string][] {
   const [, field, heading] = /^([^=]+)=(.*\S.*)$/s.exec(mapping) ?? [];

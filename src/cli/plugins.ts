@@ -1,10 +1,9 @@
 import { listPlugins, type PluginReport, type Removal, removePlugin } from '../operations/plugins.js';
-import { findTarget } from '../settings/redis.js';
-import { counted, printable } from './format.js';
+import type { ShopFlags } from './options.js';
+import { counted, printable } from './output.js';
+import { findStores } from './stores.js';
 
-export interface PluginsOptions {
-  shop: string;
-  json?: boolean;
+export interface PluginsOptions extends ShopFlags {
   purge?: boolean;
 }
 
@@ -22,7 +21,7 @@ function linesOf({ name, version, state, commands, tables, timers, failingTimers
 }
 
 export async function list({ shop, json }: PluginsOptions): Promise<void> {
-  const plugins = await listPlugins(findTarget(process.env), shop);
+  const plugins = await listPlugins(await findStores(), shop);
   if (json) return console.log(JSON.stringify({ shop, plugins }));
   for (const line of plugins.flatMap(linesOf)) console.log(printable(line));
   console.log(`Shop "${shop}" runs ${counted(plugins.filter(({ state }) => state === 'active').length, 'plug-in')}.`);
@@ -48,7 +47,7 @@ function describe(removal: Removal, name: string, shop: string): string {
 }
 
 export async function remove(name: string, { shop, json, purge }: PluginsOptions): Promise<void> {
-  const removal = await removePlugin(findTarget(process.env), shop, name, purge);
+  const removal = await removePlugin(await findStores(), shop, name, purge);
   const isRefused = removal.outcome === 'unknown' || removal.outcome === 'has_timers';
   if (json) console.log(JSON.stringify({ shop, name, ...removal }));
   else console[isRefused ? 'error' : 'log'](describe(removal, name, shop));

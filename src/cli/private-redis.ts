@@ -9,7 +9,7 @@ import { backUp } from '../operations/backup/backup.js';
 import type { DataFolder } from '../settings/data-folder.js';
 import { privateTarget } from '../settings/redis.js';
 
-/** The address and the data of a folder's Redis, which gets both on first use. This process counts as a user of them. */
+/** The URL and the data folder of the private Redis, made on first use. It registers this process as their user. */
 export async function placePrivateRedis(folder: DataFolder): Promise<{ url: string; dir: string }> {
   const users = new FolderUsers(folder.usersDir);
   if (!existsSync(folder.redisUrlFile)) {
@@ -25,7 +25,8 @@ export async function keepPrivateRedis(folder: DataFolder, warn: (message: strin
   const { url, dir } = await placePrivateRedis(folder);
   async function rescue() {
     const file = join(folder.makeRedisDir(), `rescued-${timestamp()}.rdb`);
-    await backUp({ url }, DEFAULT_SHOP, file);
+    // Only Redis's files are lost, and this process may not have the archive.
+    await backUp({ url }, DEFAULT_SHOP, file, { archive: false });
     return file;
   }
   const users = new FolderUsers(folder.usersDir);

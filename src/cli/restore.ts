@@ -7,9 +7,9 @@ import { DataFolder } from '../settings/data-folder.js';
 import { readEnvironment } from '../settings/environment.js';
 import { crossCheckRedis, namedTarget, redisSettings } from '../settings/redis.js';
 import { describeOutlets } from './delivery.js';
-import { counted } from './format.js';
+import { counted, print, withProgress } from './output.js';
 import { placePrivateRedis } from './private-redis.js';
-import { withProgress } from './progress.js';
+import { findDatabase } from './stores.js';
 
 export interface RestoreOptions {
   db?: number;
@@ -20,9 +20,10 @@ export async function restoreFrom(path: string, { db, json }: RestoreOptions): P
   const file = resolve(path);
   const folder = privateFolder();
   if (!existsSync(file)) throw new Error(`There is no file ${file}`);
+  const archive = await findDatabase();
   const place = await placePrivateRedis(folder);
-  const report = await withProgress((onProgress) => restore(file, place, { db, onProgress }));
-  console.log(json ? JSON.stringify(report) : describe(report, folder));
+  const report = await withProgress((onProgress) => restore(file, place, { db, archive, onProgress }));
+  print({ json }, report, describe(report, folder));
   process.exitCode = report.ok ? 0 : 1;
 }
 

@@ -1,13 +1,12 @@
 import { discardJobs, type FailedJob, listFailedJobs, retryJobs } from '../queue/failed-jobs.js';
 import { findTarget } from '../settings/redis.js';
-import { withServedShop } from '../store/served-session.js';
-import { counted, printable } from './format.js';
+import { withServedShop } from '../store/format.js';
+import type { ShopFlags } from './options.js';
+import { counted, printable } from './output.js';
 
-export interface RetryOptions {
-  shop: string;
+export interface RetryOptions extends ShopFlags {
   list?: boolean;
   discard?: boolean;
-  json?: boolean;
 }
 
 function describe({ jobId, name, commandIds, failedAt, cause }: FailedJob): string {

@@ -1,30 +1,57 @@
 import { isUtf8 } from 'node:buffer';
 import { randomUUID } from 'node:crypto';
 import { type CommandInput, reasons } from '../contract/commands.js';
+import type { DryRun } from '../contract/dry-run.js';
 import { TOO_LARGE } from '../contract/jobs.js';
 import { limits } from '../contract/limits.js';
 import { isObject } from '../contract/parse.js';
 import { commandsOfPlugins, noSuchCommand } from '../contract/plugins.js';
 import type { Outcome } from '../contract/results.js';
-import { withShop } from './shop.js';
+import type { ShopFlags } from './options.js';
+import { print } from './output.js';
+import { withShop } from './stores.js';
 
-export interface SendOptions {
-  shop: string;
-  json?: boolean;
+export interface SendOptions extends ShopFlags {
+  dryRun?: boolean;
   timeout: number;
 }
 
 /** Sends what the JSON holds, a command or a list of them, with `fields` laid over each. */
 export async function send(json: string | undefined, fields: { type?: string }, options: SendOptions): Promise<void> {
   const given = parseJson(json === '-' ? await readInput() : (json ?? '{}'));
+  if (options.dryRun) return dryRun(given, fields, options);
   const commands = [given].flat().map((input) => complete(input, fields));
   const outcomes = await withShop({ shop: options.shop, timeoutMs: options.timeout * 1000 }, async ({ client }) =>
     Array.isArray(given) ? client.sendBatch(commands) : [await client.send(commands[0]!)],
   );
 
-  for (const outcome of outcomes) console.log(options.json ? JSON.stringify(outcome) : describe(outcome));
+  for (const outcome of outcomes) print(options, outcome, describe(outcome));
   const statuses = outcomes.map(({ status }) => status);
   process.exitCode = statuses.includes('failed') ? 2 : statuses.includes('rejected') ? 1 : 0;
+}
+
+async function dryRun(given: unknown, fields: { type?: string }, { shop, timeout, json }: SendOptions): Promise<void> {
+  if (Array.isArray(given)) throw new Error('A dry run takes one command. For several, make them a transaction');
+  const command = complete(isObject(given) ? { id: randomUUID(), ...given } : given, fields);
+  const answer = await withShop({ shop, timeoutMs: timeout * 1000 }, ({ client }) => client.dryRun(command));
+  const text = ['Dry run: nothing was committed.', describe(answer.result), ...effectsInWords(answer)].join('\n');
+  print({ json }, answer, text);
+  process.exitCode = answer.result.status === 'rejected' ? 1 : 0;
+}
+
+function effectsInWords({ effects: { orders, money, eventCounts }, complete, random }: DryRun): string[] {
+  const listed = (counts: Record<string, number>) =>
+    Object.entries(counts)
+      .flatMap(([name, count]) => (count > 0 ? `${name} ${count}` : []))
+      .join(', ');
+  const events = listed(eventCounts);
+  return [
+    ...Object.entries(orders).map(([kind, { orders, units, carts }]) => `${kind}: ${listed({ orders, units, carts })}`),
+    ...money.map(({ currency = 'funds', ...amounts }) => `${currency}: ${listed(amounts)}`),
+    ...(events ? [`events: ${events}`] : []),
+    ...(complete ? [] : ['It stopped before the work was done, so the real effects are larger.']),
+    ...(random ? ['Chance had a part, so the real command may turn out otherwise.'] : []),
+  ];
 }
 
 export async function describePluginCommand(type: string, { shop }: SendOptions) {

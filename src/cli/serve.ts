@@ -6,7 +6,6 @@ import { type Request, startServiceThread } from '../server/thread.js';
 import { DataFolder } from '../settings/data-folder.js';
 import { namedTarget, privateTarget } from '../settings/redis.js';
 import { toSettings } from '../settings/service.js';
-import { keepPrivateRedis } from './private-redis.js';
 import { findApiKey, readStartupEnvironment, unknownSettings } from './startup.js';
 import { welcome } from './welcome.js';
 
@@ -31,7 +30,10 @@ export async function serve({ local = false }: { local?: boolean }): Promise<nev
 
   let privateRedis: PrivateRedis | undefined;
   async function start() {
-    if (!named) privateRedis = await keepPrivateRedis(folder, (message) => log.warn(message));
+    if (!named) {
+      const { keepPrivateRedis } = await import('./private-redis.js');
+      privateRedis = await keepPrivateRedis(folder, (message) => log.warn(message));
+    }
     const settings = toSettings(environment, named ?? privateTarget(folder), apiKey);
     const service = await startServiceThread({ settings, logLevel: environment.STOCKADE_LOG_LEVEL });
     const keyFile = environment.STOCKADE_API_KEY ? undefined : folder.apiKeyFile;

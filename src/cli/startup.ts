@@ -33,9 +33,9 @@ export function findApiKey(environment: ServiceEnvironment, folder: DataFolder):
 
 /** Likely typing mistakes. They cannot be errors: Kubernetes sets such names for any service called "stockade". */
 export function unknownSettings(environment: Environment): string[] {
-  const isOthers = (name: string) => /_(PORT|SERVICE)(_|$)/.test(name);
+  const isKubernetes = (name: string) => /_(PORT|SERVICE)(_|$)/.test(name);
   return Object.keys(environment).filter(
-    (name) => name.startsWith('STOCKADE_') && !(name in serviceSettings) && !isOthers(name),
+    (name) => name.startsWith('STOCKADE_') && !(name in serviceSettings) && !isKubernetes(name),
   );
 }
 

@@ -22,20 +22,12 @@ import {
   removeFollower,
   type StoredFollower,
 } from '../store/followers.js';
-import { firstNumberIn, lastCursorIn } from '../store/journal.js';
-import { readJournal } from '../store/read-journal.js';
-import { requireServed } from '../store/served.js';
-import {
-  type Common,
-  describeStatus,
-  listWithSettings,
-  noSuchFollower,
-  onShop,
-  print,
-  warnIfHeld,
-} from './followers.js';
-import { counted } from './format.js';
-import { withReader } from './reader.js';
+import { requireServed } from '../store/format.js';
+import { cursorBefore } from '../store/read-journal.js';
+import { describeStatus, listWithSettings, noSuchFollower, onShop, warnIfHeld } from './followers.js';
+import type { ShopFlags } from './options.js';
+import { counted, print } from './output.js';
+import { withReader } from './stores.js';
 
 const UNIT_MS = { s: 1_000, m: 60_000, h: 3_600_000, d: 86_400_000 };
 /** Each is a signature in the headers of every request. */
@@ -51,18 +43,10 @@ function shownUrl(text: string): string {
 }
 
 /** The cursor before the first event at or after a time. */
-async function cursorBefore(redis: Redis, keys: Keys, since: string): Promise<string> {
+async function cursorSince(redis: Redis, keys: Keys, since: string): Promise<string> {
   const { data, error } = time.safeParse(since);
   if (error) throw invalid(`--since ${explain(error)}`);
-  let before = await earliestCursor(redis, keys);
-  let last = numberOf(await cursorAfter(redis, keys, 'now'));
-  while (numberOf(before) < last) {
-    const middle = Math.ceil((numberOf(before) + last) / 2);
-    const [page] = (await readJournal(redis, keys, String(middle), 0)).pages;
-    if (page!.atMs < Date.parse(data)) before = lastCursorIn(page!);
-    else last = firstNumberIn(page!) - 1;
-  }
-  return before;
+  return cursorBefore(redis, keys, Date.parse(data));
 }
 
 type Change = (
@@ -72,7 +56,7 @@ type Change = (
 ) => Promise<Partial<StoredFollower>> | Partial<StoredFollower>;
 
 /** Resolves with the webhook as it then is. */
-function change(name: string, options: Common, fieldsOf: Change): Promise<StoredFollower> {
+function change(name: string, options: ShopFlags, fieldsOf: Change): Promise<StoredFollower> {
   return onShop(options, async (redis, keys) => {
     for (;;) {
       const stored = await readFollower(redis, keys, `webhook:${name}`);
@@ -86,7 +70,7 @@ function change(name: string, options: Common, fieldsOf: Change): Promise<Stored
 
 export async function add(
   name: string,
-  options: Common & { url: string; events?: string[]; batch?: string; attempts?: string; after?: string },
+  options: ShopFlags & { url: string; events?: string[]; batch?: string; attempts?: string; after?: string },
 ) {
   const { events = ['*'], after = 'now' } = options;
   if (!SHOP_NAME.test(name)) throw invalid(`A webhook's name is ${SHOP_NAME_RULE}`);
@@ -123,7 +107,7 @@ export async function add(
   await warnIfHeld(options);
 }
 
-export async function list(options: Common): Promise<void> {
+export async function list(options: ShopFlags): Promise<void> {
   const found = await onShop(options, (redis, keys) => listWithSettings<WebhookSettings>(redis, keys, 'webhook'));
   const webhooks = found.map(({ status, settings: { url, events, batch } }) => ({
     ...status,
@@ -139,12 +123,12 @@ export async function list(options: Common): Promise<void> {
   print(options, { shop: options.shop, webhooks }, lines.join('\n') || `Shop "${options.shop}" has no webhooks.`);
 }
 
-export async function remove(name: string, options: Common): Promise<void> {
+export async function remove(name: string, options: ShopFlags): Promise<void> {
   if (!(await onShop(options, (redis, keys) => removeFollower(redis, keys, `webhook:${name}`)))) throw unknown(name);
   print(options, { name, removed: true }, `Removed webhook "${name}".`);
 }
 
-export async function rotate(name: string, options: Common & { overlap: string }): Promise<void> {
+export async function rotate(name: string, options: ShopFlags & { overlap: string }): Promise<void> {
   const [given, count = 0, unit = 's'] = /^(?:0|(\d{1,4})([smhd]))$/.exec(options.overlap) ?? [];
   if (!given) throw invalid('--overlap must be 0, or a time such as 90s, 30m, 24h or 7d');
   const untilMs = Date.now() + Number(count) * UNIT_MS[unit as keyof typeof UNIT_MS];
@@ -160,12 +144,12 @@ export async function rotate(name: string, options: Common & { overlap: string }
   print(options, { name, secret, overlapEndsAt }, text);
 }
 
-export async function replay(name: string, options: Common & { after?: string; since?: string }): Promise<void> {
+export async function replay(name: string, options: ShopFlags & { after?: string; since?: string }): Promise<void> {
   const { after, since } = options;
   async function start({ addedAfter }: WebhookSettings, redis: Redis, keys: Keys): Promise<string> {
     await requireServed(redis, options.shop, true);
     if (after !== undefined) return cursorAfter(redis, keys, after);
-    if (since !== undefined) return cursorBefore(redis, keys, since);
+    if (since !== undefined) return cursorSince(redis, keys, since);
     const earliest = await earliestCursor(redis, keys);
     return numberOf(earliest) > numberOf(addedAfter) ? earliest : addedAfter;
   }
@@ -174,7 +158,7 @@ export async function replay(name: string, options: Common & { after?: string; s
   await warnIfHeld(options);
 }
 
-export async function resume(name: string, options: Common): Promise<void> {
+export async function resume(name: string, options: ShopFlags): Promise<void> {
   const { epoch, problem } = afresh();
   const { cursor } = await change(name, options, () => ({ epoch, problem }));
   print(options, { name, cursor }, `Webhook "${name}" goes on after cursor ${cursor}.`);

@@ -5,6 +5,8 @@ import { describeTarget } from '../redis/target.js';
 import type { DataFolder } from '../settings/data-folder.js';
 import type { Settings } from '../settings/service.js';
 
+const MOST_NAMED = 20;
+
 interface Started {
   url: string;
   plugins: string[];
@@ -26,7 +28,8 @@ export function welcome(log: Logger, { url, plugins, settings, keyFile, privateF
     Redis: describeTarget(redis) + (privateFolder ? `, private; its URL is in ${privateFolder.redisUrlFile}` : ''),
     'Try next': `${ownCommand()} send create-user --user-id ada --funds 100${shop}`,
   };
-  const heading = `Stockade is serving ${shops.join(', ')} at ${url} (role ${role}, strategy ${strategy})`;
+  const listed = shops.length > MOST_NAMED ? `${shops.length} shops` : shops.join(', ');
+  const heading = `Stockade is serving ${listed} at ${url} (role ${role}, strategy ${strategy})`;
   if (!process.stdout.isTTY) return log.info({ url, guide: facts }, heading);
   const rows = Object.entries(facts).map(([name, fact]) => `  ${name.padEnd(11)}${fact}`);
   console.log(['', heading, '', ...rows, ''].join('\n'));

@@ -2,14 +2,14 @@ import { type Command, commands as declared, stepsOf } from '../contract/command
 import { StockadeError } from '../contract/errors.js';
 import { keysOf } from '../contract/names.js';
 import { measureBacklog } from '../queue/backlog.js';
-import { readInfo } from '../redis/info.js';
-import { formatProblem } from '../store/head.js';
+import { readInfo, usedMemoryIn } from '../redis/info.js';
+import { formatProblem } from '../store/format.js';
 import { stoppedBy } from '../store/loss.js';
 import type { Producer } from './outbox.js';
 
 const FRESH_MS = 100;
 /** Far from every limit, a client that sends little looks less often. Many such clients would keep Redis busy. */
-const ROOMY = { share: 0.75, freshMs: 700, staleMs: 1_000, bytes: 20_000 };
+const ROOMY = { share: 0.75, freshMs: 700, staleMs: 1_000, bytes: 20_000, mostBytes: 200_000 };
 const MIB = 1024 * 1024;
 const MAX_BACKLOG_BYTES = 128 * MIB;
 /** The share of maxmemory up to which each kind of work is let in. At maxmemory, workers cannot fetch. */
@@ -29,7 +29,8 @@ export class Admission {
   private lookingAhead = false;
   /** What this client has queued since it last asked. */
   private sinceLook = { jobs: 0, bytes: 0 };
-  private roomy = false;
+  /** How much is used of the limit that is nearest. */
+  private share = 1;
   private waiting = 0;
   private active = 0;
   private bytes = 0;
@@ -44,8 +45,9 @@ export class Admission {
   async refresh(producer: Producer): Promise<void> {
     const age = performance.now() - this.lookedAt;
     if (age < FRESH_MS && !this.overloads.fresh) return;
-    if (!this.roomy || age >= ROOMY.staleMs) return this.look(producer);
-    if (this.lookingAhead || (age < ROOMY.freshMs && this.sinceLook.bytes < ROOMY.bytes)) return;
+    if (this.share >= ROOMY.share || age >= ROOMY.staleMs) return this.look(producer);
+    const bytes = Math.min((ROOMY.bytes * ROOMY.share) / this.share, ROOMY.mostBytes);
+    if (this.lookingAhead || (age < ROOMY.freshMs && this.sinceLook.bytes < bytes)) return;
     this.lookingAhead = true;
     // If this fails, the look goes stale, and the next call meets the error itself.
     void this.look(producer)
@@ -61,7 +63,7 @@ export class Admission {
       readInfo(redis, 'memory'),
       redis.mget(keys.format, keys.loss, keys.queuePrefix, keys.admission),
     ]);
-    // Either is news to this connection, and the next one says what follows from it.
+    // This drops the connection. The next one reads the new prefix, or throws the proper error.
     if (!format || formatProblem(format) || (queuePrefix ?? redis.queuePrefix) !== redis.queuePrefix) {
       throw new Error('The shop has changed its format or its queue');
     }
@@ -71,7 +73,7 @@ export class Admission {
     }
     Object.assign(this, { waiting: waiting + sinceLook.jobs, active, bytes: bytes + sinceLook.bytes });
     this.maxBacklog = Number(maxBacklog ?? Infinity);
-    this.usedMemory = Number(memory.used_memory) - Number(memory.mem_not_counted_for_evict ?? 0);
+    this.usedMemory = usedMemoryIn(memory);
     this.maxMemory = Number(memory.maxmemory) || Infinity;
     this.lookedAt = performance.now();
     this.judge();
@@ -96,7 +98,7 @@ export class Admission {
   private judge(): void {
     const { waiting, bytes, usedMemory, maxMemory, maxBacklog } = this;
     const onceDecided = usedMemory + bytes * GROWTH.perByte + (waiting + this.active) * GROWTH.perJob;
-    this.roomy = Math.max(onceDecided / maxMemory, bytes / MAX_BACKLOG_BYTES, waiting / maxBacklog) < ROOMY.share;
+    this.share = Math.max(onceDecided / maxMemory, bytes / MAX_BACKLOG_BYTES, waiting / maxBacklog);
     const nearlyFull = 'Redis is near its maxmemory.';
     const tooLarge = `The shop's backlog is at its limit of ${MAX_BACKLOG_BYTES / MIB} MiB.`;
 

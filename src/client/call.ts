@@ -18,6 +18,8 @@ export class Call {
   /** Where its commands begin in its job. */
   from = 0;
   settled = false;
+  /** The archive has said that its id is free, or is its own. */
+  isVetted = false;
 
   constructor(
     commands: readonly Command[],

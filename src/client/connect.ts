@@ -6,7 +6,7 @@ import { ShopClient } from './shop-client.js';
 
 /** Without `url`, `sentinels` or `dataDir`, Redis is found as the service finds it: from the environment. */
 export interface ConnectOptions {
-  /** As `REDIS_URL`. */
+  /** As `REDIS_URL`. Default: that variable, or else the private Redis. */
   url?: string | undefined;
   /** As `REDIS_SENTINELS`: each sentinel's `host:port`. */
   sentinels?: string | readonly string[] | undefined;
@@ -26,7 +26,7 @@ export interface ConnectOptions {
   tlsKey?: string | undefined;
   /** As `REDIS_TLS_SERVERNAME`: the name that the servers' certificates list. */
   tlsServername?: string | undefined;
-  /** As `STOCKADE_MIN_REPLICAS`. */
+  /** As `STOCKADE_MIN_REPLICAS`, for reads and `enqueue`. It cannot lower what a running service asks for. */
   minReplicas?: number | undefined;
   /** As `STOCKADE_DATA_DIR`: where to look for the private Redis. */
   dataDir?: string | undefined;

@@ -1,5 +1,6 @@
 import type { Context } from '@opentelemetry/api';
 import { type Command, stepsOf } from '../contract/commands.js';
+import { type DryRun, withoutEffects } from '../contract/dry-run.js';
 import { StockadeError } from '../contract/errors.js';
 import { commandsOfBatch } from '../contract/jobs.js';
 import { invalid, isInvalid, parseCommand } from '../contract/parse.js';
@@ -8,6 +9,7 @@ import type { Outcome, Result, Unrecorded } from '../contract/results.js';
 import { checkYears } from '../contract/values.js';
 import { describeCall, endAnswered, endFailed, otel, tracer } from '../queue/spans.js';
 import type { RedisTarget } from '../redis/target.js';
+import { DryRunSender } from './dry-runs.js';
 import { unavailable } from './errors.js';
 import { Sender, type SenderOptions, type Wanted } from './sender.js';
 
@@ -31,6 +33,7 @@ function parseFrom(source: Source | undefined, input: unknown): Command | Unreco
 /** Checks commands and sends them, each call under its own caller and trace. */
 export class Dispatcher {
   private readonly sender: Sender;
+  private readonly dryRuns: DryRunSender;
 
   constructor(
     target: RedisTarget,
@@ -38,6 +41,7 @@ export class Dispatcher {
     { timeoutMs = 30_000, maxPending = 100_000 }: Partial<SenderOptions>,
   ) {
     this.sender = new Sender(target, shop, { timeoutMs, maxPending });
+    this.dryRuns = new DryRunSender(target, shop, timeoutMs);
   }
 
   async ready(): Promise<void> {
@@ -68,7 +72,13 @@ export class Dispatcher {
     return { id: parsed.id };
   }
 
+  async dryRun(command: unknown, source?: Source): Promise<DryRun> {
+    const parsed = parseFrom(source, command);
+    return isInvalid(parsed) ? withoutEffects(parsed) : this.dryRuns.send(parsed, source?.caller);
+  }
+
   close(): Promise<void> {
+    this.dryRuns.close();
     return this.sender.close();
   }
 

@@ -1,6 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { DelayedError, type Job, type WorkerOptions } from 'bullmq';
+import type { Job, WorkerOptions } from 'bullmq';
 import type { z } from 'zod';
 import { messageOf, type StockadeError } from '../contract/errors.js';
 import { checkPatterns, type ShopEvent, typesMatching } from '../contract/events.js';
@@ -12,6 +12,7 @@ import {
   type HandlerSettings,
 } from '../contract/handlers.js';
 import { type Keys, keysOf } from '../contract/names.js';
+import { bullmq } from '../queue/bullmq.js';
 import { HandlerWorker } from '../queue/handler-worker.js';
 import { endFailed, otel, tracer } from '../queue/spans.js';
 import { shopNowMs } from '../redis/clock.js';
@@ -19,14 +20,7 @@ import type { Connection } from '../redis/connection.js';
 import { readInfo } from '../redis/info.js';
 import { describeTarget, queueOptions, type RedisTarget } from '../redis/target.js';
 import { holdIfMoved } from '../store/delivery-hold.js';
-import {
-  afresh,
-  changeFollower,
-  cursorAfter,
-  earliestCursor,
-  followerCursors,
-  readFollower,
-} from '../store/followers.js';
+import { afresh, changeFollower, cursorAfter, followerCursors, readFollower } from '../store/followers.js';
 import { cursorBefore } from '../store/read-journal.js';
 import { readManifests } from '../tables/reads/plugins.js';
 import { isOutOfReach } from './errors.js';
@@ -41,7 +35,7 @@ type Options = z.output<typeof handlerOptions>;
 
 /** Where a handler starts that could not be registered when it was first asked for, so long ago. */
 async function cursorAgo(redis: Connection, keys: Keys, ms: number): Promise<string> {
-  return (await cursorBefore(redis, keys, (await shopNowMs(redis, keys)) - ms)) ?? earliestCursor(redis, keys);
+  return cursorBefore(redis, keys, (await shopNowMs(redis, keys)) - ms);
 }
 
 /** Registers a handler, or changes its settings. One that exists keeps its cursor. `now` means `askedAt`, if given. */
@@ -113,7 +107,7 @@ async function work(target: RedisTarget, shop: string, prefix: string, options: 
     const stored = await readFollower(worker.ownConnection, keysOf(shop), `handler:${name}`);
     if (!stored || !typesMatching((JSON.parse(stored.settings) as HandlerSettings).events).test(job.name)) return;
     await job.moveToDelayed(Date.now() + PASS_ON_MS, job.token);
-    throw new DelayedError();
+    throw new bullmq.DelayedError();
   }
 
   async function process(job: Job<ShopEvent>): Promise<void> {
@@ -128,8 +122,12 @@ async function work(target: RedisTarget, shop: string, prefix: string, options: 
   }
 
   const worker: HandlerWorker = new HandlerWorker(handlerQueueName(shop, name), process, {
-    ...{ connection: queueOptions(target, shop) as WorkerOptions['connection'], prefix, concurrency },
-    ...{ lockDuration: lockMs, lockRenewTime: lockMs / 4, stalledInterval: Math.ceil(lockMs / 2) },
+    connection: queueOptions(target, shop) as WorkerOptions['connection'],
+    prefix,
+    concurrency,
+    lockDuration: lockMs,
+    lockRenewTime: lockMs / 4,
+    stalledInterval: Math.ceil(lockMs / 2),
     // A deploy stalls innocent events too. One that kills every process that takes it is parked in the end.
     maxStalledCount: Math.max(attempts, 10),
   });

@@ -16,7 +16,9 @@ export type StepResult<T extends StepType = StepType> = T extends unknown
 
 /** The result of a transaction of these steps, whose `results` are typed by place. */
 export type TransactionResult<Steps extends readonly Step[] = Step[]> =
-  (Omit<Accepted<'transaction'>, 'results'> & { results: StepResults<Steps> }) | Rejected<'transaction'> | Unrecorded;
+  | (Omit<Accepted<'transaction'>, 'results'> & { results: StepResults<Steps> })
+  | Rejected<'transaction'>
+  | Unrecorded;
 type StepResults<Steps extends readonly Step[]> = { -readonly [I in keyof Steps]: StepResult<Steps[I]['type']> };
 
 /** Infers `Given` from an argument, yet checks that against `Shape`. Against `Given`, an unknown field would pass. */

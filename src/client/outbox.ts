@@ -8,9 +8,10 @@ import type { Outcome, Result } from '../contract/results.js';
 import { addAsText, keepQueued, queueOn } from '../queue/queue.js';
 import { readJobEnd } from '../queue/stored-job.js';
 import { Link } from '../redis/link.js';
+import { subscribeOnceRoom } from '../redis/pressure.js';
 import { Session } from '../redis/session.js';
 import type { RedisTarget } from '../redis/target.js';
-import { requireServed } from '../store/served.js';
+import { requireServed } from '../store/format.js';
 import { isFinal } from './errors.js';
 
 /** A larger job is packed and is not kept for the board: only its sender gets the results. */
@@ -111,7 +112,7 @@ export class Outbox {
       const [jobId, packed] = JSON.parse(message) as Reply;
       this.onReply(jobId, unpackRows(packed) as Outcome[]);
     });
-    await listener.redis.ssubscribe(keysOf(this.shop).replies + this.senderId);
+    await subscribeOnceRoom(() => listener.redis.ssubscribe(keysOf(this.shop).replies + this.senderId));
     this.queues.set(session, queueOn(session.redis, this.shop));
   }
 }

@@ -9,6 +9,10 @@ const PATIENCE_MS = 50;
 export class Pace {
   /** When each of the jobs that count was sent, oldest first. */
   private readonly sentAt = new Map<string, number>();
+  /** How long the last answer took. */
+  private answerMs = 0;
+  /** Whether the last job had to wait. */
+  private isBusy = false;
   private goOn: (() => void) | undefined;
 
   sent(jobId: string): void {
@@ -16,27 +20,39 @@ export class Pace {
   }
 
   answered(jobId: string): void {
-    if (this.sentAt.delete(jobId) && this.sentAt.size < UNANSWERED_JOBS) this.hurry();
+    const at = this.sentAt.get(jobId);
+    if (at === undefined) return;
+    this.sentAt.delete(jobId);
+    this.answerMs = performance.now() - at;
+    this.goOn?.();
   }
 
-  /** Ends a wait, as when a full job is ready. */
+  /** Has a wait look again whether a full job is ready. */
   hurry(): void {
     this.goOn?.();
   }
 
-  /** What to wait for before the next job, if anything. */
-  wait(): Promise<void> | undefined {
+  /** Says whether it had to wait before the next job. */
+  async wait(isFull: () => boolean): Promise<boolean> {
+    let waited = false;
+    for (let ms; !isFull() && (ms = this.msLeft()) >= 1; waited = true) {
+      await new Promise<void>((resolve) => {
+        const timer = setTimeout(resolve, ms);
+        this.goOn = () => (clearTimeout(timer), resolve());
+      });
+      this.goOn = undefined;
+    }
+    return (this.isBusy = waited);
+  }
+
+  private msLeft(): number {
     const now = performance.now();
     for (const [jobId, at] of this.sentAt) if (now - at >= PATIENCE_MS) this.sentAt.delete(jobId);
-    const at = [...this.sentAt.values()].at(-UNANSWERED_JOBS);
-    if (at === undefined) return undefined;
-    return new Promise((resolve) => {
-      const timer = setTimeout(() => this.hurry(), at + PATIENCE_MS - now);
-      this.goOn = () => {
-        clearTimeout(timer);
-        this.goOn = undefined;
-        resolve();
-      };
-    });
+    const times = [...this.sentAt.values()];
+    // A busy client spaces its jobs. Two that left together would be answered together, and later calls would wait
+    // longer.
+    const gapMs = Math.min(this.answerMs / UNANSWERED_JOBS, PATIENCE_MS);
+    const spaced = this.isBusy ? (times.at(-1) ?? -Infinity) + gapMs : 0;
+    return Math.max((times.at(-UNANSWERED_JOBS) ?? -Infinity) + PATIENCE_MS, spaced) - now;
   }
 }

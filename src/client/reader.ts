@@ -9,13 +9,14 @@ import type { Connection } from '../redis/connection.js';
 import { Link } from '../redis/link.js';
 import type { Session } from '../redis/session.js';
 import type { RedisTarget } from '../redis/target.js';
+import { requireServed } from '../store/format.js';
 import { parseHead } from '../store/head.js';
-import { requireServed } from '../store/served.js';
 import { readEvents } from '../tables/reads/events.js';
 import { readManifests } from '../tables/reads/plugins.js';
 import { isFinal, unavailable } from './errors.js';
 
 const POLL_MS = 20;
+/** The further pause of one who follows a user, when the new events were all about others. */
 const OTHERS_PAUSE_MS = 80;
 
 /** Runs reads on a connection of their own, and hands over only what a failover could not take back. */
@@ -51,21 +52,20 @@ export class Reader {
     const wait = this.beginWait(waitMs, signal);
     const follow = async () => {
       while (!wait.isOver()) {
-        // All who wait share one look.
+        // All who wait share one read of the head.
         this.nextLook ??= this.lastCursorSoon().finally(() => (this.nextLook = undefined));
         if ((await this.nextLook) === page.cursor || wait.isOver()) continue;
         page = await this.readDurably(after(page.cursor));
         if (page.items.length > 0) return;
-        // In a busy shop the journal always moves, and mostly for other users.
         await sleep(OTHERS_PAUSE_MS);
       }
     };
-    // The end does not wait for Redis, which may be silent. The cursor in hand misses nothing.
+    // The wait ends on time even if Redis is silent. The page's cursor then still misses no event.
     await Promise.race([follow(), wait.ended]).finally(wait.end);
     return page;
   }
 
-  /** Those of the shop's plug-ins. A shop that is yet to be converted has none. */
+  /** The manifests of the shop's plug-ins. A shop that is yet to be converted has none. */
   manifests(): Promise<Manifest[]> {
     return this.read(readManifests, false);
   }

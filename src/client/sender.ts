@@ -5,8 +5,10 @@ import { clientJobId, fitsInJob, type SharedOption, TOO_LARGE } from '../contrac
 import { limits } from '../contract/limits.js';
 import { type Keys, keysOf } from '../contract/names.js';
 import { type Origin, originsOption } from '../contract/origins.js';
-import { isLeftOut, type Outcome, type Result } from '../contract/results.js';
+import { isLeftOut, type Outcome, type Result, type Unrecorded } from '../contract/results.js';
+import type { Session } from '../redis/session.js';
 import type { RedisTarget } from '../redis/target.js';
+import { requireServed } from '../store/format.js';
 import { judgeId } from '../tables/reads/results.js';
 import { Admission, isSettling } from './admission.js';
 import { Call, callError } from './call.js';
@@ -15,13 +17,13 @@ import { Lane } from './lane.js';
 import { commandsIn, Outbox, type OutgoingJob, type Payload, payloadOf, type Producer } from './outbox.js';
 import { Pace } from './pace.js';
 
-/** One timer serves every call: a timer for each would cost more than the call. */
 /** More than a lone command's type and a batch's brackets take. */
 const ENVELOPE_BYTES = 900;
+/** One timer serves every call: a timer for each would cost more than the call. */
 const TICK_MS = 50;
 const LOOK_UP_AFTER_MS = 1_000;
 const LOOK_UPS_PER_TICK = 32;
-const SHARED: SharedOption = { shared: true };
+const SHARED = { batches: { shared: true }, lone: { shared: true, lone: true } } satisfies Record<string, SharedOption>;
 const NONE: readonly Command[] = [];
 
 interface SentJob extends OutgoingJob {
@@ -35,7 +37,7 @@ export interface Wanted {
   queued: undefined;
 }
 
-/** A job holds calls of one lane. */
+/** All the calls of a job come from one lane, so the first tells. */
 const isAwaited = (calls: Call[]) => calls[0]!.wants !== 'queued';
 
 export interface SenderOptions {
@@ -55,6 +57,8 @@ export class Sender {
   private readonly enqueued = new Lane(() => this.sendEnqueued());
   /** Enqueued calls that have left their lane, and are in no job yet. */
   private vetting: Call[] = [];
+  /** Enqueued calls that wait for the archive to check their ids. */
+  private readonly aside = new Set<Call>();
   private readonly pace = new Pace();
   private readonly sent = new Map<string, SentJob>();
   private pendingCommands = 0;
@@ -66,7 +70,7 @@ export class Sender {
 
   constructor(
     target: RedisTarget,
-    shop: string,
+    private readonly shop: string,
     private readonly options: SenderOptions,
   ) {
     this.keys = keysOf(shop);
@@ -99,9 +103,8 @@ export class Sender {
 
   private async sendAwaited(): Promise<void> {
     const lane = this.awaited;
-    const pause = lane.hasFullJob ? undefined : this.pace.wait();
     // Those who have just been answered get to make their next calls.
-    if (pause) await pause.then(() => nextTurnOfLoop());
+    if (await this.pace.wait(() => lane.hasFullJob)) await nextTurnOfLoop();
     const producer = await this.open(
       (producer) => this.admission.refresh(producer),
       () => lane.takeWhile(() => true),
@@ -112,7 +115,9 @@ export class Sender {
     void this.add(producer, job, true);
   }
 
-  /** Nobody will hear what becomes of these commands, so they are vetted first. That also paces their jobs. */
+  /**
+   * Nobody waits for these commands' results, so their ids and Redis's durability are checked before they are queued.
+   */
   private async sendEnqueued(): Promise<void> {
     const lane = this.enqueued;
     const calls = (this.vetting = lane.takeJob());
@@ -128,12 +133,33 @@ export class Sender {
   private async vet(producer: Producer, calls: Call[]): Promise<void> {
     const { session } = producer;
     const commands = calls.flatMap((call) => call.commands);
+    const archived = new Set<Call>();
     const [, unfit, refusals] = await Promise.all([
       this.admission.look(producer),
       session.durabilityProblem(),
-      judgeId(session.redis, this.keys, commands),
+      judgeId(session.redis, this.keys, commands, (i) => calls[i]!.isVetted || archived.add(calls[i]!)),
     ]);
     if (unfit) throw new StockadeError('unavailable', `Redis could lose it: ${unfit}`);
+    await this.refuse(session, calls, refusals);
+    if (archived.size === 0) return;
+    calls.splice(0, Infinity, ...calls.filter((call) => !archived.has(call)));
+    void this.vetArchived(session, [...archived]);
+  }
+
+  /** These wait for the archive outside their lane, where they hold up nobody, and then join it again. */
+  private async vetArchived(session: Session, calls: Call[]): Promise<void> {
+    const commands = calls.flatMap((call) => call.commands);
+    for (const call of calls) this.aside.add(call);
+    try {
+      await this.refuse(session, calls, await judgeId(session.redis, this.keys, commands));
+      for (const call of calls) if (!call.settled) this.enqueued.push(Object.assign(call, { isVetted: true }));
+    } catch (error) {
+      for (const call of calls) this.fail(call, 'unavailable', messageOf(error));
+    }
+    for (const call of calls) this.aside.delete(call);
+  }
+
+  private async refuse(session: Session, calls: Call[], refusals: (Unrecorded | undefined)[]): Promise<void> {
     // A refusal tells of a result, which must be one that a failover cannot take back.
     if (refusals.some(Boolean)) await session.fenced();
     refusals.forEach((refusal, i) => {
@@ -179,7 +205,10 @@ export class Sender {
     const job = {
       id,
       ...payload,
-      options: { ...originsOption(calls), ...(calls.length > 1 && isAwaited(calls) && SHARED) },
+      options: {
+        ...originsOption(calls),
+        ...(calls.length > 1 && isAwaited(calls) && SHARED[calls.length === length ? 'lone' : 'batches']),
+      },
       calls,
       lookUpAt: performance.now() + LOOK_UP_AFTER_MS,
     };
@@ -267,7 +296,7 @@ export class Sender {
     for (const call of [
       ...this.awaited.takeWhile(isLate),
       ...this.enqueued.takeWhile(isLate),
-      ...this.vetting.filter(isLate),
+      ...[...this.vetting, ...this.aside].filter(isLate),
     ]) {
       this.fail(call, 'unavailable', `Redis did not take it ${waited}`);
     }
@@ -300,7 +329,11 @@ export class Sender {
     if (!isAwaited(job.calls) && (await producer.session.durabilityProblem())) return;
     const found = isAwaited(job.calls) ? await this.outbox.lookUp(producer, job) : 'gone';
     if (Array.isArray(found)) this.answer(job.id, found);
-    else if (found === 'gone' && this.sent.has(job.id)) await this.add(producer, job, false);
+    else if (found === 'gone' && this.sent.has(job.id)) {
+      // The job may have gone with its shop.
+      await requireServed(producer.session.redis, this.shop);
+      await this.add(producer, job, false);
+    }
   }
 
   private succeed(call: Call, value: unknown): void {

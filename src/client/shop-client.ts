@@ -2,6 +2,7 @@ import { readFileSync } from 'node:fs';
 import type { Redis } from 'ioredis';
 import { z } from 'zod';
 import { type CommandInput, type CommandType, commandTypes, type Step } from '../contract/commands.js';
+import type { DryRun } from '../contract/dry-run.js';
 import { StockadeError } from '../contract/errors.js';
 import type { EventPage } from '../contract/events.js';
 import {
@@ -16,7 +17,7 @@ import type { Keys } from '../contract/names.js';
 import { lists, lookUps, type Page, type QueryInput, type ReadName } from '../contract/reads.js';
 import type { Outcome, Result } from '../contract/results.js';
 import { explain, id as idSchema } from '../contract/values.js';
-import type { Plugin, PluginMethods, PluginResult } from '../plugin/types.js';
+import type { Plugin, PluginDryRuns, PluginMethods, PluginResult } from '../plugin/types.js';
 import type { RedisTarget } from '../redis/target.js';
 import { allReads } from '../tables/reads/index.js';
 import { Dispatcher } from './dispatcher.js';
@@ -48,6 +49,14 @@ function check<T>(schema: z.ZodType<T>, input: unknown, subject = ''): T {
 
 const checkId = (id: Id) => check(idSchema, id, 'id ');
 
+function methodsOf({ name, commands }: Plugin, call: (command: PluginInput) => Promise<unknown>): object {
+  const methods = commands.map((command) => {
+    const type = `${name}.${command.name}` as const;
+    return [methodNameOf(command.name), (fields: { id: Id }) => call({ ...fields, type })] as const;
+  });
+  return Object.fromEntries(methods);
+}
+
 const eventsOptions = lists.events.query.safeExtend({
   signal: z.instanceof(AbortSignal, { error: 'must be an AbortSignal' }).optional(),
 });
@@ -63,6 +72,7 @@ class Client extends WithDeclaredMethods {
 
   // On the prototype like any other method, which is where spies and automatic mocks look.
   static {
+    // A method that is written out below is left as it is.
     const define = (name: string, value: (this: Client, ...args: never[]) => Promise<unknown>) =>
       name in this.prototype ||
       Object.defineProperty(this.prototype, name, { value, writable: true, configurable: true });
@@ -117,7 +127,23 @@ class Client extends WithDeclaredMethods {
     return this.#dispatcher.send(command);
   }
 
-  /** The commands are decided in order, and succeed or fail one by one. */
+  /**
+   * Decides a command as `send` would, commits nothing and uses up no `id`. It goes ahead of any backlog. It throws
+   * `unavailable` if no worker answers within `timeoutMs`, or the command meets damaged data or a plug-in's error. It
+   * throws `overloaded` if 64 are waiting at the worker.
+   */
+  dryRun<const Steps extends readonly Step[]>(
+    command: Transaction<Steps> & { type: 'transaction' },
+  ): Promise<DryRun<TransactionResult<Steps>>>;
+  dryRun<T extends CommandType>(command: CommandInput<T> & { type: T }): Promise<DryRun<Result<T>>>;
+  dryRun(command: PluginInput): Promise<DryRun<PluginResult>>;
+  dryRun(command: CommandInput): Promise<DryRun>;
+  dryRun(command: MixedTransaction): Promise<DryRun<Result<'transaction'> | PluginResult<'transaction'>>>;
+  dryRun(command: unknown): Promise<unknown> {
+    return this.#dispatcher.dryRun(command);
+  }
+
+  /** The commands are decided in order, and succeed or fail one by one. Each result is typed by its place. */
   sendBatch<const Commands extends readonly CommandInput[]>(
     commands: Checked<Commands, readonly CommandInput[]>,
   ): Promise<Outcomes<Commands>>;
@@ -127,14 +153,18 @@ class Client extends WithDeclaredMethods {
     return this.#dispatcher.sendBatch(commands);
   }
 
-  /** Resolves once the command is safely queued. A malformed one throws, but for a plug-in's, whose result is `invalid`. */
+  /**
+   * Resolves once the command is safely queued. It throws for `invalid`, `id_conflict` and `id_pruned`, and queues
+   * nothing. Only a worker can check a plug-in's fields, so a malformed one is queued, and its result is `invalid`.
+   */
   enqueue(command: AnyInput): Promise<{ id: string }> {
     return this.#dispatcher.enqueue(command);
   }
 
   /**
    * The events after `cursor`, which may be `now`, or from the oldest that is kept: all of them, or those about
-   * `userId`. If there are none, waits up to `waitMs` for one.
+   * `userId`. If there are none, it waits up to `waitMs`, at most 60,000. A wait that `signal`, `stopWaiting` or
+   * `close` ends gives an empty page, whose cursor misses nothing.
    */
   async events(options: EventsOptions = {}): Promise<EventPage> {
     const { signal, ...query } = check(eventsOptions, options);
@@ -158,13 +188,16 @@ class Client extends WithDeclaredMethods {
     return this.#handlers.start(checked, handle as HandlerFunction);
   }
 
-  /** A method for each command of a plug-in, with its types. Nothing of the plug-in runs here. */
-  plugin<P extends Plugin>({ name, commands }: P): PluginMethods<P> {
-    const methods = commands.map((command) => {
-      const type = `${name}.${command.name}` as const;
-      return [methodNameOf(command.name), (fields: { id: Id }) => this.send({ ...fields, type })];
-    });
-    return Object.fromEntries(methods) as PluginMethods<P>;
+  /**
+   * A method for each command of a plug-in, with its types: `addPoints` for `add-points`. None of its code runs here.
+   */
+  plugin<P extends Plugin>(plugin: P): PluginMethods<P> {
+    return methodsOf(plugin, (command) => this.send(command));
+  }
+
+  /** The methods of `plugin`, each of which makes a dry run. */
+  dryRunsOf<P extends Plugin>(plugin: P): PluginDryRuns<P> {
+    return methodsOf(plugin, (command) => this.dryRun(command));
   }
 
   /** One row of a plug-in's readable table, such as `wheel.spins`. */
@@ -184,7 +217,7 @@ class Client extends WithDeclaredMethods {
     this.#reader.stopWaiting();
   }
 
-  /** Ends every wait for events, lets handlers, commands and reads under way finish, and disconnects. */
+  /** Ends every wait for events, lets work under way finish, and disconnects. Later calls throw `unavailable`. */
   async close(): Promise<void> {
     this.#reader.stopWaiting();
     // First, since their functions may use this client.

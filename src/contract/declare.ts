@@ -1,10 +1,12 @@
 import { z } from 'zod';
 import { limits } from './limits.js';
+import { SHOP_NAME, SHOP_NAME_RULE } from './names.js';
 import * as value from './values.js';
 
 /*
  * What a subject declares. The client's methods, the routes, OpenAPI, the command line, the metrics and the
- * reference follow from these, and the rules do not compile until they cover them.
+ * reference follow from these, and the rules do not compile until they cover them. The reference also shows the doc
+ * comment above each command, event and read, which is where its corner cases go.
  */
 
 /** The kinds of value in results, events and reads. */
@@ -113,6 +115,10 @@ export function lookUp<const Name extends string, View extends z.ZodType, Option
 type NoFields = Record<never, never>;
 
 export const bounded = (min: number, max: number) => value.whole(min, max, `a whole number from ${min} to ${max}`);
+
+const nameProblem = `must be ${SHOP_NAME_RULE}`;
+/** The name of a shop or of a handler. */
+export const plainName = z.string(nameProblem).regex(SHOP_NAME, nameProblem);
 
 const paging = {
   cursor: z.string('must be the cursor of an earlier page').max(2048, 'is too long').nullish(),

@@ -1,13 +1,13 @@
 export type ErrorCode =
-  /** The call itself is malformed or past a limit. Nothing was queued. */
+  /** A bad option, read or cursor, a batch past its limits, or a malformed `enqueue`. Nothing was queued. */
   | 'invalid'
-  /** No service has ever served this shop. Nothing was queued. */
+  /** No service has ever served this shop, or it was removed. Nothing was queued. */
   | 'unknown_shop'
-  /** The backlog or Redis's memory is past its limit. Nothing was queued. */
+  /** The backlog, Redis's memory or `maxPending` is at its limit. Nothing was queued, so try again later. */
   | 'overloaded'
-  /** Redis cannot be reached or cannot answer safely. Nothing was queued. */
+  /** Redis is away or unsafe, the shop has stopped after a loss, or the client is closed. Nothing was queued. */
   | 'unavailable'
-  /** The command may or may not take effect. Send it again with the same `id`. */
+  /** No result came in time, or the job failed. It may still take effect, so send it again with the same `id`. */
   | 'outcome_unknown'
   /** The events after this cursor were pruned. */
   | 'cursor_expired'

@@ -1,12 +1,15 @@
 import type { z } from 'zod';
 import { type Named, named } from './declare.js';
 import { StockadeError } from './errors.js';
-import { isPluginType } from './plugins.js';
+import { isPluginType, pluginOf } from './plugins.js';
 import { type Declared, declared } from './subjects/index.js';
 import type { Metadata } from './values.js';
 
 type Events = Named<Declared<'event'>>;
 export const events: Events = named(declared('event'));
+
+/** What comes before the dot in the shop's own events. A plug-in of such a name could pass its events off as those. */
+export const EVENT_NOUNS = new Set(Object.keys(events).map(pluginOf));
 
 export type EventType = keyof Events;
 export type EventFacts<T extends EventType> = z.output<Events[T]['facts']>;

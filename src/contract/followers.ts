@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { bounded } from './declare.js';
+import { bounded, text } from './declare.js';
 import { limits } from './limits.js';
 
 /* What the API shows of handlers and webhooks. */
@@ -7,7 +7,6 @@ import { limits } from './limits.js';
 export const PARKING_KINDS = ['handler', 'webhook'] as const;
 export type ParkingKind = (typeof PARKING_KINDS)[number];
 
-const text = z.string();
 const eventProblem = "must be an event's cursor or number";
 
 /** The number of an event, from that or from its cursor. */

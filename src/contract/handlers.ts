@@ -1,8 +1,8 @@
 import { z } from 'zod';
+import { bounded, plainName } from './declare.js';
 import type { EventType, Journalled, ShopEvent } from './events.js';
-import { queueName, SHOP_NAME, SHOP_NAME_RULE } from './names.js';
+import { queueName } from './names.js';
 import type { PluginType } from './plugins.js';
-import { whole } from './values.js';
 
 /** A type of event, in which `*` stands for anything. The last two members keep an editor's suggestions. */
 export type EventPattern = EventType | ((PluginType | `${string}*${string}`) & {});
@@ -20,9 +20,9 @@ export type EventMatching<P extends string> = P extends unknown
   : never;
 
 export interface HandlerOptions<P extends EventPattern = EventPattern> {
-  /** Types such as `order.confirmed`, or patterns such as `order.*`. */
+  /** Up to 100 types such as `order.confirmed`, or patterns such as `order.*`. One that matches nothing is refused. */
   events: readonly P[];
-  /** How often an event is tried before it is parked. Default: 10. */
+  /** How often an event is tried before it is parked. Default: 10, which takes about 9 minutes. */
   attempts?: number | undefined;
   /** The pause before the first retry, which then doubles. Default: 1,000. */
   backoffMs?: number | undefined;
@@ -30,12 +30,15 @@ export interface HandlerOptions<P extends EventPattern = EventPattern> {
   concurrency?: number | undefined;
   /** Where a new handler starts: after a cursor, or `0` for the oldest event that is kept. Default: `now`. */
   after?: string | undefined;
-  /** How long this process may be silent before another takes over its events. Default: 10,000. */
+  /**
+   * How long this process may be dead or blocked before its events go to another, which takes up to twice that. A slow
+   * `await` is fine. Default: 10,000.
+   */
   lockMs?: number | undefined;
 }
 
 export interface HandlerContext {
-  /** The same in every attempt, and for no other event, handler or shop: use it as an idempotency key. */
+  /** `<shop>/<handler>/<cursor>`. It is the same in every attempt and after parking: use it as an idempotency key. */
   id: string;
   /** From 1. It starts again when a parked event is retried. */
   attempt: number;
@@ -50,18 +53,16 @@ export interface Handler {
 }
 
 const DAY_MS = 86_400_000;
-const between = (min: number, max: number) => whole(min, max, `a whole number from ${min} to ${max}`);
 const eventsProblem = 'must list from 1 to 100 types of event';
-const nameProblem = `must be ${SHOP_NAME_RULE}`;
 
 export const handlerOptions = z.strictObject({
-  name: z.string(nameProblem).regex(SHOP_NAME, nameProblem),
+  name: plainName,
   events: z.array(z.string('must be a type of event'), eventsProblem).min(1, eventsProblem).max(100, eventsProblem),
-  attempts: between(1, 1_000).default(10),
-  backoffMs: between(0, DAY_MS).default(1_000),
-  concurrency: between(1, 10_000).default(10),
+  attempts: bounded(1, 1_000).default(10),
+  backoffMs: bounded(0, DAY_MS).default(1_000),
+  concurrency: bounded(1, 10_000).default(10),
   after: z.string('must be the cursor of an event, "0" or "now"').default('now'),
-  lockMs: between(500, DAY_MS).default(10_000),
+  lockMs: bounded(500, DAY_MS).default(10_000),
 });
 
 /** What a shop keeps of a handler's options. The rest are each process's own. */

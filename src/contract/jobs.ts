@@ -73,6 +73,8 @@ export function senderOf(jobId: string): string | undefined {
 /** The option of a job that holds several calls. Its sender sends again whichever of them the reply leaves out. */
 export interface SharedOption {
   shared?: true;
+  /** Each call is one command, so none need wait for another. */
+  lone?: true;
 }
 
 /** What a worker publishes to the sender of a job. */

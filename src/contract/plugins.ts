@@ -99,8 +99,8 @@ export function frozenJson<T>(given: T): { value: T; length: number } {
 export const RESERVED_FIELDS = ['type', 'id', 'metadata', 'status', 'commands'];
 
 /** Nor can a result or an event have such facts. */
-export const OF_RESULT = ['id', 'type', 'status', 'reason', 'step', 'replayed', 'conflict'];
-export const OF_EVENT = [
+export const RESERVED_IN_RESULT = ['id', 'type', 'status', 'reason', 'step', 'replayed', 'conflict'];
+export const RESERVED_IN_EVENT = [
   'cursor',
   'type',
   'at',

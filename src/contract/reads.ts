@@ -28,12 +28,12 @@ const events = list('events', {
   view: z.custom<ShopEvent>().meta({ title: 'Event' }),
 });
 
+const NOT_A_TABLE = 'must name a table, such as wheel.spins';
+
 const rows = list('rows', {
   summary: "List the rows of a plug-in's readable table, in the order of their keys or of an index.",
   fields: {
-    table: z
-      .string('must name a table, such as wheel.spins')
-      .refine(isPluginType, 'must name a table, such as wheel.spins'),
+    table: z.string(NOT_A_TABLE).refine(isPluginType, NOT_A_TABLE),
     key: z
       .union([name, z.int().transform(String)], 'must be a key')
       .optional()

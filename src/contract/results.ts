@@ -17,6 +17,9 @@ export type Rejected<T extends CommandType = CommandType> = T extends unknown
   ? Decided<T> & Because<ReasonOf<T>> & RejectedFacts<T>
   : never;
 
+/** The reasons of the rejections that any command can get, and that are not recorded. */
+export const UNRECORDED = ['invalid', 'id_conflict', 'id_pruned'] as const satisfies Unrecorded['reason'][];
+
 /** A rejection that is not recorded and changes nothing. `id` and `type` are null where they are unreadable. */
 export interface Unrecorded {
   id: string | null;
@@ -43,6 +46,10 @@ type KeptRejection<T extends CommandType, R extends Reason> = R extends unknown
 export type KeptResult = { [T in CommandType]: (Accepted<T> & Kept) | KeptRejection<T, ReasonOf<T>> }[CommandType];
 
 export type Result<T extends CommandType = CommandType> = RecordedResult<T> | Unrecorded;
+
+/** It goes by the reason, since a plug-in's rejection may have a `message` too. */
+export const isUnrecorded = (result: Result & { status: 'rejected' }): result is Unrecorded =>
+  (UNRECORDED as readonly string[]).includes(result.reason);
 
 /** A command of a batch that has no result in the batch's answer. It is safe to send again. */
 export interface Failure {

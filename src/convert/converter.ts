@@ -10,9 +10,9 @@ import { Link } from '../redis/link.js';
 import type { Session } from '../redis/session.js';
 import type { RedisTarget } from '../redis/target.js';
 import type { Draft } from '../store/draft.js';
+import { conversionProblem, raiseFormat } from '../store/format.js';
 import { CacheBudget } from '../store/generations.js';
-import { conversionProblem, parseHead } from '../store/head.js';
-import { raiseFormat } from '../store/raise-format.js';
+import { parseHead } from '../store/head.js';
 import { readRow } from '../store/read.js';
 import { type Step, StepFailure } from '../store/step.js';
 import { type Write, writeToKey, wrongType } from '../store/workspace.js';
@@ -42,7 +42,7 @@ interface Progress {
   done: number;
 }
 
-/** Before the first commit, the head's count stands in, so that nobody starts over on a shop that is converted. */
+/** Before the first commit, the token is the shop's count of commits. So a late converter cannot start over. */
 const unbegun = (commits: number): Progress => ({ token: String(commits), stage: -1, position: '', done: 0 });
 const progressIn = (note: { text: string } | undefined) => note && (JSON.parse(note.text) as Progress);
 
@@ -181,13 +181,8 @@ export class Converter extends EventEmitter<ConverterEvents> {
       const errors = changes.map((change) => failureOf(change, draft));
       const writes: Write[] = [];
       // A damaged entry stays where it is. One of a public key is copied, since a rule may write over it.
-      if (remove)
-        writeToKey(
-          writes,
-          remove,
-          prefix + keyName,
-          entries.flatMap(([name], i) => (errors[i] ? [] : name)),
-        );
+      const converted = entries.filter((_, i) => !errors[i]).map(([name]) => name);
+      if (remove) writeToKey(writes, remove, prefix + keyName, converted);
       else writeToKey(writes, 'HSET', prefix + ASIDE + keyName, entries.filter((_, i) => errors[i]).flat());
       for (const write of writes) draft.write(write);
       return errors.filter((error) => error !== undefined);

@@ -1,13 +1,16 @@
 import { isDeepStrictEqual } from 'node:util';
 import type { OrderState } from '../contract/subjects/orders.js';
+import { listForSale } from '../rules/orders/listing.js';
 import { rankAfter } from '../rules/waiting/raffle.js';
 import type { Draft } from '../store/draft.js';
 import { lastNumberIn } from '../store/list.js';
+import type { Mutable } from '../store/packer.js';
 import { addToTotal, totals } from '../store/totals.js';
 import { FORMAT_1_DIGEST_LENGTH } from '../tables/format-1-digest.js';
 import { contentsOf } from '../tables/order-views.js';
 import { type Line, type Order, orders, PRUNED_LONE_ORDERS, totalOf } from '../tables/orders.js';
 import { saleOrders, sales } from '../tables/sales.js';
+import { stretchAt } from '../tables/stretches.js';
 import { type Change, checked, letters, objectIn, wholeNumber } from './values.js';
 
 /*
@@ -37,10 +40,8 @@ interface Extras extends Partial<Pick<Order, Named | 'refunded' | 'refundedLines
 
 const NO_EXTRAS: Extras = {};
 
-type Unsaved = { -readonly [Field in keyof Order]: Order[Field] };
-
 /** The order is not checked yet. */
-export function orderIn(orderId: string, packed: string): { order: Unsaved; extras: Extras } {
+export function orderIn(orderId: string, packed: string): { order: Mutable<Order>; extras: Extras } {
   const parts = packed.split('\t');
   const extras: Extras = parts[8] ? objectIn(parts[8]) : NO_EXTRAS;
   const lines: Line[] = [];
@@ -55,6 +56,7 @@ export function orderIn(orderId: string, packed: string): { order: Unsaved; extr
     state: (STATES.get(parts[0]!) ?? parts[0]) as OrderState,
     version: 1,
     ordinal: wholeNumber(parts[2]),
+    stretches: [],
     // No converted event rests on the row.
     lastEvent: 0,
     createdAtMs,
@@ -83,7 +85,7 @@ export function orderIn(orderId: string, packed: string): { order: Unsaved; extr
 }
 
 /** Makes the order stand for its `place-order`, with the result and the conflicts that it gave before. */
-function keepPlacing(order: Unsaved, digest: string, { placing, _erased }: Extras): void {
+function keepPlacing(order: Mutable<Order>, digest: string, { placing, _erased }: Extras): void {
   const { orderId, lines, metadata } = order;
   order.digest = digest;
   order.erased = _erased;
@@ -124,7 +126,7 @@ export function convertOrder(field: string, digest: string, packed: string): Cha
   return (draft) => {
     orders(draft).insert(order.state === 'waiting' ? withRank(draft, order) : order);
     if (order.digest?.length === FORMAT_1_DIGEST_LENGTH) listFormat1Order(draft, order);
-    // That total begins as the count of all lone orders.
+    // That total begins as the count of all lone orders, and each that is found was not pruned.
     if (isLone && addToTotal(draft, PRUNED_LONE_ORDERS, -1) <= 0n) totals(draft).delete(PRUNED_LONE_ORDERS);
   };
 }
@@ -135,7 +137,13 @@ export function convertSaleOrders(entry: string): Change {
   return (draft) => {
     const sale = { ...sales(draft).require(saleId) };
     let number = sale.orders ? lastNumberIn(sale.orders) : 0;
-    for (const field of fields) sale.orders = saleOrders.with(draft, sale, ++number, orderIdIn(field));
+    for (const orderId of fields.map(orderIdIn)) {
+      // Only an order that a stretch will count has to be read. One that was pruned is just listed.
+      const order = stretchAt(sale.listed) > 0 && orders(draft).get(orderId) && orders(draft).edit(orderId);
+      if (order) listForSale(draft, sale, ++number, order);
+      else sale.orders = saleOrders.with(draft, sale, ++number, orderId);
+      if (stretchAt(sale.listed) === 0) sale.listed++;
+    }
     sales(draft).set(sale);
   };
 }

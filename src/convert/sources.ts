@@ -45,7 +45,7 @@ export const hashAt = (keyName: string): Source => ({
   },
 });
 
-/** A quiet shop's entries are small, and the rush that follows them has ones of 64 KiB. */
+/** Reads stay short even while entries are small, since the next ones may have 64 KiB each. */
 const IN_ORDER = { mostRead: 256, pageBytes: 512 * 1024 };
 
 /** `read` gives some entries after a bound. */

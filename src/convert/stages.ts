@@ -2,7 +2,7 @@ import { newLimitId } from '../rules/changes.js';
 import { isCursor } from '../store/cursors.js';
 import { sortable } from '../store/ids.js';
 import type { TableLayout } from '../store/layout.js';
-import { EMPTY, prunedIdBuckets, prunedIdsSize } from '../store/pruned-ids.js';
+import { EMPTY, prunedIds } from '../store/id-sets.js';
 import { totals } from '../store/totals.js';
 import { assets, holdings } from '../tables/assets.js';
 import { feeRemainders, fees, FUNDS, supply } from '../tables/items.js';
@@ -78,6 +78,9 @@ function convertSale(saleId: string, stored: string): Change {
     ...old,
     saleId,
     orders: '',
+    listed: 0,
+    openFrom: 0,
+    openCounts: 0,
     pruned: pruned && { ...pruned, refunded: pruned.refunded ?? 0 },
     removedCodes: removedCodes?.all,
     // The list is numbered anew, and going over an order twice does nothing.
@@ -100,9 +103,9 @@ function convertCode(field: string, stored: string): Change {
 }
 
 function convertPrunedIds(name: string, stored: string): Change {
-  if (name !== EMPTY.name) return inserting(prunedIdBuckets, { bucket: name, fingerprints: stored });
+  if (name !== EMPTY.name) return inserting(prunedIds.buckets, { bucket: name, fingerprints: stored });
   const [ids, buckets] = stored.split('\t');
-  return inserting(prunedIdsSize, { name, ids: wholeNumber(ids), buckets: wholeNumber(buckets) });
+  return inserting(prunedIds.size, { name, ids: wholeNumber(ids), buckets: wholeNumber(buckets) });
 }
 
 const stage = (source: Source | string, convert: Stage['convert']): Stage => ({

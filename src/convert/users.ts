@@ -64,7 +64,12 @@ export function convertOrderPage(field: string, stored: string): Change {
   const [ownerId = '', page] = field.split('\t');
   const listed = itemsOf(wholeNumber(page), stored.split('\t'));
   if (listed.length === 0) return () => undefined;
-  return inserting(userOrders.pages, { ownerId, last: sortable(listed.at(-1)!.number), items: textOfItems(listed) });
+  return inserting(userOrders.pages, {
+    ownerId,
+    last: sortable(listed.at(-1)!.number),
+    event: 0,
+    items: textOfItems(listed),
+  });
 }
 
 export function convertWallet(userId: string, stored: string): Change {

@@ -1,11 +1,11 @@
 import type { Redis } from 'ioredis';
 import type { Draft } from '../store/draft.js';
-import { AGAIN, type Step, StepFailure } from '../store/step.js';
+import { AGAIN, Postponed, type Step, StepFailure } from '../store/step.js';
 
 /** For how many commits a kind of step that has missed is expected to miss again. */
 const LATELY = 4;
 
-/** A step is run again after each, so a long chain of rows that name each other would hold everyone up. */
+/** Each miss costs a round trip, so a step that follows a long chain of rows would hold everyone up. */
 const MOST_MISSES = 200;
 
 export interface Decided {
@@ -23,22 +23,29 @@ export type Undecided = 'stale' | 'lost';
 /** Runs at the start of each commit. What it throws holds up all commits. */
 export type Admit = (draft: Draft) => void;
 
+/** The steps for one commit. A step can be postponed only if the group has `endOfRun`. */
+export interface Group extends Array<Step<unknown>> {
+  /** If the step at `place` is postponed, so are all that follow it up to the returned place. */
+  endOfRun?: (place: number) => number;
+}
+
 /** Loads and decides as much of a group as fits in one commit, unless `canCommit` shows that it would be in vain. */
 export async function decideGroup(
   redis: Redis,
   draft: Draft,
-  group: Step<unknown>[],
+  group: Group,
   admit: Admit | undefined,
   canCommit?: Promise<boolean>,
 ): Promise<Decided | Undecided> {
   draft.begin();
+  draft.archive.mayPostpone = group.endOfRun !== undefined;
   const steps = prefetchAll(draft, group);
   const [worthwhile = true, isCurrent] = await Promise.all([canCommit, draft.open(redis)]);
   if (!worthwhile) return 'lost';
   if (!isCurrent) return 'stale';
   if (admit) await draft.runLoaded(redis, () => admit(draft));
 
-  const deciding = new Deciding(draft, steps);
+  const deciding = new Deciding(draft, steps, group.endOfRun);
   const goOn = () => (draft.hooks ? draft.hooks.inTime(() => deciding.goOn()) : deciding.goOn());
   for (let isDone; !(isDone = goOn()); await draft.load(redis)) if (isDone === undefined) return 'stale';
   const { outcomes } = deciding;
@@ -66,7 +73,7 @@ class Deciding {
   readonly outcomes: unknown[] = [];
   /** The first step must get somewhere, however much work its loads take. */
   private hasProgress = false;
-  /** Those of the present step. Each has more rows read ahead for it. */
+  /** How often the present step has missed. With each miss, more rows are read ahead for it. */
   private misses = 0;
   /** The steps that have run ahead without a miss. */
   private readonly ranThrough = new Set<Step<unknown>>();
@@ -74,6 +81,7 @@ class Deciding {
   constructor(
     private readonly draft: Draft,
     private readonly steps: Step<unknown>[],
+    private readonly endOfRun: Group['endOfRun'],
   ) {}
 
   /** Says whether it is done. If not, a step has read something that must be loaded. */
@@ -83,7 +91,10 @@ class Deciding {
       draft.keepChanges();
       const savepoint = draft.savepoint();
       let outcome = this.attempt(steps[outcomes.length]!, savepoint, 4 ** this.misses);
-      if (draft.missed && ++this.misses > MOST_MISSES) {
+      if (draft.missed && draft.awaited && this.endOfRun) {
+        outcome = new Postponed(draft.awaited);
+        while (outcomes.length < this.endOfRun(outcomes.length) - 1) outcomes.push(outcome);
+      } else if (draft.missed && ++this.misses > MOST_MISSES) {
         outcome = new StepFailure(new Error(`It needs more than ${MOST_MISSES} round trips to load its rows`));
       } else if (draft.missed) {
         this.runAhead(savepoint);

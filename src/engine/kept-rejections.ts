@@ -2,6 +2,7 @@ import type { Redis } from 'ioredis';
 import type { Keys } from '../contract/names.js';
 import { MAY_NAME, namesIn } from '../rules/rejections.js';
 import type { Cache } from '../store/cache.js';
+import { archivedIds } from '../store/id-sets.js';
 import { readRows } from '../store/read.js';
 import type { Table } from '../store/table.js';
 import { lenient } from '../store/tidy.js';
@@ -9,7 +10,7 @@ import { offers } from '../tables/offers.js';
 import { orders } from '../tables/orders.js';
 import type { StoredRejection } from '../tables/rejections.js';
 
-/* Which rejections outlive their age, for the sake of an order or offer that they name. */
+/* A rejection does not age out while an order or offer that it names is kept. */
 
 type Named = [table: Table, id: string];
 
@@ -45,10 +46,14 @@ export async function findStanding(
   for (const table of new Set(naming.map(([table]) => table))) {
     const group = naming.filter((one) => one[0] === table);
     const ids = group.map(([, id]) => id);
-    const rows = await readRows(redis, keys, lenient(table), ids);
+    // What is archived is kept for good, so this never waits for PostgreSQL.
+    const archived = await archivedIds.find(redis, keys, ids);
+    const others = ids.filter((id) => !archived.has(id));
+    const rows = await readRows(redis, keys, lenient(table), others);
     for (const [, id, rejectionId] of group) {
       const row = rows.get(id);
-      if (row && (row instanceof Error || !wouldGo?.(table, row))) standing.set(rejectionId, 'kept');
+      if (archived.has(id) || (row && (row instanceof Error || !wouldGo?.(table, row))))
+        standing.set(rejectionId, 'kept');
     }
   }
   return standing;

@@ -1,7 +1,8 @@
 import type { Keys } from '../contract/names.js';
 import type { Session } from '../redis/session.js';
 import { numberOf } from '../store/cursors.js';
-import { conversionProblem, parseHead } from '../store/head.js';
+import { conversionProblem } from '../store/format.js';
+import { parseHead } from '../store/head.js';
 import { reportLoss } from '../store/loss.js';
 import { journalHolds } from '../store/read-journal.js';
 
@@ -21,7 +22,11 @@ export class LossWatch {
   private acceptedAtMs = 0;
   private readonly checked = new WeakMap<Session, string | null | undefined>();
 
-  constructor(private readonly keys: Keys) {}
+  /** `confirm` is asked before a loss is reported, and throws if the shop was removed. */
+  constructor(
+    private readonly keys: Keys,
+    private readonly confirm?: () => Promise<void>,
+  ) {}
 
   get commits(): number {
     return this.seen.commits;
@@ -42,12 +47,13 @@ export class LossWatch {
     if (loss) return loss;
     const head = parseHead(storedHead);
     const behind = head.commits < seen.commits;
-    // A journal that is not converted yet cannot be read.
+    // A journal that is not converted yet cannot be read, and no commit may wait for the archive.
     const mayDiffer = head.cursor !== seen.cursor && !conversionProblem(format, converting);
     if (Number(accepted) > acceptedAtMs) {
       [this.seen, this.acceptedAtMs] = [parseHead(null), Number(accepted)];
-    } else if (behind || (mayDiffer && !(await journalHolds(redis, keys, seen.cursor)))) {
+    } else if (behind || (mayDiffer && !(await journalHolds(redis, keys, seen.cursor, true)))) {
       const found = behind ? `Redis is at ${describe(head)}` : 'its journal now has other events';
+      await this.confirm?.();
       await reportLoss(redis, keys, `it had reached ${describe(seen)}, but ${found}`, acceptedAtMs);
       // A primary that has been replaced is behind as well, and fails here.
       await session.replicated();

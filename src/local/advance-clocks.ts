@@ -34,6 +34,9 @@ export async function advanceClocks(redis: Redis, shops: string[], ms: number, c
     throw new RangeError(`advanceTime takes milliseconds, from 0 up to a hundred years, and got ${String(ms)}`);
   }
   const all = shops.map(keysOf);
+  // A shop that was added since the last call first catches up with the others.
+  const aheadMs = Math.max(...(await Promise.all(all.map(({ clock }) => redis.get(clock)))).map(Number));
+  await Promise.all(all.map(({ clock }) => redis.set(clock, aheadMs)));
   for (let leftMs = Math.ceil(ms), stopsHere = 0; ;) {
     const found = await Promise.all(all.flatMap((keys) => [WHOLE_SHOP, FAR_OFF].map((it) => nextIn(redis, keys, it))));
     const [next] = found.flat().sort((a, b) => a.atMs - b.atMs);

@@ -2,7 +2,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import type { Redis } from 'ioredis';
 import { messageOf } from '../contract/errors.js';
 import { serverOptions } from '../redis/address.js';
-import { SingleConnection } from '../redis/single-connection.js';
+import { SingleConnection } from '../redis/connection.js';
 import type { FolderUsers } from './folder-users.js';
 import { portIsFree, reservePort } from './free-port.js';
 import { RedisFiles } from './redis-files.js';

@@ -4,6 +4,7 @@ import { DEFAULT_SHOP, type StrategyName } from '../contract/names.js';
 import type { Connection } from '../redis/connection.js';
 import { Link } from '../redis/link.js';
 import { commaSeparated } from '../settings/environment.js';
+import { isLive, readList } from '../store/shop-list.js';
 import { advanceClocks } from './advance-clocks.js';
 import { newSecret, startThrowawayRedis } from './redis-server.js';
 import { startServeProcess } from './serve-process.js';
@@ -14,7 +15,7 @@ export interface TestServiceOptions {
   shops?: readonly string[];
   /** Default: `script`. */
   strategy?: StrategyName;
-  /** Files, folders or packages, as seen from the working directory, or file URLs. */
+  /** Files, folders or packages, as seen from the working directory, or file URLs. They are installed on return. */
   plugins?: readonly (string | URL)[];
   /** Any other setting, by the name of its variable, such as `{ STOCKADE_MAX_BACKLOG: 100 }`. */
   settings?: Record<string, string | number>;
@@ -25,17 +26,31 @@ export interface TestService {
   url: string;
   /** For `connect`, plain BullMQ producers and the command line's `REDIS_URL`. */
   redisUrl: string;
+  /** The key that has every scope. */
   apiKey: string;
+  /** The key that can only read. */
   readKey: string;
   /** Connected to the first shop. */
   client: ShopClient;
   /** The end of what the service has logged. */
   output: () => string;
-  /** Moves every shop's clock on, stopping at each timer on the way. Resolves once what fell due has run. */
+  /**
+   * Moves every shop's clock on, and resolves once what fell due has run. It stops at each deadline on the way, so a
+   * timer sees its own time plus a few milliseconds, and one that it sets fires too. The clock also keeps ticking. A
+   * timer that fails is logged, and after five tries is tried only at other stops and at the end. One that sets itself
+   * for the present 200 times in a row makes this throw. Webhooks' retries and BullMQ's delays go by the real time.
+   */
   advanceTime: (ms: number) => Promise<void>;
-  /** Resolves once each handler that runs has handled or parked every event. Retries do not wait for their time. */
+  /**
+   * Resolves once each running handler has handled or parked every event, also those that handlers caused. Retries do
+   * not wait for their time.
+   */
   drainHandlers: () => Promise<void>;
-  /** Empties the shops and puts their clocks back. The URLs, the two keys, the client, plug-ins and running handlers stay. */
+  /**
+   * Empties the shops, puts their clocks back, and drops those that were added. The URLs, the two keys, the client,
+   * plug-ins and running handlers stay. All else in Redis goes, named keys and webhooks included, so let your commands
+   * finish first. It does not empty a PostgreSQL mirror.
+   */
   reset: () => Promise<void>;
   /** Stops the client, the service and its Redis, and deletes the data. It is safe to call twice. */
   stop: () => Promise<void>;
@@ -94,6 +109,9 @@ export async function startTestService(options: TestServiceOptions = {}): Promis
       last = done.catch(() => undefined);
       return done;
     }
+    async function present(redis: Connection): Promise<string[]> {
+      return [...(await readList(redis))].flatMap(([name, listing]) => (isLive(listing) ? name : []));
+    }
     const { url, output } = service;
     return {
       url,
@@ -104,10 +122,10 @@ export async function startTestService(options: TestServiceOptions = {}): Promis
       output,
       advanceTime: (ms) =>
         inTurn(async (redis) => {
-          await advanceClocks(redis, served, ms, () => service.ask('catch-up'));
+          await advanceClocks(redis, await present(redis), ms, () => service.ask('catch-up'));
           await service.ask('sweep');
         }),
-      drainHandlers: () => inTurn((redis) => drainHandlers(redis, served)),
+      drainHandlers: () => inTurn(async (redis) => drainHandlers(redis, await present(redis))),
       // A service that ran on would remember the commits that it has seen, and stop the shops for having lost them.
       reset: () =>
         inTurn(async (redis) => {

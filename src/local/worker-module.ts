@@ -13,7 +13,10 @@ export interface StockadeWorkerOptions {
   shops?: readonly string[] | undefined;
   /** As `STOCKADE_STRATEGY`. */
   strategy?: StrategyName | undefined;
-  /** Any other setting, by the name of its variable. `HOST` and `PORT` are read only from here. */
+  /**
+   * Any other setting, by the name of its variable. `HOST` and `PORT` are read only from here. With a `PORT` it serves
+   * health checks and metrics there, and without one it opens no port.
+   */
   settings?: Record<string, string | number | undefined> | undefined;
 }
 

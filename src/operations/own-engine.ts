@@ -5,9 +5,8 @@ import type { Connection } from '../redis/connection.js';
 import { Link } from '../redis/link.js';
 import type { Session } from '../redis/session.js';
 import type { RedisTarget } from '../redis/target.js';
+import { commitProblem, withServedShop } from '../store/format.js';
 import { CacheBudget } from '../store/generations.js';
-import { commitProblem } from '../store/head.js';
-import { withServedShop } from '../store/served-session.js';
 import { type Step, StepFailure } from '../store/step.js';
 
 /** Such a task seldom comes back to a row, so a larger cache would only slow the garbage collector. */

@@ -2,10 +2,11 @@ import { StockadeError } from '../contract/errors.js';
 import { keysOf } from '../contract/names.js';
 import { isoTime } from '../contract/values.js';
 import type { RedisTarget } from '../redis/target.js';
+import { readArchiveState } from '../store/archive/state.js';
 import type { Draft } from '../store/draft.js';
-import { lexRange, pair, WITHIN } from '../store/ids.js';
+import { withServedShop } from '../store/format.js';
+import { firstOf, lexRange, pair, WITHIN } from '../store/ids.js';
 import type { Stored, TableLayout } from '../store/layout.js';
-import { withServedShop } from '../store/served-session.js';
 import type { Step } from '../store/step.js';
 import { deleteRow } from '../store/tidy.js';
 import { tablePages } from '../store/walk.js';
@@ -55,11 +56,21 @@ export function listPlugins(target: RedisTarget, shop: string): Promise<PluginRe
       }
     }
 
+    // Only Redis's part of an index can be counted without reading it.
+    const counted = (await readArchiveState(redis, keys))?.moved[pluginRows.name]
+      ? new Map<string, number>()
+      : undefined;
+    for await (const page of counted ? tablePages(redis, keys, pluginRows) : []) {
+      for (const [key] of page) counted!.set(firstOf(key), (counted!.get(firstOf(key)) ?? 0) + 1);
+    }
+
     async function reportOf(plugin: InstalledPlugin): Promise<PluginReport> {
       const { name, manifest, rewriting = {} } = plugin;
       const tables = Object.keys(manifest.tables).map(async (table) => ({
         name: `${name}.${table}`,
-        rows: await count(pluginRows.indexes.all, `${name}.${table}`),
+        rows: counted
+          ? (counted.get(`${name}.${table}`) ?? 0)
+          : await count(pluginRows.indexes.all, `${name}.${table}`),
         rewriting: Object.hasOwn(rewriting, table),
       }));
       const own = [...failing.values()].filter((timer) => timer.plugin === name);

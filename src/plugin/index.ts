@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import { commands as builtInCommands } from '../contract/commands.js';
 import { KEY_SCOPES, type KeyScope } from '../contract/declare.js';
-import { events as builtInEvents, type EventType } from '../contract/events.js';
+import { EVENT_NOUNS, events as builtInEvents, type EventType } from '../contract/events.js';
 import {
   type IndexManifest,
   isPluginType,
@@ -38,8 +38,6 @@ export type { OrderView, SaleView, UserSummary } from '../contract/subjects/inde
 // The built-in commands' own schemas. With these, a caller's bad value is `invalid` before it can make a step malformed.
 export { id, itemId, money, quantity } from '../contract/values.js';
 
-/** A plug-in of such a name could pass its events off as the shop's own. */
-const NOUNS = new Set(Object.keys(builtInEvents).map(pluginOf));
 const SCOPES: readonly string[] = KEY_SCOPES.filter((scope) => scope !== 'read');
 
 function check(isRight: unknown, subject: string, problem: string): asserts isRight {
@@ -148,7 +146,7 @@ export function definePlugin<
 }): Plugin<Name, Commands, MethodsOf<Name, Commands>> {
   const { name, version, tables = [], commands = [], events = [], before = {}, on = {} } = options;
   const subject = checkName('Plug-in', name);
-  check(!NOUNS.has(name), subject, "its name is taken by the shop's own events");
+  check(!EVENT_NOUNS.has(name), subject, "its name is taken by the shop's own events");
   check(Number.isSafeInteger(version) && version > 0, subject, 'version must be a whole number from 1');
   for (const [type, hook] of Object.entries(before)) {
     const isStep = (Object.hasOwn(builtInCommands, type) && type !== 'transaction') || isPluginType(type);
@@ -157,7 +155,7 @@ export function definePlugin<
   }
   for (const [type, hook] of Object.entries(on)) {
     check(type !== 'user.erased', subject, 'an erasure runs no plug-in: declare the personal fields of its tables');
-    const isEvent = NOUNS.has(pluginOf(type)) ? Object.hasOwn(builtInEvents, type) : isPluginType(type);
+    const isEvent = EVENT_NOUNS.has(pluginOf(type)) ? Object.hasOwn(builtInEvents, type) : isPluginType(type);
     check(isEvent, subject, `on names ${JSON.stringify(type)}, which is no event`);
     checkRule(hook, subject, `on ${type}`);
   }
@@ -167,21 +165,15 @@ export function definePlugin<
     check(!repeated, subject, `it has two ${kind} named ${repeated?.[0]}`);
     return Object.fromEntries(entries);
   }
+  const commandEntries = commands.map((it) => [it.name, it.manifest] as const);
+  const eventEntries = events.map((it) => [it.name, { facts: jsonSchemaOf(it.facts) }] as const);
+  const tableEntries = tables.map((it) => [it.tableName, it.manifest] as const);
   const manifest: Manifest = {
     name,
     version,
-    commands: byName(
-      'commands',
-      commands.map((it) => [it.name, it.manifest]),
-    ),
-    events: byName(
-      'events',
-      events.map((it) => [it.name, { facts: jsonSchemaOf(it.facts) }]),
-    ),
-    tables: byName(
-      'tables',
-      tables.map((it) => [it.tableName, it.manifest]),
-    ),
+    commands: byName('commands', commandEntries),
+    events: byName('events', eventEntries),
+    tables: byName('tables', tableEntries),
     before: Object.keys(before),
     on: Object.keys(on),
   };

@@ -1,5 +1,6 @@
 import type { z } from 'zod';
 import type { AcceptedFacts, Command, Reason, ReasonFacts, Step, StepType } from '../contract/commands.js';
+import type { DryRun } from '../contract/dry-run.js';
 import type { EventType, Journalled, ShopEvent } from '../contract/events.js';
 import type { IndexManifest, Manifest, PluginStep, PluginType, TableManifest } from '../contract/plugins.js';
 import type { Rejected, Unrecorded } from '../contract/results.js';
@@ -35,36 +36,60 @@ type Refused<T> = T extends StepType
 
 /** The shop, as the present commit has it. It is good only until the function that was given it returns. */
 export interface Tx {
-  /** The id of the command, or of its transaction. */
+  /** The id of the command, or of its transaction. It is the default `orderId` of a `place-order` step. */
   readonly id: string;
   /** Milliseconds by the shop's clock. It stands still during a commit. */
   readonly now: number;
-  /** A number from 0 up to 1 that no caller can foresee. */
+  /** True in a dry run. Reject there if your result would give away a secret, such as the next card of a deck. */
+  readonly dryRun: boolean;
+  /**
+   * A number from 0 up to 1. It comes from a secret of the worker's process, so no caller can foresee it or steer it by
+   * choosing ids. A rule that the worker runs again gets the same numbers, and a dry run gets other ones.
+   */
   random(): number;
-  /** Runs a command and gives its result. If it is rejected, so is the whole command, with that reason. */
+  /**
+   * Runs any command but a transaction, without an `id`, and gives its result. If it is rejected, so is the whole
+   * command, with that reason.
+   */
   run<T extends AnyStepType>(step: StepOf<T>): Ran<T>;
-  /** The same, but a rejection is only returned, and only that step is undone. */
+  /** As `run`, but a rejection is only returned, and only that step is undone. */
   attempt<T extends AnyStepType>(step: StepOf<T>): Ran<T> | Refused<T>;
-  /** Without the lists of items and listings. */
+  /** The user as of this commit, or null. It has no `items` or `listings`, and no `assets` from 2,048 kinds on. */
   user(userId: string): UserSummary | null;
+  /** The sale as of this commit, or null. */
   sale(saleId: string): SaleView | null;
+  /** The order as of this commit, or null. */
   order(orderId: string): OrderView | null;
+  /**
+   * Makes a rejection, which you must return. All that the command did is undone. A reason is a word such as
+   * `no_spins_left`, of up to 64 characters.
+   */
   reject<const Reason extends string, Facts extends object = Record<never, never>>(
     reason: Reason,
     facts?: Facts,
   ): Rejection<Reason, Facts>;
-  /** Journals the event `<plug-in>.<type>`. One with a `userId` is in that user's history. */
+  /**
+   * Journals the event `<plug-in>.<type>`. It is in the history of each user that it names as `userId`, `fromId`,
+   * `toId`, `buyerId`, `sellerId` or `payerId`, and a webhook keeps its order for each.
+   */
   emit<Facts extends z.ZodRawShape>(event: PluginEventDeclaration<Facts>, facts: z.input<z.ZodObject<Facts>>): void;
   emit(type: string, facts?: object): void;
-  /** Runs a step once, at a time in milliseconds. A key holds one. Gives the id under which its result will be. */
+  /**
+   * Runs a step once, at a time in milliseconds, and gives the id under which its result will be. It replaces any timer
+   * with the same key. Each plug-in has its own keys. A time that has passed runs in a later commit.
+   */
   schedule<T extends AnyStepType>(key: string, at: number, step: StepOf<T>): string;
+  /** Deletes the timer with this key. */
   unschedule(key: string): void;
 }
 
 /** Rows are frozen. To change one, `set` a copy. */
 export interface Rows<Row, Input = Row, IndexName extends string = string> {
+  /** The row, or undefined. It is frozen: to change it, `set` a copy. */
   get(key: string): DeepReadonly<Row> | undefined;
+  /** The row must fit the schema, and be plain JSON. Keep a time as milliseconds. */
   set(key: string, row: DeepReadonly<Input>): void;
+  /** Deletes the row. */
   delete(key: string): void;
   /** The first rows of a group of an index: 100 by default, and at most 1,000. */
   find(
@@ -79,13 +104,25 @@ export const ROWS: unique symbol = Symbol.for('stockade rows');
 type FieldOf<Schema extends z.ZodObject> = keyof z.output<Schema> & string;
 
 export interface TableOptions<Schema extends z.ZodObject, IndexName extends string> {
+  /** A `z.object`. `RowOf<typeof t>` is its type. */
   row: Schema;
-  /** Lets callers read it, with `shop.row` and `shop.rows`. */
+  /** Lets callers with the scope `read` read it, with `shop.row` and `shop.rows`. Default: false. */
   readable?: boolean;
+  /**
+   * By name, each `{ group, order, descending }`. Rows are found by the value of the field `group`, or are all one
+   * group. The field `order`, a number or text, sorts a group before the keys do. `descending` puts the highest number
+   * first. A row that lacks either field is left out.
+   */
   indexes?: Record<IndexName, IndexManifest<FieldOf<Schema>>>;
-  /** The fields that `stockade erase` empties. `user` names the field with the user: by default `userId`, or else the key. */
+  /**
+   * The fields that `stockade erase` empties. Each must be optional or allow `''`. A row belongs to its `userId`, or
+   * else to its key. `{ fields, user: 'ownerId' }` names another field.
+   */
   personal?: FieldOf<Schema>[] | { fields: FieldOf<Schema>[]; user?: FieldOf<Schema> };
-  /** A field with a time in milliseconds. Once a row has it, `stockade prune` may delete the row from that time on. */
+  /**
+   * A field with a time in milliseconds. Once that is old enough, the row moves to the archive, or `stockade prune`
+   * deletes it. Other rows stay until you delete them.
+   */
   settledAt?: FieldOf<Schema>;
   /** Turns a row that an earlier version of the plug-in wrote into one that fits `row`. */
   // eslint-disable-next-line @typescript-eslint/no-explicit-any -- The old shape is no longer declared anywhere.
@@ -150,7 +187,12 @@ export interface Plugin<
   readonly manifest: Manifest;
   /** Only for its type. */
   readonly '~methods'?: Methods;
+  readonly '~dryRuns'?: { [Name in keyof Methods]: DryRunOf<Methods[Name]> };
 }
+
+type DryRunOf<Method> = Method extends (fields: infer Fields) => Promise<infer Verdict>
+  ? (fields: Fields) => Promise<DryRun<Verdict>>
+  : never;
 
 /** A rule may hand on the result of a step, whether accepted or rejected. */
 type AcceptedFactsIn<Outcome> = Outcome extends Rejection | { status: 'rejected' }
@@ -196,3 +238,4 @@ export type MethodsOf<PluginName extends string, Commands extends PluginCommand>
  * that worked them out would not fit the type of the other package's client.
  */
 export type PluginMethods<P extends Plugin> = NonNullable<P['~methods']>;
+export type PluginDryRuns<P extends Plugin> = NonNullable<P['~dryRuns']>;

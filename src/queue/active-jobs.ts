@@ -5,7 +5,7 @@ const JOBS = { small: 1_024, large: 8 };
 const BYTES = 1_600_000;
 /** What a command counts for at least, however tightly it is packed. */
 const COMMAND_BYTES = 200;
-/** A fetch can weigh only a job's text, and a packed command counts for about this many times its own. */
+/** A fetch can measure only a job's text. Unpacked, the commands take about this many times as much. */
 const PACKING = 4;
 
 /** A fetch stops at `most` jobs, or once it has both `fewest` jobs and `bytes` of their text. */

@@ -1,7 +1,6 @@
 import { MALFORMED } from '../contract/jobs.js';
 import { keysOf } from '../contract/names.js';
 import type { Connection } from '../redis/connection.js';
-import type { Link } from '../redis/link.js';
 import { luaBeside } from '../redis/lua.js';
 import { type Read, readAtOnce } from '../store/read.js';
 import { countWorkers } from '../store/workers.js';
@@ -10,6 +9,7 @@ import { forEachJob } from './stored-job.js';
 
 const COUNT_OWED = luaBeside(import.meta.url, 'count-owed');
 const MEASURE_BACKLOG = luaBeside(import.meta.url, 'measure-backlog');
+const OLDEST_JOB = luaBeside(import.meta.url, 'oldest-job');
 const FAILED_PER_LOOK = 1_000;
 
 /** A `failed` job is owed a result, and a `malformed` one is not. */
@@ -20,7 +20,9 @@ export interface QueueState {
   workers: number;
 }
 
-/** Of a queue's states, these are lists and the rest are sorted sets. BullMQ 5 has a paused queue's jobs in `paused`. */
+/**
+ * Of a queue's states, these are lists and the rest are sorted sets. BullMQ 5 has a paused queue's jobs in `paused`.
+ */
 const LISTS = ['wait', 'paused', 'active'];
 /** Jobs that are active or next in line. */
 export const DUE = [...LISTS, 'prioritized'];
@@ -45,6 +47,12 @@ export async function hasJobs(redis: Connection, shop: string, states = DUE): Pr
   return (await redis.exists(states.map((state) => queueKey(redis, shop, state)))) > 0;
 }
 
+/** When the first delayed job is due, by its producer's clock. BullMQ keeps a counter in a score's last 12 bits. */
+export async function nextDelayedAtMs(redis: Connection, shop: string): Promise<number> {
+  const [, score = Infinity] = await redis.zrange(queueKey(redis, shop, 'delayed'), '0', '0', 'WITHSCORES');
+  return Math.floor(Number(score) / 2 ** 12);
+}
+
 /** The jobs that a queue has in some states, at one moment. */
 export async function jobIdsIn(redis: Connection, states: string[], keyOf: (state: string) => string) {
   const list = (state: string): Read => [LISTS.includes(state) ? 'LRANGE' : 'ZRANGE', keyOf(state), '0', '-1'];
@@ -61,7 +69,9 @@ export async function forEachUnfinishedJob(
   await forEachJob(redis, shop, jobIds, ({ name, data }) => visit(name, data));
 }
 
-/** Estimates the size of the waiting and active jobs. Each command of a client's job counts for at least `commandBytes`. */
+/**
+ * Estimates the size of the waiting and active jobs. Each command of a client's job counts for at least `commandBytes`.
+ */
 export async function measureBacklog(redis: Connection, shop: string, commandBytes: number) {
   const keys = DUE.map((state) => queueKey(redis, shop, state));
   const reply = await redis.eval(MEASURE_BACKLOG, keys.length, ...keys, queueKey(redis, shop, ''), commandBytes);
@@ -69,12 +79,18 @@ export async function measureBacklog(redis: Connection, shop: string, commandByt
   return { waiting, active, bytes };
 }
 
+/** The age of the oldest job that is active or next in line, from when its producer's clock had it due. */
+export function oldestJobAgeMs(redis: Connection, shop: string): Promise<number> {
+  const keys = DUE.map((name) => queueKey(redis, shop, name));
+  return redis.eval(OLDEST_JOB, keys.length, ...keys, queueKey(redis, shop, '')) as Promise<number>;
+}
+
 /** Looks at a shop's queue, at a cost that does not grow with it. */
 export class QueueWatch {
-  /** Failed jobs that are too many for one look are sorted over several. */
+  /** If there are too many failed jobs for one look, they are counted over several. */
   private pass = { from: 0, owed: 0, owedLastPass: 0 };
 
-  constructor(private readonly link: Link) {}
+  constructor(private readonly link: { shop: string; session(): Promise<{ redis: Connection }> }) {}
 
   async look(): Promise<QueueState> {
     const { shop } = this.link;

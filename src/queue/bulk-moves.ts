@@ -1,7 +1,6 @@
 import { createRequire } from 'node:module';
 import type { Job, JobJson, RedisQueueBackend } from 'bullmq';
 import type * as Scripts from 'bullmq/dist/esm/scripts/index.js';
-import { senderOf } from '../contract/jobs.js';
 import type { Connection } from '../redis/connection.js';
 import { luaBeside } from '../redis/lua.js';
 import type { Room } from './active-jobs.js';
@@ -14,7 +13,7 @@ const COMPLETE_JOBS = luaBeside(import.meta.url, 'complete-jobs');
 /** So many take Redis about 10 ms. */
 const JOBS_PER_CALL = 256;
 
-/** How long a job whose sender has its reply waits for others to be completed with. */
+/** How long a job that is in no hurry waits for others to be completed with. */
 const LINGER_MS = 5;
 
 const SHARED_KEYS = 'wait active prioritized events stalled limiter delayed paused meta pc'.split(' ');
@@ -37,7 +36,7 @@ interface Completion {
   reject: (error: unknown) => void;
 }
 
-/** Fetches and completes many jobs in one call. BullMQ's own scripts run for each, so they stay its jobs in every way. */
+/** Fetches and completes many jobs in one call. It leaves in Redis just what BullMQ's own scripts would. */
 export class BulkMoves {
   private readonly takeJobs: BulkScript;
   private readonly completeJobs: BulkScript;
@@ -74,12 +73,12 @@ export class BulkMoves {
   }
 
   /** The jobs that finish in one turn of the event loop share a call. */
-  complete({ id, opts }: Job, result: unknown, token: string): Promise<void> {
+  complete({ id, opts }: Job, result: unknown, token: string, mayLinger: boolean): Promise<void> {
     const keepJobs = this.backend['getKeepJobs'](opts.removeOnComplete, undefined);
     const args = [id!, JSON.stringify(result ?? null), JSON.stringify({ token, keepJobs, maxMetricsSize: '' })];
     return new Promise((resolve, reject) => {
       this.completions.push({ jobId: id!, args, resolve, reject });
-      if (senderOf(id!)) {
+      if (mayLinger) {
         this.lingering ??= setTimeout(() => this.flush(), LINGER_MS);
       } else if (!this.flushing) {
         this.flushing = true;

@@ -1,15 +1,15 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { type Job, type Processor, Worker, type WorkerOptions } from 'bullmq';
-import { coalesced } from '../redis/coalesced.js';
+import type { Job, Processor, WorkerOptions } from 'bullmq';
+import { senderOf } from '../contract/jobs.js';
 import { Connection, type ConnectionOptions } from '../redis/connection.js';
+import { coalesced } from '../redis/promises.js';
 import type { Room } from './active-jobs.js';
 import { BulkMoves, type Fetched } from './bulk-moves.js';
+import { bullmq } from './bullmq.js';
 
 export const RETRY_MS = 250;
-/** A job ends the block at once. Each block that runs out costs a fetch, and this is less than the socket's time-out. */
-export const IDLE_BLOCK_SECONDS = 10;
 
-/** A block that began before the worker stood by may still end. One job passes the marker on to the leader. */
+/** A worker that stands by may still be woken by BullMQ's marker. Fetching one job sets it again, for the leader. */
 const ONE_JOB = { fewest: 1, most: 1, bytes: 0 };
 
 /** Private methods of BullMQ's worker, which a main loop cannot do without. */
@@ -22,7 +22,7 @@ interface Internals {
  * A BullMQ worker with its own main loop. BullMQ's fetches one job per round trip, and starts none of them until
  * the queue is empty or it has no room. This one fetches all that it has room for in one call, and starts them at once.
  */
-export abstract class BulkWorker<Data> extends Worker<Data, unknown> {
+export abstract class BulkWorker<Data> extends bullmq.Worker<Data, unknown> {
   readonly ownConnection: Connection;
   private readonly internals = this as unknown as Internals;
   private readonly moves: BulkMoves;
@@ -46,6 +46,11 @@ export abstract class BulkWorker<Data> extends Worker<Data, unknown> {
 
   /** Takes up some room, and has `finish` run the job. `text` is the job's data as it was stored. */
   protected abstract work(job: Job<Data, unknown>, text: string): Promise<void>;
+
+  /** Whether nobody waits for the job to be completed. Our own client already has its reply. */
+  protected mayLinger({ id }: Job): boolean {
+    return Boolean(senderOf(id!));
+  }
 
   override async run(): Promise<void> {
     this.running = true;
@@ -81,7 +86,7 @@ export abstract class BulkWorker<Data> extends Worker<Data, unknown> {
     // A flow's child also writes to its parent's queue, and a failure there must be its own.
     if (job.parent || job.parentKey || this.backend.closing)
       return super.handleCompleted(result, job, token, () => false);
-    await this.moves.complete(job, result, token);
+    await this.moves.complete(job, result, token, this.mayLinger(job));
     this.emit('completed', job, result, 'active');
     return undefined as never;
   }

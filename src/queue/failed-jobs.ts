@@ -1,8 +1,9 @@
-import { Job, type Queue } from 'bullmq';
+import type { Job, Queue } from 'bullmq';
 import { MALFORMED } from '../contract/jobs.js';
 import { isoTime } from '../contract/values.js';
 import type { Connection } from '../redis/connection.js';
 import { pairsIn, scanPages } from '../store/walk.js';
+import { bullmq } from './bullmq.js';
 import { shieldParent } from './flows.js';
 import { queueKey } from './keys.js';
 import { withQueue } from './queue.js';
@@ -52,7 +53,7 @@ function whileFailed(
     const done: FailedJob[] = [];
     for (const failed of jobs) {
       // Not read from Redis, since BullMQ cannot open a job whose data is not JSON.
-      const job = new Job(queue, failed.name, {}, {}, failed.jobId);
+      const job = new bullmq.Job(queue, failed.name, {}, {}, failed.jobId);
       try {
         if ((await job.isFailed()) && (await act(job, queue))) done.push(failed);
       } catch (error) {

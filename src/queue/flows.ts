@@ -1,9 +1,9 @@
-import { type Job, type JobsOptions, UnrecoverableError, WaitingChildrenError } from 'bullmq';
+import type { Job, JobsOptions } from 'bullmq';
 import { messageOf } from '../contract/errors.js';
 import type { Connection } from '../redis/connection.js';
 import type { Link } from '../redis/link.js';
 import { luaBeside } from '../redis/lua.js';
-import { persist } from '../redis/persist.js';
+import { bullmq } from './bullmq.js';
 
 const SHIELD_PARENT = luaBeside(import.meta.url, 'shield-parent');
 
@@ -28,11 +28,13 @@ export async function checkFlow(link: Link, job: Job<unknown>): Promise<void> {
 }
 
 async function checkChildren(link: Link, job: Job<unknown>): Promise<void> {
-  const [failed] = await persist(link, ({ redis }) => redis.zrange(`${keyOf(job)}:unsuccessful`, '0', '0'));
+  const [failed] = await link.persist(({ redis }) => redis.zrange(`${keyOf(job)}:unsuccessful`, '0', '0'));
   if (failed) {
-    throw new UnrecoverableError(`The command was not decided, because its child ${failed} failed: retry that first`);
+    throw new bullmq.UnrecoverableError(
+      `The command was not decided, because its child ${failed} failed: retry that first`,
+    );
   }
-  if (await job.moveToWaitingChildren(job.token!)) throw new WaitingChildrenError();
+  if (await job.moveToWaitingChildren(job.token!)) throw new bullmq.WaitingChildrenError();
 }
 
 /**
@@ -42,7 +44,7 @@ async function checkChildren(link: Link, job: Job<unknown>): Promise<void> {
 async function checkParent(link: Link, job: Job<unknown>): Promise<void> {
   const { id, queueKey } = job.parent!;
   const parentKey = `${queueKey}:${id}`;
-  const denied = await persist(link, async ({ redis }) => {
+  const denied = await link.persist(async ({ redis }) => {
     // Undoes `shieldParent`, or the child's completion would not reach its parent.
     if (!job.parentKey) await redis.hset(keyOf(job), 'parentKey', parentKey);
     try {
@@ -57,12 +59,14 @@ async function checkParent(link: Link, job: Job<unknown>): Promise<void> {
     }
   });
   if (!denied) return;
-  throw new UnrecoverableError(
+  throw new bullmq.UnrecoverableError(
     `The command was not decided, because the Redis user may not write to its parent's queue: grant ~${queueKey}:* and retry`,
   );
 }
 
-/** BullMQ takes a child that is removed for one that has succeeded. After this, removing a failed job releases nothing. */
+/**
+ * BullMQ takes a child that is removed for one that has succeeded. After this, removing a failed job releases nothing.
+ */
 export async function shieldParent(redis: Connection, queue: { toKey(name: string): string }, jobId: string) {
   await redis.eval(SHIELD_PARENT, 2, queue.toKey('failed'), queue.toKey(jobId), jobId);
 }

@@ -18,7 +18,8 @@ export interface Noted {
 }
 
 export type Exchanged =
-  'held' | [completed: string[], failed: [id: string, cause: string][], waiting: number, active: number, all: number];
+  | 'held'
+  | [completed: string[], failed: [id: string, cause: string][], waiting: number, active: number, all: number];
 
 export const handlerQueueKey = ({ queuePrefix }: Connection, shop: string, name: string, key = '') =>
   `${queuePrefix}:${handlerQueueName(shop, name)}:${key}`;

@@ -1,11 +1,14 @@
 import type { Job, WorkerOptions } from 'bullmq';
 import type { ShopEvent } from '../contract/events.js';
 import type { Room } from './active-jobs.js';
-import { BulkWorker, IDLE_BLOCK_SECONDS, RETRY_MS } from './bulk-worker.js';
+import { BulkWorker, RETRY_MS } from './bulk-worker.js';
+
+/** A new job ends the wait at once, and each time-out costs a fetch. So it is long, but below the socket's time-out. */
+const IDLE_BLOCK_SECONDS = 10;
 
 /**
- * The worker of a handler's queue. A job makes room as soon as its function has ended, so the fetch of the next shares
- * a round trip with its completion.
+ * The worker of a handler's queue. A job makes room as soon as its function has ended, so the fetch of the next does not
+ * wait for its completion.
  */
 export class HandlerWorker extends BulkWorker<ShopEvent> {
   /** The jobs whose function has yet to end. */
@@ -17,6 +20,11 @@ export class HandlerWorker extends BulkWorker<ShopEvent> {
       drainDelay: IDLE_BLOCK_SECONDS,
       runRetryDelay: RETRY_MS,
     });
+    // BullMQ's check writes keys even to an empty queue, and would bring back that of a shop which was removed.
+    const { backend } = this;
+    const check = backend.moveStalledJobsToWait.bind(backend);
+    backend.moveStalledJobsToWait = async () =>
+      (await this.ownConnection.exists(this.toKey('active'))) ? check() : [];
   }
 
   protected get room(): Room | undefined {
@@ -27,6 +35,11 @@ export class HandlerWorker extends BulkWorker<ShopEvent> {
   protected async work(job: Job<ShopEvent, unknown>): Promise<void> {
     this.underWay.add(job);
     await this.finish(job);
+  }
+
+  /** While more jobs wait, fetching them comes first. Redis then completes these while the functions run. */
+  protected override mayLinger(): boolean {
+    return !this['drained'];
   }
 
   protected override handleCompleted(result: unknown, job: Job<ShopEvent, unknown>, token: string) {

@@ -2,7 +2,7 @@ import type { Job, JobsOptions, Processor, WorkerOptions } from 'bullmq';
 import { readJobData } from '../contract/jobs.js';
 import { ActiveJobs, bytesOf, type Room } from './active-jobs.js';
 import type { Fetched } from './bulk-moves.js';
-import { BulkWorker, IDLE_BLOCK_SECONDS, RETRY_MS } from './bulk-worker.js';
+import { BulkWorker, RETRY_MS } from './bulk-worker.js';
 import { blocksParent, heldByChildren, shieldParent } from './flows.js';
 
 /** These replace what a job's producer asked for, in this process only. BullMQ has no such settings for a worker. */
@@ -19,7 +19,7 @@ export const WORKER_OPTIONS = {
   lockDuration: 4_000,
   lockRenewTime: 1_000,
   stalledInterval: 1_000,
-  // BullMQ's own timer would call `requeueStalled` on an idle shop too.
+  // BullMQ's own timer would call `requeueStalled` in a worker that stands by too.
   skipStalledCheck: true,
   maxStalledCount: 50,
   drainDelay: 1,
@@ -29,7 +29,6 @@ export const WORKER_OPTIONS = {
 /** The worker of a shop's queue, which holds as many jobs as fit a budget in bytes. */
 export class Intake extends BulkWorker<unknown> {
   readonly active = new ActiveJobs();
-  isShopIdle = () => false;
 
   constructor(name: string, processor: Processor<unknown, unknown>, options: WorkerOptions) {
     super(name, processor, options);
@@ -41,17 +40,13 @@ export class Intake extends BulkWorker<unknown> {
   }
 
   async requeueStalled(): Promise<void> {
-    if (this.closing || this.isShopIdle()) return;
+    if (this.closing) return;
     for (const jobId of await this.backend.moveStalledJobsToWait()) this.emit('stalled', jobId, 'active');
   }
 
-  /** For jobs that did not end the block, as when another worker took their marker and died. */
+  /** For jobs that never woke this worker, as when another worker took their marker and died. */
   fetchNow(): void {
     if (this.active.room) void this.fetch(false);
-  }
-
-  protected override getBlockTimeout(blockUntil: number): number {
-    return !blockUntil && this.isShopIdle() ? IDLE_BLOCK_SECONDS : super.getBlockTimeout(blockUntil);
   }
 
   protected get room(): Room | undefined {

@@ -1,4 +1,5 @@
-import { DelayedError, type Job, UnrecoverableError, WaitingError } from 'bullmq';
+import { setTimeout as sleep } from 'node:timers/promises';
+import type { Job } from 'bullmq';
 import type { Command } from '../contract/commands.js';
 import {
   BATCH_JOB,
@@ -17,8 +18,9 @@ import type { Engine } from '../engine/engine.js';
 import type { RunOptions } from '../engine/step-queue.js';
 import type { Link } from '../redis/link.js';
 import { CommandStep } from '../rules/command-step.js';
-import { StepFailure } from '../store/step.js';
+import { Postponed, StepFailure } from '../store/step.js';
 import type { Activity } from './activity.js';
+import { bullmq } from './bullmq.js';
 import { checkFlow } from './flows.js';
 import { JobTrace } from './job-trace.js';
 import { type JobOrigin, originsOf, traceparentOf } from './origins.js';
@@ -27,6 +29,10 @@ import { isTracing } from './spans.js';
 import type { Warnings } from './warnings.js';
 
 const TRY_UNKNOWN_AGAIN_MS = 2_000;
+/** How long the worker holds a job that waits for the archive. Less if calls share the job, since they all wait. */
+const ARCHIVE_PATIENCE_MS = { shared: 50, own: 250 };
+/** It then waits among the delayed jobs for half of its age, within these bounds. */
+const TRY_ARCHIVE_AGAIN_MS = { least: 250, most: 10_000 };
 
 /** A client has checked its commands, so what a worker cannot read in one comes from a later version. */
 const tooNew = (problem: string) => `it needs a later version of the worker than the one that met it (${problem})`;
@@ -43,13 +49,9 @@ export class JobRunner {
   async run(job: Job<unknown>): Promise<unknown> {
     await checkFlow(this.link, job);
     const fromClient = isClientJob(job.id!);
-    const inputs = commandsOfJob(job.name, job.data);
-    const malformed = typeof inputs === 'string';
-    const isBatch = job.name === BATCH_JOB && !malformed;
-    const parsed = malformed
-      ? [invalid(isObject(job.data) ? job.data : {}, inputs)]
-      : inputs.map(fromClient ? parseShape : parseCommand);
-    if (fromClient && !isBatch && isInvalid(parsed[0]!)) return this.postpone(job, parsed[0].message);
+    const { isBatch, parsed, inputs } = takeCommands(job, fromClient);
+    if (fromClient && !isBatch && isInvalid(parsed[0]!))
+      return this.postpone(job, tooNew(parsed[0].message), TRY_UNKNOWN_AGAIN_MS);
 
     const sender = senderOf(job.id!);
     const origins = originsOf(job, parsed.length, fromClient);
@@ -77,8 +79,8 @@ export class JobRunner {
   }
 
   /**
-   * A sender gets its answer once the results are too large, or once calls that share its job have waited for a whole
-   * turn, and the rest is its to send again. Nobody might do that for any other job, which is decided to the end.
+   * A job whose sender is listening may be answered early, and the sender then sends the rest again. That happens when
+   * the results get too large, or when a job that calls share has used up a turn. Any other job is decided to the end.
    */
   private async decide(
     job: Job<unknown>,
@@ -94,41 +96,67 @@ export class JobRunner {
       const { caller, parent } = origins?.[i] ?? {};
       steps.push(new CommandStep(entry, { unheard, caller, traceparent: parent && traceparentOf(parent) }));
     });
+    const { shared, lone } = job.opts as SharedOption;
+    const decided: (Outcome | StepFailure)[] = [];
     let [weighed, bytes] = [0, 0];
     function weigh(outcomes: unknown[]): void {
-      for (; weighed < outcomes.length; bytes += steps[weighed++]!.resultBytes) {
-        const isDropped = !isHeard && bytes > limits.batchResultBytes && !(outcomes[weighed] instanceof StepFailure);
-        if (isDropped)
-          outcomes[weighed] = leftOut(steps[weighed]!.command, 'It was decided: read its result by its id');
+      for (let i = weighed - decided.length; i < outcomes.length; i++, bytes += steps[weighed++]!.resultBytes) {
+        const isDropped = !isHeard && bytes > limits.batchResultBytes && !(outcomes[i] instanceof StepFailure);
+        if (isDropped) outcomes[i] = leftOut(steps[weighed]!.command, 'It was decided: read its result by its id');
       }
     }
-    const decided = await this.engine.run(steps, {
-      // A job that has stalled repeatedly may be what kills its workers.
-      alone: job.stalledCounter > 1,
-      onCommit,
-      afterTurn(outcomes) {
-        weigh(outcomes);
-        return !isHeard || (bytes <= limits.batchResultBytes && !(job.opts as SharedOption).shared);
-      },
-    });
-    weigh(decided);
+    const goesOn = () => !isHeard || bytes <= limits.batchResultBytes;
+    for (let independent = false; goesOn();) {
+      const done = decided.length;
+      const outcomes = await this.engine.run(steps.slice(done), {
+        // A job that has stalled repeatedly may be what kills its workers.
+        alone: job.stalledCounter > 1,
+        independent,
+        onCommit: onCommit && ((from, to, facts) => onCommit(done + from, done + to, facts)),
+        afterTurn: (soFar) => (weigh(soFar), goesOn() && !shared),
+      });
+      const postponed = !independent && outcomes.at(-1) instanceof Postponed && (outcomes.pop() as Postponed);
+      weigh(outcomes);
+      decided.push(...outcomes);
+      if (!postponed) break;
+      const patience = sleep(ARCHIVE_PATIENCE_MS[shared ? 'shared' : 'own'], false);
+      if (await Promise.race([postponed.arrival, patience])) continue;
+      // Commands that were sent one by one go on without it.
+      if ((lone || unheard) && steps.length > 1) independent = true;
+      else if (shared) break;
+      else throw Postponed.error;
+    }
+    if (decided.length === steps.length && decided.length > 0 && decided.every((it) => it instanceof Postponed))
+      throw Postponed.error;
     let next = 0;
-    return parsed.map((entry) =>
-      isInvalid(entry) ? entry : (decided[next++] ?? leftOut(entry, 'Send it again without them')),
-    );
+    return parsed.map((entry) => {
+      if (isInvalid(entry)) return entry;
+      const outcome = decided[next++];
+      return !outcome || (isHeard && outcome instanceof Postponed)
+        ? leftOut(entry, 'Send it again without them')
+        : outcome;
+    });
   }
 
   private async handBack(job: Job<unknown>, error: unknown): Promise<never> {
+    if (error === Postponed.error) {
+      const { least, most } = TRY_ARCHIVE_AGAIN_MS;
+      return this.postpone(
+        job,
+        Postponed.error.message,
+        Math.min(Math.max((Date.now() - job.timestamp) >> 1, least), most),
+      );
+    }
     if (!this.engine.isClosed) throw error;
     await job.moveToWait(job.token);
-    throw new WaitingError();
+    throw new bullmq.WaitingError();
   }
 
-  /** The job waits among the delayed ones until a worker that can read it takes it. */
-  private async postpone(job: Job<unknown>, problem: string): Promise<never> {
-    this.warnings.warn('A job is waiting', tooNew(problem));
-    await job.moveToDelayed(Date.now() + TRY_UNKNOWN_AGAIN_MS, job.token);
-    throw new DelayedError();
+  /** The job waits among the delayed ones, where it takes none of the worker's room. */
+  private async postpone(job: Job<unknown>, why: string, ms: number): Promise<never> {
+    this.warnings.warn('A job is waiting', why);
+    await job.moveToDelayed(Date.now() + ms, job.token);
+    throw new bullmq.DelayedError();
   }
 
   /** A reply that is lost costs its sender a second, after which it looks the job up. */
@@ -138,6 +166,17 @@ export class JobRunner {
       .then(({ redis }) => redis.spublish(this.engine.keys.replies + sender, JSON.stringify(reply)))
       .catch(() => this.link.drop());
   }
+}
+
+/** Parses a job's commands, and drops its data. The garbage collector would otherwise copy that until the commit. */
+function takeCommands(job: Job<unknown>, fromClient: boolean) {
+  const { name, data } = job;
+  job.data = undefined;
+  const inputs = commandsOfJob(name, data);
+  if (typeof inputs === 'string')
+    return { isBatch: false, parsed: [invalid(isObject(data) ? data : {}, inputs)], inputs: [] };
+  const parsed = inputs.map(fromClient ? parseShape : parseCommand);
+  return { isBatch: name === BATCH_JOB, parsed, inputs: parsed.some(isInvalid) ? inputs : parsed };
 }
 
 function failure({ id, type }: Command | Unrecorded, message: string): Failure {
@@ -152,10 +191,10 @@ function leftOut(command: Command, advice: string): Failure {
 /** A client learns of `invalid` as of any other result, so only a plain producer's job fails for it. */
 function loneResult(verdict: Outcome | StepFailure, fromClient: boolean): Outcome {
   if (verdict instanceof StepFailure) {
-    throw Object.assign(new UnrecoverableError(verdict.error.message), { stack: verdict.error.stack });
+    throw Object.assign(new bullmq.UnrecoverableError(verdict.error.message), { stack: verdict.error.stack });
   }
   if (!fromClient && verdict.status === 'rejected' && verdict.reason === 'invalid') {
-    throw new UnrecoverableError(MALFORMED + verdict.message);
+    throw new bullmq.UnrecoverableError(MALFORMED + verdict.message);
   }
   return verdict;
 }

@@ -46,7 +46,7 @@ const NO_WAIT =
   'so no replica can acknowledge a write: use one that has it, ' +
   'or accept that a failover loses orders with STOCKADE_MIN_REPLICAS=0';
 
-/** Sends each command in earnest, on a connection of its own, and says which are refused. */
+/** Really sends each command, on a connection of its own, and says which are refused. */
 export async function refusedOnTheWay(target: RedisTarget, shop: string): Promise<string[]> {
   const key = `${keysOf(shop).replies}probe`;
   const session = await Session.open(target, shop);
@@ -70,7 +70,9 @@ const waitRefusal = (redis: Connection) =>
     (error: Error) => (isWithheld(error) ? error.message.trim() : Promise.reject(error)),
   );
 
-/** What the server or its user lacks in order to serve a shop. WAIT counts only where there is a replica to wait for. */
+/**
+ * What the server or its user lacks in order to serve a shop. WAIT counts only where there is a replica to wait for.
+ */
 export async function permissionProblems(redis: Connection, shop: string, waits: boolean): Promise<string[]> {
   const lacking = (key: string, commands: (string | number)[]) =>
     redis.eval(DENIED, 1, key, ...commands) as Promise<[string[], string[]]>;

@@ -9,7 +9,7 @@ const CLAIM_PREFIX = luaBeside(import.meta.url, 'claim-prefix');
 
 const counted = (count: number, what: string) => (count > 0 ? [`${count} ${what}${count === 1 ? '' : 's'}`] : []);
 
-const movedTo = (prefix: string) =>
+export const movedTo = (prefix: string) =>
   `another service has moved the queue to "${prefix}": give all the same STOCKADE_QUEUE_PREFIX`;
 
 /** Says so if the shop's queue is no longer under this connection's prefix. */

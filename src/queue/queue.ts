@@ -1,7 +1,8 @@
-import { type JobJson, type JobsOptions, Queue } from 'bullmq';
+import type { JobJson, JobsOptions, Queue } from 'bullmq';
 import { queueName } from '../contract/names.js';
 import type { Connection } from '../redis/connection.js';
 import { luaBeside } from '../redis/lua.js';
+import { bullmq } from './bullmq.js';
 import { queueKey } from './keys.js';
 
 const KEEP_QUEUED = luaBeside(import.meta.url, 'keep-queued');
@@ -10,7 +11,7 @@ const KEEP_QUEUED = luaBeside(import.meta.url, 'keep-queued');
 export function queueOn(redis: Connection, shop: string, name = queueName(shop)): Queue {
   const options = { connection: redis, prefix: redis.queuePrefix, skipMetasUpdate: true, skipVersionCheck: true };
   // Each call reports its own error; without a listener BullMQ would print it as well.
-  return new Queue(name, options).on('error', () => undefined);
+  return new bullmq.Queue(name, options).on('error', () => undefined);
 }
 
 /** Lends a shop's queue on a connection that stays open. */

@@ -2,7 +2,6 @@ import type { Job } from 'bullmq';
 import { clientJobId, newSenderId } from '../contract/jobs.js';
 import { type Origin, originsOption } from '../contract/origins.js';
 import type { Link } from '../redis/link.js';
-import { persist } from '../redis/persist.js';
 import { siblingOptions } from './flows.js';
 import { keepQueued, withQueue } from './queue.js';
 
@@ -17,7 +16,7 @@ export function setAside(link: Link, commands: unknown[], origins: Origin[] = []
     data,
     opts: { jobId: clientJobId(senderId, i, 1, false), ...originsOption([{ size: 1, origin: origins[i] }]) },
   }));
-  return persist(link, async (session) => {
+  return link.persist(async (session) => {
     const flow = await siblingOptions(session.redis, batch);
     const inFlow = jobs.map((job) => ({ ...job, opts: { ...job.opts, ...flow } }));
     await withQueue(session.redis, link.shop, (queue) => queue.addBulk(inFlow));

@@ -1,7 +1,8 @@
-import { Job, type JobJson, type MinimalQueue, Queue } from 'bullmq';
+import type { Job, JobJson, MinimalQueue, Queue } from 'bullmq';
 import type { Redis } from 'ioredis';
 import { readJobData, Unreadable } from '../contract/jobs.js';
 import { queueName } from '../contract/names.js';
+import { bullmq } from './bullmq.js';
 
 /** A shop's queue for display. It opens a job whatever its data is, and has `clean` edit each before it is seen. */
 export function shownQueue(
@@ -11,7 +12,7 @@ export function shownQueue(
   clean: (job: Job) => void,
   name = queueName(shop),
 ) {
-  class ShownJob extends Job {
+  class ShownJob extends bullmq.Job {
     static override fromJSON<T, R, N extends string>(queue: MinimalQueue, json: JobJson, jobId?: string): Job<T, R, N> {
       const job = super.fromJSON<T, R, N>(queue, { ...json, data: '{}' }, jobId);
       const data = readJobData(json.data || '{}');
@@ -21,7 +22,7 @@ export function shownQueue(
     }
   }
 
-  class ShownQueue extends Queue {
+  class ShownQueue extends bullmq.Queue {
     protected override get Job(): typeof Job {
       return ShownJob as typeof Job;
     }

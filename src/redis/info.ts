@@ -5,3 +5,7 @@ export async function readInfo(redis: Redis, ...sections: string[]): Promise<Rec
   const text = await redis.info(...sections);
   return Object.fromEntries([...text.matchAll(/^(\w+):(.*?)\r?$/gm)].map(([, name, value]) => [name!, value]));
 }
+
+/** From the section `memory`: the bytes that count toward maxmemory. */
+export const usedMemoryIn = (info: Record<string, string | undefined>) =>
+  Number(info.used_memory) - Number(info.mem_not_counted_for_evict ?? 0);

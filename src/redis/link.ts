@@ -5,7 +5,13 @@ import type { RedisTarget } from './target.js';
 
 /** How long into an outage callers are kept waiting, before they are told of it. */
 const PATIENCE_MS = { away: 1_000, moving: 15_000 };
-const RETRY_MS = 50;
+const RETRY_MS = { use: 50, persist: 250 };
+
+const sleepers = new WeakMap<RedisTarget, (shop: string) => boolean>();
+
+/** Has every link of a target end its session once that goes unused while its shop sleeps. */
+export const disconnectSleepers = (target: RedisTarget, isAsleep: (shop: string) => boolean) =>
+  void sleepers.set(target, isAsleep);
 
 /** Keeps a session to a shop's primary, opening a new one on demand whenever the last has ended. */
 export class Link {
@@ -48,7 +54,19 @@ export class Link {
         session?.close();
         const patienceMs = isMoving(error) ? PATIENCE_MS.moving : this.everOpened ? PATIENCE_MS.away : 0;
         if (this.closed || performance.now() >= (this.failingSince ??= performance.now()) + patienceMs) throw error;
-        await sleep(RETRY_MS);
+        await sleep(RETRY_MS.use);
+      }
+    }
+  }
+
+  /** Repeats work that a job cannot go on without, through any outage, until it succeeds or the link is closed. */
+  async persist<T>(work: (session: Session) => Promise<T>): Promise<T> {
+    for (;;) {
+      try {
+        return await work(await this.session());
+      } catch (error) {
+        if (this.closed) throw error;
+        await sleep(RETRY_MS.persist);
       }
     }
   }
@@ -75,6 +93,9 @@ export class Link {
       throw error;
     }
     this.everOpened = true;
+    session.mayClose = () => sleepers.get(this.target)?.(this.shop) ?? false;
+    // A connection that has ended still takes much memory.
+    session.redis.once('end', () => this.current === session && this.drop());
     return (this.current = session);
   }
 

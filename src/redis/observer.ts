@@ -1,7 +1,7 @@
 import { type Address, type Deployment, reasonFor, serverOptions } from './address.js';
-import { coalesced } from './coalesced.js';
-import { SingleConnection } from './single-connection.js';
-import { clusterView, type View, sentinelView } from './views.js';
+import { SingleConnection } from './connection.js';
+import { coalesced } from './promises.js';
+import { clusterView, sentinelView, type View } from './views.js';
 
 const SILENCE_MS = 2_000;
 
@@ -10,7 +10,7 @@ export class Observer {
   private redis: SingleConnection | undefined;
   private asking: Promise<View> | undefined;
 
-  /** `responsive` says whether it is worth waiting for: afterwards, whether it answered when last asked. */
+  /** `responsive` says whether it is worth waiting for. Each answer or failure updates that. */
   constructor(
     private readonly target: Deployment,
     private readonly address: Address,
@@ -31,7 +31,7 @@ export class Observer {
     }
   });
 
-  /** Like `ask`, but content with a question that is already waiting, so that none pile up on a silent server. */
+  /** Like `ask`, but shares a question that is already waiting, so that none pile up on a silent server. */
   probe(): Promise<View> {
     return (this.asking ??= this.ask().finally(() => (this.asking = undefined)));
   }
@@ -48,7 +48,6 @@ export class Observer {
       ...server,
       // A sentinel that needs no password accepts any for its default user.
       ...(sentinels && { username: sentinelUsername, password: sentinelPassword ?? server.password }),
-
       socketTimeout: SILENCE_MS,
     });
   }

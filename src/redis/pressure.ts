@@ -1,10 +1,30 @@
 import type { Redis } from 'ioredis';
 import { messageOf } from '../contract/errors.js';
-import { readInfo } from './info.js';
+import { readInfo, usedMemoryIn } from './info.js';
+import { luaBeside } from './lua.js';
+
+const SET = luaBeside(import.meta.url, 'set');
+
+export const setEvenIfFull = (redis: Redis, key: string, value: string) => redis.eval(SET, 1, key, value);
+
+export const isFull = (error: unknown) => /\bOOM /.test(messageOf(error));
+
+const SUBSCRIBE_AGAIN_MS = 100;
+
+/** Redis 8 takes no subscription while it is at its maxmemory. This then resolves, and goes on trying. */
+export async function subscribeOnceRoom(subscribe: () => Promise<unknown>): Promise<void> {
+  try {
+    await subscribe();
+  } catch (error) {
+    if (!isFull(error)) throw error;
+    // Any later error is the end of the connection, which its owner hears of.
+    setTimeout(() => void subscribeOnceRoom(subscribe).catch(() => undefined), SUBSCRIBE_AGAIN_MS).unref();
+  }
+}
 
 const mebibytes = (bytes: number) => `${(bytes / 2 ** 20).toFixed(1)} MiB`;
 
-const MAKE_ROOM = 'raise maxmemory, or run "stockade prune"';
+const MAKE_ROOM = 'raise maxmemory, or archive or prune what has settled';
 const MEND_DISK = 'its disk is full or failing. Make room or mend it, and work resumes';
 
 /** How Redis turns a write away, up to the end of the line, where a script's hash and line may follow. */
@@ -33,7 +53,7 @@ export async function pressureProblem(redis: Redis): Promise<string | undefined>
   if (pong.startsWith('MISCONF')) return `Redis cannot save its snapshot, and so refuses writes: ${MEND_DISK}`;
 
   const limit = Number(info.maxmemory);
-  const used = Number(info.used_memory) - Number(info.mem_not_counted_for_evict ?? 0);
+  const used = usedMemoryIn(info);
   if (!(limit > 0 && used >= limit)) return undefined;
   return `Redis is at its maxmemory of ${mebibytes(limit)}, and refuses writes: ${MAKE_ROOM}`;
 }

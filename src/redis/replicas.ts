@@ -2,7 +2,7 @@ import type { Redis } from 'ioredis';
 import { formatAddress } from './address.js';
 import { readInfo } from './info.js';
 
-/** A replica as its primary lists it. So is a backup tool that asks for a snapshot, which gives no port. */
+/** A replica as its primary lists it. A backup tool that asks for a snapshot is listed too. */
 export interface Attached {
   address: string;
   hasPort: boolean;
@@ -12,6 +12,9 @@ export interface Attached {
   /** Seconds since it last acknowledged, or else since it came online. */
   lag: number;
 }
+
+/** Whether it is surely a replica. A backup tool gives no port, and never acknowledges anything. */
+export const isProven = ({ hasPort, offset }: Attached) => hasPort || offset > 0;
 
 /** A replica as the sentinels or the cluster know it. */
 export interface Candidate {

@@ -1,12 +1,12 @@
 import type { Redis } from 'ioredis';
 import type { Keys } from '../contract/names.js';
-import { coalesced } from './coalesced.js';
 import type { Durability } from './durability.js';
 import { isWithheld } from './errors.js';
 import { luaBeside } from './lua.js';
-import { type Attached, electable, lacking, readReplicas, type KnownReplicas } from './replicas.js';
+import { readPolicy } from './policy.js';
+import { coalesced } from './promises.js';
+import { type Attached, electable, isProven, type KnownReplicas, lacking, readReplicas } from './replicas.js';
 import type { RedisTarget } from './target.js';
-import { readTerms } from './terms.js';
 import { Topology } from './topology.js';
 
 const FENCE = luaBeside(import.meta.url, 'fence');
@@ -15,7 +15,10 @@ const FENCE = luaBeside(import.meta.url, 'fence');
 const WAIT_MS = { inAll: 2_000, slice: 250 };
 /** How long a replica that cannot be promoted is waited for, and how long it is passed over once it has been late. */
 const STRAGGLER = { waitMs: 50, passedOverMs: 2_000 };
-/** The ages at which what is known of the server is refreshed behind a caller's back, and is no longer relied on. */
+/**
+ * What is known of the server is refreshed in the background once it is `due`. Callers wait for that once it is
+ * `stale`.
+ */
 const AGE_MS = { due: 1_100, stale: 2_000 };
 /** Each WAIT holds up the connection, so further callers share the next. */
 const FENCES_AT_ONCE = 4;
@@ -27,9 +30,7 @@ interface Tally {
 }
 
 const isOnline = ({ online }: Attached) => online;
-/** A backup tool never acknowledges anything. */
-const isProven = ({ hasPort, offset }: Attached) => hasPort || offset > 0;
-/** Listed without a port or an offset, but not silent as a backup tool soon is. */
+/** It may be a new replica or a backup tool. A backup tool's lag would soon grow. */
 const isDoubtful = (replica: Attached) => replica.online && !isProven(replica) && replica.lag <= 1;
 
 /** Waits for replicas on one connection, before anything that it wrote or read is reported. */
@@ -71,14 +72,14 @@ export class Replication {
   /** Works out how many replicas must acknowledge. Throws if this server is not a primary. */
   async refresh(): Promise<void> {
     const startedAt = performance.now();
-    const [, terms] = await Promise.all([this.look(), readTerms(this.redis, this.target, this.keys)]);
+    const [, policy] = await Promise.all([this.look(), readPolicy(this.redis, this.target, this.keys)]);
     this.noteReplicas();
-    this.replicated ||= terms.seenReplica;
+    this.replicated ||= policy.seenReplica;
     if (!this.replicated && this.attached.some(isDoubtful) && (await this.isAcknowledged())) this.replicated = true;
-    this.unrecorded = this.replicated && !terms.seenReplica;
-    this.needed = terms.minReplicas(Number(this.replicated));
-    this.durability = terms.durability;
-    this.apiServices = terms.apiServices;
+    this.unrecorded = this.replicated && !policy.seenReplica;
+    this.needed = policy.minReplicas(Number(this.replicated));
+    this.durability = policy.durability;
+    this.apiServices = policy.apiServices;
     this.refreshedAt = startedAt;
   }
 

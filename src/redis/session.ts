@@ -1,18 +1,22 @@
-import { type Keys, keysOf } from '../contract/names.js';
+import type { Redis } from 'ioredis';
+import { keysOf } from '../contract/names.js';
 import { addressIn, reasonFor } from './address.js';
-import { SingleConnection } from './single-connection.js';
+import { SingleConnection } from './connection.js';
 import { durabilityProblems, readPersistence } from './durability.js';
 import { clusterNodeError, connectionError, isMoving, RefusedError } from './errors.js';
+import { renewPolicy } from './policy.js';
 import { Replication } from './replication.js';
 import { describeTarget, primaryOptions, type RedisTarget } from './target.js';
-import { renewTerms } from './terms.js';
 import { Topology } from './topology.js';
 
 /** A primary that says nothing for this long while it owes a reply is given up on. */
 const SILENCE_MS = 5_000;
 const HEARTBEAT_MS = 1_000;
-/** A session catches up when it is used. Meanwhile it only looks out for a dead primary and a new replica. */
+/** An idle session checks only now and then for a dead primary or a new replica. It refreshes the rest when used. */
 const BEATS_PER_LOOK = 10;
+const UNUSED_BEATS = 2;
+
+const sessions = new WeakMap<Redis, Session>();
 
 /**
  * One connection to a shop's primary that never reconnects and never resends. WATCH is silently lost on a
@@ -20,15 +24,25 @@ const BEATS_PER_LOOK = 10;
  */
 export class Session {
   readonly replication: Replication;
+  /** Whether it ends once nothing has been sent on it for some seconds. */
+  mayClose = () => false;
   private closed = false;
   private configHidden = false;
 
   private constructor(
     readonly redis: SingleConnection,
-    private readonly target: RedisTarget,
-    private readonly keys: Keys,
+    readonly target: RedisTarget,
+    readonly shop: string,
+    private readonly keys = keysOf(shop),
   ) {
     this.replication = new Replication(redis, target, keys);
+    sessions.set(redis, this);
+  }
+
+  static of(redis: Redis): Session {
+    const session = sessions.get(redis);
+    if (!session) throw new Error('The connection belongs to no session');
+    return session;
   }
 
   static async open(target: RedisTarget, shop: string): Promise<Session> {
@@ -39,7 +53,7 @@ export class Session {
       enableOfflineQueue: false,
       socketTimeout: SILENCE_MS,
     });
-    const session = new Session(redis, target, keysOf(shop));
+    const session = new Session(redis, target, shop);
     let answered = false;
     async function learnPrefix() {
       const stored = await redis.get(session.keys.queuePrefix);
@@ -56,6 +70,12 @@ export class Session {
     }
     session.beat(1);
     return session;
+  }
+
+  /** Lends one to a task, which ends with an error if the connection does. */
+  static async lend<T>(target: RedisTarget, shop: string, use: (session: Session) => Promise<T>): Promise<T> {
+    const session = await Session.open(target, shop);
+    return use(session).finally(() => session.close());
   }
 
   get isOpen(): boolean {
@@ -87,11 +107,14 @@ export class Session {
     this.closed = true;
   }
 
-  private beat(count: number): void {
+  private beat(count: number, unusedBefore = 0): void {
+    const { sent } = this.redis;
     const look = async () => {
-      await renewTerms(this.redis, this.target, this.keys);
+      const unused = this.redis.sent === sent && this.redis.commandQueue.length === 0 ? unusedBefore + 1 : 0;
+      if (unused >= UNUSED_BEATS && this.mayClose()) return this.close();
+      await renewPolicy(this.redis, this.target, this.keys);
       if (count % BEATS_PER_LOOK === 0) await this.replication.glance();
-      if (this.isOpen) this.beat(count + 1);
+      if (this.isOpen) this.beat(count + 1, unused);
     };
     setTimeout(() => void look().catch(() => this.close()), HEARTBEAT_MS).unref();
   }

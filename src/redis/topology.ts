@@ -1,10 +1,10 @@
 import type { Socket } from 'node:net';
-import { type Address, type Deployment, addressIn, formatAddress } from './address.js';
-import { coalesced } from './coalesced.js';
+import { type Address, addressIn, type Deployment, formatAddress } from './address.js';
 import { isRefusal } from './errors.js';
-import { type Attached, mergeCandidates, type KnownReplicas } from './replicas.js';
-import type { Placement, View } from './views.js';
 import { Observer } from './observer.js';
+import { coalesced } from './promises.js';
+import { type Attached, type KnownReplicas, mergeCandidates } from './replicas.js';
+import type { Placement, View } from './views.js';
 
 const WATCH_EVERY_MS = 500;
 const CLUSTER_NODES_ASKED = 3;
@@ -42,6 +42,7 @@ export class Topology {
   private readonly observers = new Map<string, Observer>();
   private readonly followed = new Map<Socket, Followed>();
   private readonly recognised = new Set<string>();
+  private views: View[] = [];
   private users = 0;
   private timer: NodeJS.Timeout | undefined;
 
@@ -74,7 +75,19 @@ export class Topology {
     }
   }
 
-  /** Sets the replicas that the primary at the end of this socket lists beside those that the observers know. */
+  /** The address of the shop's primary, as it was last seen. */
+  async locate(shop: string): Promise<string> {
+    this.addUser();
+    try {
+      const placement = newest(this.views, shop) ?? newest(await this.survey(), shop);
+      if (!placement) throw new Error(`No node serves the slot of shop "${shop}"`);
+      return formatAddress(placement.primary);
+    } finally {
+      this.removeUser();
+    }
+  }
+
+  /** Combines the replicas that this socket's primary lists with those that the observers know. */
   replicasOf(socket: Socket, attached: Attached[]): KnownReplicas {
     const { candidates } = this.follows(socket).placement;
     for (const { address } of attached) this.recognised.add(address);
@@ -102,7 +115,7 @@ export class Topology {
   }
 
   private readonly survey = coalesced(async () => {
-    const views = await this.gather();
+    const views = (this.views = await this.gather());
     this.meet(views.flatMap(({ peers }) => peers));
     for (const [socket, followed] of this.followed) {
       const placement = newest(views, followed.shop);
@@ -149,6 +162,7 @@ export class Topology {
   private removeUser(): void {
     if (--this.users > 0) return;
     clearInterval(this.timer);
+    this.views = [];
     for (const observer of this.observers.values()) observer.disconnect();
   }
 }

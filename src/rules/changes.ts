@@ -9,7 +9,7 @@ import { reject } from './rule.js';
 
 /* What the commands that create or change an order, a sale or a promotion have in common. */
 
-/** What an order or a sale has, with the present command's metadata over it. */
+/** The metadata that an order or a sale has, with the present command's merged over it. */
 export const gathered = ({ cause }: Draft, kept: Metadata | undefined) =>
   cause.metadata && kept ? { ...kept, ...cause.metadata } : (cause.metadata ?? kept);
 
@@ -54,7 +54,7 @@ export function checkWindow(asked: AskedWindow, before: Window, whose: { saleId:
 export const isEarly = ({ startsAtMs }: Window, nowMs: number) => startsAtMs !== undefined && nowMs < startsAtMs;
 export const hasEnded = ({ endsAtMs }: Window, nowMs: number) => endsAtMs !== undefined && nowMs >= endsAtMs;
 
-/** Some counts, with one of them changed. None is 0, and there are none if all would be. */
+/** A copy of some counts with one changed. A count of 0 is left out, and undefined stands for no counts. */
 export function recounted(draft: Draft, counts: Record<string, number> | undefined, key: number, change: number) {
   const after: Record<string, number> = { ...counts, [key]: (counts?.[key] ?? 0) + change };
   if (after[key] === 0) delete after[key];

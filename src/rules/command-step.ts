@@ -2,13 +2,9 @@ import { type Command, type CommandOrStep, stepsOf } from '../contract/commands.
 import { invalid } from '../contract/parse.js';
 import type { Result } from '../contract/results.js';
 import { checkYears } from '../contract/values.js';
-import { Overdue, runStartedTasks, runUpkeep } from '../rules/due.js';
-import { prefetchNamed } from '../rules/named-rows.js';
-import { namedBy } from '../rules/rejections.js';
-import { bytesOfResult, Rejection } from '../rules/rule.js';
 import { digestOf } from '../store/digest.js';
 import type { Cause, Draft } from '../store/draft.js';
-import { isPruned, prefetchPruned } from '../store/pruned-ids.js';
+import { archivedIds, prunedIds } from '../store/id-sets.js';
 import { AGAIN, type Step } from '../store/step.js';
 import { WORK } from '../store/workspace.js';
 import { orders } from '../tables/orders.js';
@@ -22,9 +18,12 @@ import {
   results,
   viewResult,
 } from '../tables/results.js';
-import { Doubt, SETTLED_DOUBTS } from './due.js';
+import { Doubt, Overdue, runStartedTasks, runUpkeep, SETTLED_DOUBTS } from './due.js';
 import { InvalidStep } from './hooks.js';
 import { decideStep } from './index.js';
+import { prefetchNamed } from './named-rows.js';
+import { namedBy, userBehind } from './rejections.js';
+import { bytesOfResult, Rejection } from './rule.js';
 
 /** Decides a command at most once, and records its result beside its effects. */
 export class CommandStep implements Step<Result> {
@@ -51,7 +50,8 @@ export class CommandStep implements Step<Result> {
     results(draft).prefetch(id);
     rejections(draft).prefetch(id);
     orders(draft).prefetch(id);
-    prefetchPruned(draft, id);
+    prunedIds.prefetch(draft, id);
+    archivedIds.prefetch(draft, id);
     prefetchNamed(draft, this.command, id);
   }
 
@@ -67,7 +67,7 @@ export class CommandStep implements Step<Result> {
     const { id, type } = command;
     const recorded = recordedIn(results(draft).get(id), rejections(draft).get(id), orders(draft).get(id));
     if (recorded) return this.replay(draft, recorded);
-    if (isPruned(draft, id)) return idPruned(command);
+    if (prunedIds.has(draft, id)) return idPruned(command);
     // One that is unheard was checked when it was queued, and is owed a recorded result.
     const problem = this.unheard ? undefined : checkYears(command);
     if (problem) return invalid(command, problem);
@@ -81,6 +81,7 @@ export class CommandStep implements Step<Result> {
       this.record(draft, id, facts, reason, namedBy(command));
       return Object.assign({ id, type, status: 'rejected', reason }, facts) as Result;
     }
+    // An order with its command's id stands for that command's result.
     if (type !== 'place-order' || (command.orderId ?? id) !== id || 'unchanged' in verdict)
       this.record(draft, id, verdict);
     runStartedTasks(draft);
@@ -116,7 +117,9 @@ export class CommandStep implements Step<Result> {
     return verdict;
   }
 
-  /** Nobody has checked a plug-in's fields before. If nobody waits to be told, the result is recorded. */
+  /**
+   * A plug-in's fields are first checked here, in the worker. The rejection is recorded only if no caller waits for it.
+   */
   private turnAway(draft: Draft, { step, message }: InvalidStep): Result {
     const { command } = this;
     const place = step === command ? '' : `commands[${stepsOf(command).indexOf(step as CommandOrStep)}].`;
@@ -130,7 +133,10 @@ export class CommandStep implements Step<Result> {
     const mayBeOfPlugin = draft.hooks && (reason !== undefined || type === 'transaction' || type.includes('.'));
     const userIds = mayBeOfPlugin ? draft.hooks!.ownersOf(this.command, facts) : undefined;
     if (reason === undefined) results(draft).set({ id, digest, type, atMs, facts, userIds });
-    else rejections(draft).set({ id, digest, type, atMs, facts, reason, about, userIds });
+    else {
+      const userId = userBehind(this.command, facts);
+      rejections(draft).set({ id, digest, type, atMs, facts, reason, about, userIds, userId });
+    }
   }
 
   private replay(draft: Draft, recorded: Recorded): Result {

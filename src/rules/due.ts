@@ -58,10 +58,11 @@ export const runEntry = (draft: Draft, entry: string) => runRow(draft, ...deadli
 /** Starts a task, whose first part runs right after the present command. The leader does any rest. */
 export function startTask(draft: Draft, kind: string, id: string): void {
   tasks(draft).set({ kind, id });
+  draft.dryRun?.tasks.add(pair(kind, id));
   if (!draft.started.includes(pair(kind, id))) draft.started.push(pair(kind, id));
 }
 
-/** Undoes work that meets damaged data, and says whether it did not. */
+/** Runs work, and says whether it succeeded. If it meets damaged data, it is undone. */
 function survives(draft: Draft, work: () => void): boolean {
   const savepoint = draft.savepoint();
   try {
@@ -83,6 +84,13 @@ export function runStartedTasks(draft: Draft): void {
   }
 }
 
+/** Runs the next part of a task, as the leader would. */
+export function runTask(draft: Draft, key: string): void {
+  draft.act(NO_COMMAND);
+  runRow(draft, tasks, key);
+  runStartedTasks(draft);
+}
+
 /** How much one part of a task does. */
 export const TASK_PART = { things: 1_000, work: MOST_WORK / 4 };
 
@@ -99,7 +107,7 @@ export function dueIn(draft: Draft, scope: Scope): string | undefined {
   const entries = draft.entriesOf(deadlines);
   const bound = dueBound(scope, draft.nowMs);
   if (!draft.anyDue || !entries.hasBefore(scope, bound)) return undefined;
-  // Whoever waits for the whole shop waits for what expires, and not for long work or timers.
+  // In the whole shop's scope a command waits only for expiries, and not for tasks or timers.
   const counts = (entry: string) => scope !== WHOLE_SHOP || !['tasks', 'timers'].includes(parseDeadline(entry).table);
   const front = entries.front(scope, (scope === WHOLE_SHOP ? 64 : 1) + draft.stuck.size);
   return front.find((entry) => entry < bound && !draft.stuck.has(entry) && counts(entry));
@@ -128,7 +136,11 @@ export const runUpkeep = (draft: Draft, upkeep: Upkeep) =>
 
 export class Overdue extends Error {
   constructor(readonly upkeep: Upkeep) {
+    // It is thrown as a matter of course, and a stack trace would cost more than the command.
+    const { stackTraceLimit } = Error;
+    Error.stackTraceLimit = 0;
     super('Something that is due must be done first');
+    Error.stackTraceLimit = stackTraceLimit;
   }
 }
 

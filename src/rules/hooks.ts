@@ -14,10 +14,10 @@ export interface Hooks {
   /** Told when a command is begun, and when its rejection is recorded. */
   begin(): void;
   rejected(draft: Draft): void;
-  /** The users whom a command names, if its result has personal facts. It may leave no event for an erasure to go by. */
+  /** The users whom a command names, if its result has personal facts. An erasure may have no event to find them by. */
   ownersOf(command: Command, facts: object): string[] | undefined;
   /** Gives undefined if the work took too long and was stopped midway, which leaves the draft of no use. */
-  inTime<T>(work: () => T): T | undefined;
+  inTime(work: () => boolean): boolean | undefined;
 }
 
 declare module '../store/draft.js' {
@@ -26,6 +26,9 @@ declare module '../store/draft.js' {
     hooks?: Hooks | undefined;
   }
 }
+
+/** The notice of an order that a plug-in's command, hook or timer has placed. */
+export const ORDER_BY_PLUGIN = 'order by plug-in';
 
 /** A plug-in's own mistake. It says nothing about the shop's data. */
 export class PluginError extends Error {}

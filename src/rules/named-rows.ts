@@ -11,8 +11,12 @@ import { quotas, seats } from '../tables/quotas.js';
 import { campaigns, codes, sales } from '../tables/sales.js';
 import { users } from '../tables/users.js';
 import { followHabits } from './habits.js';
+import { prefetchCheapest } from './items/market.js';
+import { prefetchRemoved } from './promotions/rules.js';
 import { usualKeys } from './promotions/spelling.js';
+import { prefetchSweep } from './sales/cancel-sale.js';
 import { prefetchAllowance } from './users/allowances.js';
+import { prefetchDraw } from './waiting/raffle.js';
 
 /*
  * A command's fields name most of the rows that it will read, and each name means the same in every command. So those
@@ -52,8 +56,8 @@ const byField: Record<string, Ask> = {
   buyerId: user,
   sellerId(draft, sellerId: string, command) {
     user(draft, sellerId, command);
-    if (command.buyerId !== undefined && fees(draft).prefetch(MARKET))
-      feeRemainders(draft).prefetch(sellerId, command.currency ?? FUNDS);
+    // Also when they list it, since whoever buys the cheapest does not name the seller.
+    if (fees(draft).prefetch(MARKET)) feeRemainders(draft).prefetch(sellerId, command.currency ?? FUNDS);
   },
   assetId: rowOf(assets),
   currency: rowOf(assets),
@@ -84,6 +88,14 @@ const byField: Record<string, Ask> = {
   commands: eachOf((draft, step: CommandOrStep, _, id) => prefetchNamed(draft, step, id)),
 };
 
+/** What some commands read beyond the rows that they name. */
+const byType = new Map<string, (draft: Draft, command: never) => void>([
+  ['purchase-cheapest', prefetchCheapest],
+  ['draw-raffle', prefetchDraw],
+  ['cancel-sale', prefetchSweep],
+  ['add-vouchers', prefetchRemoved],
+]);
+
 const fieldsByType = new Map(
   Object.values(commands).map(({ name, schema }) => [
     name,
@@ -97,5 +109,6 @@ export function prefetchNamed(draft: Draft, command: CommandOrStep, id: string):
     const value = fields[field] ?? (field === 'offerId' ? id : undefined);
     if (value !== undefined) ask(draft, value as never, fields, id);
   }
+  byType.get(command.type)?.(draft, command as never);
   if (command.type.includes('.')) followHabits(draft, command);
 }

@@ -30,13 +30,19 @@ export function checkEach<T, R>(draft: Draft, list: readonly T[], check: (entry:
 /** About what a step's result takes, apart from its long values. */
 const BYTES_OF_STEP = 128;
 
-/** It passes over short values, which cannot make a result large. */
+/** A list of one short text is short too, such as an order's only seat or code. */
+function isShort(value: unknown): boolean {
+  const one: unknown = Array.isArray(value) && value.length === 1 && typeof value[0] === 'string' ? value[0] : value;
+  return typeof one === 'string' ? one.length <= 256 : typeof one !== 'object';
+}
+
+/** Roughly the size of a result. It skips short values, which cannot make one large. */
 export function bytesOfResult(result: object): number {
   const facts = result as Record<string, unknown>;
   let bytes = 0;
   for (const name in facts) {
     const value = facts[name];
-    if (typeof value === 'string' ? value.length <= 256 : typeof value !== 'object') continue;
+    if (isShort(value)) continue;
     if (name !== 'results' || facts.type !== 'transaction') bytes += Buffer.byteLength(JSON.stringify(value));
     else for (const ofStep of value as object[]) bytes += BYTES_OF_STEP + bytesOfResult(ofStep);
   }

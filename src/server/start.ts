@@ -18,6 +18,10 @@ export async function startApp(
   { isEmbedded = false, listens = true } = {},
 ): Promise<NestFastifyApplication> {
   const settings = { ...given, plugins: await loadPlugins([...given.plugins, ...given.pluginSources]) };
+  if (given.archiveUrl) {
+    const { openArchive } = await import('./archive/archive.module.js');
+    settings.redis = { ...given.redis, archive: await openArchive(given.archiveUrl, given, log) };
+  }
   // Nothing here uses Express-style middleware, whose hook would cost every request.
   const adapter = new FastifyAdapter(Object.assign(createServer(), { skipMiddie: true }) as never);
   const options = { logger: isEmbedded ? undefined : nestLogger(log), abortOnError: false, bodyParser: false };

@@ -6,7 +6,6 @@ import type { Settings } from '../settings/service.js';
 import { createLog } from './core/log.js';
 import { SETTINGS } from './core/tokens.js';
 import { flushTraces, startTracing } from './core/tracing.js';
-import { Readiness } from './health/readiness.js';
 import { startApp } from './start.js';
 import type { Answer, Request, Started, ThreadData } from './thread.js';
 import type { ShopWorker } from './worker/shop-worker.js';
@@ -20,12 +19,14 @@ let app = await startApp(settings, log);
 let closing: Promise<void> | undefined;
 const url = await app.getUrl();
 
-const workers = () => [...app.get(Readiness).workers.values()] as ShopWorker[];
+async function withWorkers(use: (worker: ShopWorker) => Promise<void>): Promise<void> {
+  if (settings.role !== 'api') await app.get((await import('./worker/worker.module.js')).Workers).withEach(use);
+}
 const close = () => (closing ??= app.close());
 
 const requests: Record<Request | 'stop', () => Promise<unknown>> = {
-  'catch-up': () => Promise.all(workers().map((worker) => worker.catchUp())),
-  sweep: () => Promise.all(workers().map((worker) => worker.sweep())),
+  'catch-up': () => withWorkers((worker) => worker.catchUp()),
+  sweep: () => withWorkers((worker) => worker.sweep()),
   close,
   async reopen() {
     // A copy, because what a service has told Redis is remembered by its target.

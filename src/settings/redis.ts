@@ -33,6 +33,10 @@ const address = z
 
 /** The settings that say where Redis is. The service, the client and the command line share them. */
 export const redisSettings = {
+  /**
+   * `redis://user:password@host:port/db`, or `rediss://` for TLS. Percent-encode the password. A query or fragment is
+   * refused. Without it, the private Redis is used.
+   */
   REDIS_URL: z
     .string()
     .refine(isRedisUrl, 'must look like redis://user:password@host:port/db, or rediss://')
@@ -41,13 +45,23 @@ export const redisSettings = {
       'cannot have a query or a fragment: give the database as in redis://host/2, and percent-encode the password',
     )
     .optional(),
+  /** Comma-separated `host:port`. `REDIS_URL` then gives only the scheme, user, password and database. */
   REDIS_SENTINELS: commaSeparated.pipe(z.array(address)).optional(),
+  /** The primary's name. It is required with `REDIS_SENTINELS`. */
   REDIS_SENTINEL_NAME: z.string().optional(),
+  /** The user on the sentinels, if it is not their default user. It needs `+sentinel`. */
   REDIS_SENTINEL_USERNAME: z.string().optional(),
+  /** The password on the sentinels, if it is not the one in `REDIS_URL`. */
   REDIS_SENTINEL_PASSWORD: z.string().optional(),
+  /** `true` if `REDIS_URL` names a node of a Redis Cluster. */
   REDIS_CLUSTER: oneOf(['true', 'false']).default('false'),
   ...tlsSettings,
+  /**
+   * The fewest replicas that must hold a write before it is reported. By default it is 1 where the primary has or ever
+   * had a replica, and else 0. Unless it is 0, all that could be promoted must hold the write too.
+   */
   STOCKADE_MIN_REPLICAS: wholeSetting(0, 100).optional(),
+  /** The data folder, relative to the working directory. */
   STOCKADE_DATA_DIR: z.string().default('.stockade'),
 };
 

@@ -23,9 +23,16 @@ function pemFile(holding: string, open: (path: string) => unknown) {
 }
 
 export const tlsSettings = {
+  /** A PEM file of CAs to trust in place of Node's. `NODE_EXTRA_CA_CERTS` adds to Node's instead. */
   REDIS_TLS_CA: pemFile('certificates', certificateIn).optional(),
+  /** A PEM file of a client certificate, which Redis wants unless `tls-auth-clients` is `no`. */
   REDIS_TLS_CERT: pemFile('a certificate', certificateIn).optional(),
+  /** A PEM file of its key, without a passphrase. */
   REDIS_TLS_KEY: pemFile('a key without a passphrase', keyIn).optional(),
+  /**
+   * The name that every server's certificate lists, where servers are reached or announced by other names or by IP.
+   * Without it, a cluster node's must list the address that is dialled, or its `cluster-announce-hostname`.
+   */
   REDIS_TLS_SERVERNAME: z
     .string()
     .refine((name) => /^[\w.-]+$/.test(name) && !isIP(name), 'must be a host name, without a port')

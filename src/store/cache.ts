@@ -1,21 +1,22 @@
 import type { Redis } from 'ioredis';
 import type { Keys } from '../contract/names.js';
-import { Entries } from './entries.js';
+import { Entries, type IndexHost } from './entries.js';
 import type { CacheBudget, Generations } from './generations.js';
-import type { IndexLayout, Prefetch, TableLayout } from './layout.js';
+import type { IndexLayout, Notice, Prefetch, TableLayout } from './layout.js';
 import { Rows } from './rows.js';
-import { WORK, Workspace, type Write } from './workspace.js';
+import { type Archived, WORK, Workspace, type Write } from './workspace.js';
 
 /**
  * The rows and index entries of a shop that one engine has read or written, with the changes that it has yet to
  * commit. They stay true for as long as every commit of the shop is this engine's own, and are dropped whole otherwise.
  */
-export class Cache extends Workspace {
-  /** By the slots of their layouts, and as lists without gaps. */
+export abstract class Cache extends Workspace {
+  abstract readonly archive: Archived & { load(redis: Redis): Promise<void> };
+  /** Indexed by a layout's `slot`, for look-ups. The two lists below have the same, for loops. */
   private readonly bySlot = { rows: [] as unknown[], entries: [] as (Entries | undefined)[] };
   private readonly tables: Rows<object>[] = [];
   private readonly indexes: Entries[] = [];
-  private readonly generations: Pick<Generations<never>, 'isDue' | 'age'>[] = [];
+  protected readonly generations: Pick<Generations<never>, 'isDue' | 'age'>[] = [];
 
   constructor(
     readonly keys: Keys,
@@ -40,8 +41,10 @@ export class Cache extends Workspace {
     while (this.hasRequests) {
       this.hasRequests = false;
       this.work += WORK.trip;
-      await Promise.all([...this.tables, ...this.indexes].map((part) => part.load(redis)));
+      await Promise.all([...this.tables, ...this.indexes, this.archive].map((part) => part.load(redis)));
+      for (const rows of this.tables) rows.lookInArchive();
     }
+    for (const rows of this.tables) rows.endLoad();
     this.loaded();
   }
 
@@ -63,7 +66,7 @@ export class Cache extends Workspace {
   confirm(): void {
     const { commits } = this;
     commits.confirmed++;
-    for (const entries of this.indexes) entries.confirm(commits.collected - commits.confirmed);
+    for (const part of [...this.tables, ...this.indexes]) part.confirm(commits.collected - commits.confirmed);
     this.budget.check();
     this.age();
   }
@@ -79,9 +82,9 @@ export class Cache extends Workspace {
     for (const entries of this.indexes) entries.begin();
   }
 
-  protected collect(writes: Write[]): void {
+  protected collect(writes: Write[], notices: Notice[]): void {
     this.commits.collected++;
-    for (const part of [...this.tables, ...this.indexes]) part.collect(writes);
+    for (const part of [...this.tables, ...this.indexes]) part.collect(writes, notices);
     for (const rows of this.tables) rows.end();
   }
 
@@ -96,7 +99,7 @@ export class Cache extends Workspace {
 
   private openTable(table: TableLayout): Rows<object> {
     const indexes = table.feeds.map(({ index }) => this.entriesOf(index));
-    const rows = new Rows(this, table, this.keys, indexes, this.prefetch, this.budget);
+    const rows = new Rows(this, table, this.keys, indexes, this.prefetch, this.archive, this.budget);
     this.tables.push(rows);
     this.generations.push(...rows.generations);
     return rows;
@@ -111,7 +114,10 @@ export class Cache extends Workspace {
       const row = this.rowsOf(table).prefetch(key);
       if (row) table.refers?.(row, this.prefetch);
     };
-    const entries = new Entries(this, index.key(this.keys), { catchUp, prefetchRowOf }, this.budget);
+    const withArchived: IndexHost['withArchived'] = index.sources.every((table) => table.isArchived)
+      ? (...front) => this.archive.front(index, ...front)
+      : undefined;
+    const entries = new Entries(this, index.key(this.keys), { catchUp, prefetchRowOf, withArchived }, this.budget);
     this.indexes.push(entries);
     this.generations.push(entries.windows);
     return entries;

@@ -16,13 +16,17 @@ function sortedNames(fields: object): string[] {
   return names;
 }
 
-/** Spells out a value so that no other is spelled alike. A field has one type, and no text holds a control character. */
+const [TAB, LINE_FEED, VERTICAL_TAB] = [0x09, 0x0a, 0x0b];
+
+/**
+ * Writes a value unambiguously. That rests on each field having one type, and on no text holding a control character.
+ */
 function spell(value: unknown): void {
-  if (value === null) return writer.raw('\0');
+  if (value === null) return writer.byte(0);
   if (typeof value !== 'object') {
     if (typeof value === 'string') writer.raw(value);
     else writer.json(value);
-    return writer.raw('\t');
+    return writer.byte(TAB);
   }
   if (Array.isArray(value)) {
     for (const entry of value) spell(entry);
@@ -33,12 +37,12 @@ function spell(value: unknown): void {
       const field = (value as Record<string, unknown>)[name];
       if (field === undefined || name === 'id') continue;
       writer.raw(name);
-      writer.raw('\v');
+      writer.byte(VERTICAL_TAB);
       if (name === 'metadata' || name === 'attributes') spellMap(field as Attributes);
       else spell(field);
     }
   }
-  writer.raw('\n');
+  writer.byte(LINE_FEED);
 }
 
 /** A plug-in's command counts as it was sent, so its digest does not change with the plug-in's schema. */
@@ -58,7 +62,7 @@ function spellSorted(value: unknown, except?: string): void {
 /** Metadata and attributes may hold any text, so they are spelled as the JSON of their entries, sorted by name. */
 function spellMap(map: Attributes): void {
   writer.list(sortedNames(map), (name) => writer.json([name, map[name]]));
-  writer.raw('\t');
+  writer.byte(TAB);
 }
 
 /** 132 bits of the SHA-256 of a checked command, whose fields are in the order of its schema. */

@@ -2,11 +2,15 @@ import type { Redis } from 'ioredis';
 import type { Keys } from '../contract/names.js';
 import type { Metadata } from '../contract/values.js';
 import { redisNowMs } from '../redis/clock.js';
+import { ArchiveFetches } from './archive/fetches.js';
+import { archiveState, STATE } from './archive/state.js';
 import { Cache } from './cache.js';
 import { deadlines, dueBound, FAR_OFF, WHOLE_SHOP } from './deadlines.js';
+import { commitProblem } from './format.js';
 import type { CacheBudget } from './generations.js';
-import { commitProblem, newHead, parseHead } from './head.js';
+import { newHead, parseHead } from './head.js';
 import { journal, NewEvents } from './journal.js';
+import type { Notice } from './layout.js';
 import { stoppedBy } from './loss.js';
 import type { Write } from './workspace.js';
 
@@ -19,7 +23,11 @@ export interface Commit {
   /** Whether an audit is listening, and must be told of it. */
   isAudited: boolean;
   warnings: Error[];
+  notices: Notice[];
 }
+
+/** A commit as JSON gives it to an audit. */
+export type Heard = Pick<Commit, 'head' | 'nextHead'> & { writes: Write<string[]>[] };
 
 /** The command that events belong to. */
 export interface Cause {
@@ -29,7 +37,7 @@ export interface Cause {
   metadata?: Metadata | undefined;
   caller?: string | undefined;
   traceparent?: string | undefined;
-  /** No command asked for it, so it gives way to nothing. */
+  /** Work that fell due, and that no command asked for. It never waits for other overdue work. */
   isUpkeep?: boolean | undefined;
 }
 
@@ -44,17 +52,18 @@ export class Draft extends Cache {
   /** How many commits came before this one. */
   commitCount = 0;
   events = new NewEvents(this);
+  readonly archive: ArchiveFetches;
   cause = NO_COMMAND;
   /** What the present command has noted: the keys of the tasks that it started, and numbers by name. */
   readonly started: string[] = [];
   readonly notes = new Map<string, number>();
-  /** The deadline entries that have met damaged data, and that no command waits for. */
+  /** The deadline entries whose work has met damaged data. Commands no longer wait for those. */
   readonly stuck = new Set<string>();
   /** By kind of step: the `commitCount` when one last missed. */
   readonly missedAt = new Map<string | undefined, number>();
   /** What the head will be once the commits on their way are in. */
   private head: string | undefined;
-  private readonly others: (Write | Error)[] = [];
+  private readonly others: (Write | Error | { notice: string })[] = [];
   private isAudited = false;
 
   /** Only a draft that `converts` works on a shop that is being converted. */
@@ -64,10 +73,13 @@ export class Draft extends Cache {
     private readonly converts = false,
   ) {
     super(keys, budget);
+    this.archive = new ArchiveFetches(this, budget);
+    this.generations.push(this.archive.fetches);
   }
 
   begin(): void {
     this.beginCommit();
+    archiveState(this).prefetch(STATE);
     for (const scope of [WHOLE_SHOP, FAR_OFF]) this.entriesOf(deadlines).prefetch(scope, 0);
   }
 
@@ -77,6 +89,7 @@ export class Draft extends Cache {
    */
   async open(redis: Redis): Promise<boolean> {
     const { keys, commits } = this;
+    // While a commit is on its way, Redis may have either head. The next commit then does the checking.
     const isAlone = commits.collected === commits.confirmed;
     const [[head, format, revision, converting, loss, aheadMs], nowMs, listeners] = await Promise.all([
       redis.mget(keys.head, keys.format, keys.revision, keys.converting, keys.loss, keys.clock),
@@ -102,7 +115,7 @@ export class Draft extends Cache {
     return true;
   }
 
-  /** Runs some work again and again, until it has all that it reads. */
+  /** Runs some work again and again, until it has all that it reads. It cannot wait for the archive. */
   async runLoaded(redis: Redis, work: () => void): Promise<void> {
     for (const savepoint = this.savepoint(); ; await this.load(redis)) {
       this.beginStep();
@@ -141,6 +154,12 @@ export class Draft extends Cache {
     this.log(this, undefined, undefined);
   }
 
+  /** Has the engine emit a `notice`, if what led to it is committed. */
+  notify(notice: string): void {
+    this.others.push({ notice });
+    this.log(this, undefined, undefined);
+  }
+
   undo(): void {
     this.others.pop();
   }
@@ -150,14 +169,16 @@ export class Draft extends Cache {
     for (const page of this.events.pages(this.nowMs)) journal(this).insert(page);
     const others = this.others.splice(0);
     const writes = others.filter((it) => 'command' in it);
-    this.collect(writes);
+    const notices: Notice[] = others.flatMap((it) => ('notice' in it ? it.notice : []));
+    this.collect(writes, notices);
     // Redis would close the connection on it, which looks like an outage that never ends.
-    if (writes.some(({ args }) => args.some((arg) => typeof arg !== 'string'))) {
+    if (writes.some(({ args }) => Array.isArray(args) && args.some((arg) => typeof arg !== 'string'))) {
       throw new TypeError('A key or value to be written is not text');
     }
     return {
       ...this.commitOf(writes, this.events.cursor),
-      warnings: others.filter((it): it is Error => !('command' in it)),
+      warnings: others.filter((it) => it instanceof Error),
+      notices,
     };
   }
 
@@ -169,6 +190,6 @@ export class Draft extends Cache {
   private commitOf(writes: Write[], cursor: string): Commit {
     const { head = '', isAudited } = this;
     this.head = newHead(cursor, this.commitCount + 1);
-    return { head, nextHead: this.head, writes, isAudited, warnings: [] };
+    return { head, nextHead: this.head, writes, isAudited, warnings: [], notices: [] };
   }
 }

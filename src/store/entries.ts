@@ -3,7 +3,7 @@ import { type CacheBudget, Generations } from './generations.js';
 import { firstOf, isBefore, lexRange } from './ids.js';
 import { catchWrongType, NOT_LOADED, WORK, type Workspace, type Write, writeToKey } from './workspace.js';
 
-/** A miss costs a round trip, and a second run of every command that might miss too. */
+/** Rows to read ahead beyond those expected. A miss costs a round trip, and a second run of many commands. */
 const SPARE_ROWS = 32;
 const LEAST_KEPT = 256;
 export const MOST_LOADED = 2_048;
@@ -35,7 +35,7 @@ class Window {
   }
 
   change(entry: string, isAdded: boolean): void {
-    if (!isBefore(this.after, entry) || (!this.isComplete && isBefore(this.loadedTo, entry))) return;
+    if ((!this.isComplete && isBefore(this.loadedTo, entry)) || !isBefore(this.after, entry)) return;
     const { entries } = this;
     let [low, high] = [0, entries[0] === entry ? 0 : entries.length];
     while (low < high) {
@@ -55,6 +55,8 @@ export interface IndexHost {
   /** Has the changed rows of its tables bring their entries up to date. */
   catchUp(): void;
   prefetchRowOf(entry: string): void;
+  /** Only if some of its entries may be in the archive. */
+  withArchived: ((group: string, count: number, after: string | undefined, front: string[]) => string[]) | undefined;
 }
 
 /** An index as the cache has it: the fronts of the groups that were read, and the changes that Redis may yet lack. */
@@ -69,7 +71,7 @@ export class Entries {
   private readonly read = new Set<Window>();
   /** By group: how many of its entries were foreseen since the last load. */
   private readonly foreseen = new Map<string, number>();
-  /** The windows that were read on since then, each with its `taken` at that time. */
+  /** The windows that `readOn` has visited since then, each with its `taken` at that time. */
   private readonly readOnAt = new Map<Window, number>();
 
   constructor(
@@ -88,7 +90,8 @@ export class Entries {
     this.read.add(window);
     if (window.entries.length < count) this.miss(window, count);
     this.workspace.work += WORK.look * Math.min(count, window.entries.length);
-    return window.entries.slice(0, count);
+    const front = window.entries.slice(0, count);
+    return this.host.withArchived?.(group, count, after, front) ?? front;
   }
 
   first(group: string): string | undefined {
@@ -193,20 +196,26 @@ export class Entries {
     this.used.clear();
     for (const window of used) {
       const { entries, taken } = window;
-      const most = Math.max(LEAST_KEPT, 4 * taken);
+      // What was read ahead stays, since other commits may come between two that take from it.
+      const most = Math.max(LEAST_KEPT, 4 * taken, 2 * window.ahead);
       if (entries.length > most) {
         entries.length = most;
         [window.loadedTo, window.isComplete] = [entries[most - 1]!, false];
       }
       this.windows.resize(window, BYTES.window + BYTES.entry * entries.length);
       [window.taken, window.ahead, window.isRead] = [0, Math.max(window.ahead - taken, 0), false];
-      if (taken > 0) this.readAhead(window, taken + (taken >> 1) + Math.min(4 * taken, SPARE_ROWS));
+      if (taken === 0) continue;
+      this.readAhead(window, taken + (taken >> 1) + Math.min(4 * taken, SPARE_ROWS));
+      // The next commit's entries load now, so that its rows need not wait a round trip for them.
+      if (entries.length < taken + window.ahead) this.request(window, window.ahead);
     }
   }
 
-  /** An index that a commit made has no changes from before it. */
-  confirm(unconfirmed: number): void {
-    while (this.unconfirmed.length > unconfirmed) this.unconfirmed.shift();
+  /**
+   * Forgets the changes that are in Redis. It goes by how many are not, since the index may be newer than some commits.
+   */
+  confirm(stillOnWay: number): void {
+    while (this.unconfirmed.length > stillOnWay) this.unconfirmed.shift();
   }
 
   private open(group: string, after = ''): Window {

@@ -9,11 +9,10 @@ import { evalInBulk } from './bulk.js';
 import { isCursor, numberOf, START } from './cursors.js';
 import { readHold } from './delivery-hold.js';
 import { lastEventOf, parseHead } from './head.js';
-import { sortable } from './ids.js';
-import { journal } from './journal.js';
 import { type ParkingChange, type ParkingFailure, parkingKeys } from './parking.js';
-import { rangeOf, type RangeReply, readAtOnce, rowsInRange } from './read.js';
-import { journalHolds } from './read-journal.js';
+import { readAtOnce } from './read.js';
+import { journalHolds, timeAfter } from './read-journal.js';
+import { presentWorkers } from './workers.js';
 
 const CHANGE_FOLLOWER = luaBeside(import.meta.url, 'change-follower');
 const CLAIM_FOLLOWER = luaBeside(import.meta.url, 'claim-follower');
@@ -73,6 +72,12 @@ export const afresh = (progress = '') => ({ epoch: randomUUID(), progress, probl
 
 export async function followerCursors(redis: Redis, keys: Keys) {
   return Object.entries(await redis.hgetall(followersKey(keys))).sort() as [FollowerId, string][];
+}
+
+/** Changes when an operator adds, removes, moves or restarts a follower, and not when one makes progress. */
+export async function followerEpochs(redis: Redis, keys: Keys): Promise<string[]> {
+  const ids = (await redis.hkeys(followersKey(keys))).sort() as FollowerId[];
+  return Promise.all(ids.map(async (id) => `${id} ${await redis.hget(keysOfFollower(keys, id)[1], 'epoch')}`));
 }
 
 /** The cursor before the oldest event that is kept. */
@@ -136,7 +141,9 @@ export interface Saving {
   step?: ((redis: Connection) => SavingStep) | undefined;
 }
 
-/** Resolves with the reply of any further step, or with null if the caller no longer runs the follower in that epoch. */
+/**
+ * Resolves with the reply of any further step, or with null if the caller no longer runs the follower in that epoch.
+ */
 export function saveFollower<Reply>(
   redis: Connection,
   keys: Keys,
@@ -175,7 +182,7 @@ export interface FollowerStatus {
   target: string;
   /** `unattended` if no process runs it, `stopped` if it waits for an operator, and `held` if the whole shop does. */
   state: 'running' | 'failing' | 'stopped' | 'unattended' | 'held';
-  /** Whether a process holds its lease, even if it is stopped. */
+  /** Whether a process holds its lease or would take it when the shop wakes, even if it is stopped. */
   attended: boolean;
   /** Every event up to here is done or parked. */
   cursor: string;
@@ -192,22 +199,23 @@ export interface FollowerStatus {
 export async function listFollowers(redis: Redis, keys: Keys): Promise<FollowerStatus[]> {
   const statuses = (await followerCursors(redis, keys)).map(async ([id, cursor]): Promise<FollowerStatus[]> => {
     const [, own, parkedKey, failuresKey] = keysOfFollower(keys, id);
-    const [nowMs, hold, [head, following, [target, stored, heldUntil], parked, [failure]]] = await Promise.all([
+    const [nowMs, hold, workers, nextAtMs, [head, [target, stored, heldUntil], parked, [failure]]] = await Promise.all([
       redisNowMs(redis),
       readHold(redis, keys),
-      readAtOnce<[string | null, RangeReply, (string | null)[], number, string[]]>(
+      presentWorkers(redis, keys),
+      timeAfter(redis, keys, cursor),
+      readAtOnce<[string | null, (string | null)[], number, string[]]>(
         redis,
         ['GET', keys.head],
-        rangeOf(keys, journal.indexes.inOrder, { bounds: [`(\t${sortable(numberOf(cursor))}`, '+'], count: 1 }),
         ['HMGET', own, 'target', 'problem', 'heldUntil'],
         ['ZCARD', parkedKey],
         ['ZRANGE', failuresKey, '-1', '-1'],
       ),
     ]);
     if (!target) return [];
-    const [next] = rowsInRange(journal.indexes.inOrder, following);
     const problem = problemIn(stored ?? null);
-    const attended = Number(heldUntil) > nowMs;
+    const attended =
+      Number(heldUntil) > nowMs || (!hold && workers.some((worker) => worker.includes(` ${kindOf(id)}`)));
     const state = problem?.stopped ? 'stopped' : !attended ? 'unattended' : problem ? 'failing' : 'running';
     return [
       {
@@ -218,7 +226,7 @@ export async function listFollowers(redis: Redis, keys: Keys): Promise<FollowerS
         attended,
         cursor,
         lag: Math.max(lastEventOf(head) - numberOf(cursor), 0),
-        lagMs: next ? Math.max(nowMs - next.atMs, 0) : 0,
+        lagMs: Math.max(nowMs - (nextAtMs ?? nowMs), 0),
         ...(problem && { lastError: { message: problem.message, since: problem.since } }),
         parked,
         ...(failure && { lastParked: JSON.parse(failure) as ParkingFailure }),

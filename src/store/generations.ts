@@ -56,7 +56,7 @@ export class Generations<Value extends { readonly key: string; bytes: number }> 
     value.bytes = bytes;
   }
 
-  /** Drops nothing that Redis may lack yet. */
+  /** Waits until the commits that may have changed the old generation are in Redis. */
   age(commits: { begun: number; confirmed: number }): void {
     if (!(this.isDue || this.youngBytes >= this.mostBytes) || commits.confirmed < this.agedAt) return;
     if (!this.isDue) this.budget.youngBytes -= this.youngBytes;

@@ -23,3 +23,15 @@ const WIDE = /[\ud800-\uffff]/;
 export function isBefore(a: string, b: string): boolean {
   return WIDE.test(a) && WIDE.test(b) ? Buffer.compare(Buffer.from(a), Buffer.from(b)) < 0 : a < b;
 }
+
+/** Memoizes a function that builds an id. A Map hashes each new string, so looking up the same one again is faster. */
+export function remembering<Key, Value>(make: (key: Key) => Value, most: number): (key: Key) => Value {
+  const made = new Map<Key, Value>();
+  return (key) => {
+    let value = made.get(key);
+    if (value !== undefined) return value;
+    if (made.size === most) made.clear();
+    made.set(key, (value = make(key)));
+    return value;
+  };
+}

@@ -4,6 +4,7 @@ import { sortable } from './ids.js';
 import { field } from './packer.js';
 import { type RowOf, table } from './table.js';
 import type { Workspace } from './workspace.js';
+import { writer } from './writer.js';
 
 /* Events are numbered from 1 without gaps. A page holds some events of one commit, each as a line of JSON. */
 
@@ -25,9 +26,10 @@ export const journal = table('journal', {
   indexes: { inOrder: { group: () => '' } },
   large: true,
   transient: true,
+  closedAt: ({ last }) => Number(last),
   // JSON would escape each line once more.
   codec: {
-    encode: ({ tag = '', atMs, lines }) => `${tag}:${atMs}\n${lines.join('\n')}`,
+    write: ({ tag = '', atMs, lines }) => writer.raw([`${tag}:${atMs}`, ...lines].join('\n')),
     decode(last, stored) {
       const [first = '', ...lines] = stored.split('\n');
       const [, tag, atMs] = /^(\d{1,9})?:(\d{1,15})$/.exec(first) ?? [];

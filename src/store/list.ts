@@ -1,18 +1,22 @@
 import type { Redis } from 'ioredis';
 import { z } from 'zod';
+import type { Invariant } from '../contract/invariants.js';
 import type { Keys } from '../contract/names.js';
+import { archiveStateIn, archiveStateRead } from './archive/state.js';
 import type { Cache } from './cache.js';
+import { numberOf } from './cursors.js';
+import type { Draft } from './draft.js';
 import { lexRange, pair, sortable } from './ids.js';
 import { field } from './packer.js';
-import { rangeOf, type RangeReply, readAtOnce, rowIn, rowsInRange } from './read.js';
+import { type Range, rangeOf, type RangeReply, readAtOnce, rowIn, rowsInRange, withArchivedRange } from './read.js';
 import { type Table, table } from './table.js';
 
 /*
- * A list only grows at its end, as a user's events do. An index would cost each item an entry, so the latest items ride
- * as text in a field of their owner's row, which is being written anyway. When that is full, it becomes a page.
+ * A list only grows at its end, as a user's events do. An index would cost each item an entry, so the latest items are
+ * text in a field of their owner's row, which is being written anyway. When that is full, it becomes a page.
  */
 
-/** It begins each item. No id holds it, and JSON does not escape it. */
+/** The character that begins each item. No id holds it, and JSON does not escape it. */
 const NEXT = '\x7f';
 
 export interface Item {
@@ -64,6 +68,8 @@ const pageRow = z.object({
   /** The number of the last item that it had when it was made, made sortable. */
   last: field.text,
   items: field.text,
+  /** The number of the shop's last event then. */
+  event: field.count,
 });
 
 /** Every list that has been declared. */
@@ -76,12 +82,20 @@ export class List<Owner extends object = object> {
   constructor(
     readonly owners: Table<Owner>,
     readonly field: keyof Owner & string,
-    private readonly spec: { noun: string; invariant: string; pageLength: number },
+    private readonly spec: { noun: string; invariant: Invariant; pageLength: number },
   ) {
     const { noun, invariant } = spec;
     const indexes = { inOrder: { group: 'ownerId' as const } };
     const name = `${owners.name}.${field}`;
-    this.pages = table(name, { noun, invariant, row: pageRow, key: ['ownerId', 'last'], indexes, transient: true });
+    this.pages = table(name, {
+      noun,
+      invariant,
+      row: pageRow,
+      key: ['ownerId', 'last'],
+      indexes,
+      transient: true,
+      closedAt: ({ event }) => event,
+    });
     lists.push(this as unknown as List);
   }
 
@@ -90,19 +104,25 @@ export class List<Owner extends object = object> {
   }
 
   /** What the owner's field becomes with one more item. */
-  with(draft: Cache, owner: Owner, number: number, id = ''): string {
+  with(draft: Draft, owner: Owner, number: number, id = ''): string {
     const [tail, item] = [this.tailOf(owner), textOf(number, id)];
     if (tail.length < this.spec.pageLength) return tail + item;
     const last = lastNumberIn(tail);
     if (last === number) return tail + item;
-    this.pages(draft).insert({ ownerId: this.owners.keyOf(owner), last: sortable(last), items: tail });
+    this.pages(draft).insert({
+      ownerId: this.owners.keyOf(owner),
+      last: sortable(last),
+      items: tail,
+      event: draft.events.lastNumber,
+    });
     return item;
   }
 
   /** The items after a number in the next few pages, and whether those are all. */
   next(draft: Cache, owner: Owner, after: number, pages: number): { items: Item[]; isAll: boolean } {
     const ownerId = this.owners.keyOf(owner);
-    const keys = this.pages.indexes.inOrder(draft).front(ownerId, pages, pair(ownerId, sortable(after)));
+    const from = after > 0 ? pair(ownerId, sortable(after)) : undefined;
+    const keys = this.pages.indexes.inOrder(draft).front(ownerId, pages, from);
     for (const key of keys) this.pages(draft).prefetch(key);
     const isAll = keys.length < pages;
     const text = keys.map((key) => this.pages(draft).require(key).items).join('') + (isAll ? this.tailOf(owner) : '');
@@ -114,27 +134,41 @@ export class List<Owner extends object = object> {
     const { inOrder } = this.pages.indexes;
     const [first, end] = lexRange(ownerId);
     const bound = pair(ownerId, sortable(from));
-    const bytes = count * 64;
-    const range = (bounds: [string, string], most: number, reverse: boolean) =>
-      rangeOf(keys, inOrder, { bounds, count: most, backwards: reverse, bytes });
     const most = Math.min(count, 512) + 1;
-    const [owner, later, earlier] = await readAtOnce<[string | null, RangeReply, RangeReply]>(
-      redis,
-      ['HGET', this.owners.key(keys), ownerId],
-      // The first of these may reach back past the bound.
+    const range = (bounds: [string, string], some: number, reverse: boolean): Range => ({
+      bounds,
+      count: some,
+      backwards: reverse,
+      bytes: count * 64,
+    });
+    // The first of the later pages may reach back past the bound.
+    const ranges = [
       range([`[${bound}`, end], backwards ? 1 : most, false),
       range([first, `(${bound}`], backwards ? most : 0, true),
+    ];
+    const [owner, stored, ...inRedis] = await readAtOnce<[string | null, string | null, RangeReply, RangeReply]>(
+      redis,
+      ['HGET', this.owners.key(keys), ownerId],
+      archiveStateRead(keys),
+      ...ranges.map((it) => rangeOf(keys, inOrder, it)),
     );
-    const [entries, values] = backwards ? earlier : later;
-    const isAll = entries.length < most && values.length === entries.length;
-    const pages = [...rowsInRange(inOrder, earlier).reverse(), ...rowsInRange(inOrder, later)];
-    const tail = isAll || backwards ? this.tailOf(rowIn(this.owners, ownerId, owner)) : '';
-    const items = itemsIn(pages.map((page) => page.items).join('') + tail);
-    return {
-      items: backwards
-        ? items.filter(({ number }) => number < from).reverse()
-        : items.filter(({ number }) => number > from),
-      isAll,
+    const itemsOf = ([later, earlier]: RangeReply[], closedAfter = -1) => {
+      const [entries, values] = backwards ? earlier! : later!;
+      const isAll = entries.length < most && values.length === entries.length;
+      const pages = [...rowsInRange(inOrder, earlier!).reverse(), ...rowsInRange(inOrder, later!)];
+      const tail = isAll || backwards ? this.tailOf(rowIn(this.owners, ownerId, owner)) : '';
+      const items = itemsIn(pages.map((page) => (page.event > closedAfter ? page.items : '')).join('') + tail);
+      const beyond = items.filter(({ number }) => (backwards ? number < from : number > from));
+      return { items: backwards ? beyond.reverse() : beyond, isAll, reachesBound: beyond.length < items.length };
     };
+    const state = archiveStateIn(stored);
+    if (!state) return itemsOf(inRedis);
+    // Pages leave Redis in the order of their events, so it has the recent ones without a gap.
+    const recent = itemsOf(inRedis, numberOf(state.eventsTo));
+    const isEnough = !backwards ? recent.reachesBound : recent.items.length > count;
+    if (isEnough) return { items: recent.items, isAll: !backwards && recent.isAll };
+    return itemsOf(
+      await Promise.all(ranges.map((it, i) => withArchivedRange(redis, keys, state, inOrder, it, inRedis[i]!))),
+    );
   }
 }

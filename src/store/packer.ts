@@ -19,7 +19,8 @@ export const field = {
  * optional fields, which an earlier reader passes over.
  */
 export interface Packer<T> {
-  encode: (value: T) => string;
+  /** Adds it to what `writer` has. */
+  write: (value: T) => void;
   /** Throws on damage. `key` has the values of the fields that were left out. */
   decode: (stored: string, key?: readonly string[]) => T;
   /** Gives every value of a schema the same shape, which keeps the code that reads them fast. */
@@ -71,7 +72,7 @@ function generate({ shape }: z.ZodObject, key: readonly string[]) {
     (name, i) => `
       if (count === ${i}) return writer.byte(0x5d);
       ${i > 0 ? 'writer.byte(0x2c);' : ''}
-      if (${read(name)} === undefined) writer.raw('null'); else ${coders[i]!.method ? `writer.${coders[i]!.method}` : `coder${i}.write`}(${read(name)});`,
+      if (${read(name)} === undefined) writer.null(); else ${coders[i]!.method ? `writer.${coders[i]!.method}` : `coder${i}.write`}(${read(name)});`,
   );
   const source = `const [${stored.map((_, i) => `coder${i}`).join()}] = coders;
     return {
@@ -85,11 +86,6 @@ function generate({ shape }: z.ZodObject, key: readonly string[]) {
 
 export function packerOf<Schema extends z.ZodObject>(schema: Schema, key: readonly string[] = []) {
   const { write, unpack, copy } = generate(schema, key);
-  function encode(value: never): string {
-    writer.begin();
-    write(value);
-    return writer.toText();
-  }
   let compiled: z.ZodType | undefined;
   function decode(stored: string, keyValues?: readonly string[]): unknown {
     const packed = jsonIn(stored);
@@ -97,7 +93,7 @@ export function packerOf<Schema extends z.ZodObject>(schema: Schema, key: readon
     if (!z.validate((compiled ??= z.compile(schema)), value)) throw new Error('A stored value does not fit its schema');
     return value;
   }
-  return { encode, decode, copy } as Packer<z.output<Schema>>;
+  return { write, decode, copy } as Packer<z.output<Schema>>;
 }
 
 /** The parser's own message would quote the text, which may hold a code. */

@@ -5,6 +5,8 @@ import { type Write, writeToKey } from './workspace.js';
 const COMMANDS = { hash: ['HSET', 'HDEL'], set: ['SADD', 'SREM'], zset: ['ZADD', 'ZREM'] } as const;
 const NONE: readonly PublicCell[] = [];
 
+type Plain = Write<string[]>;
+
 function valueIn(cells: readonly PublicCell[], member: string): PublicCell[2] | undefined {
   for (const cell of cells) if (cell[1] === member) return cell[2];
   return undefined;
@@ -14,9 +16,10 @@ function valueIn(cells: readonly PublicCell[], member: string): PublicCell[2] | 
 export function writePublicKey<Row>(writes: Write[], keys: Keys, publicKey: PublicKey<Row>, rows: (Row | undefined)[]) {
   const { type, keyName } = publicKey;
   const prefix = publicKey.key(keys);
-  const [set, remove] = COMMANDS[type].map((command): Write => ({ command, keys: [], args: [] })) as [Write, Write];
+  const [set, remove] = COMMANDS[type].map((command): Plain => ({ command, keys: [], args: [] })) as [Plain, Plain];
   const cellsOf = (row: Row | undefined) => (row ? publicKey.cellsOf(row) : NONE);
   for (let i = 0; i < rows.length; i += 2) {
+    if (rows[i] && rows[i + 1] && publicKey.isAlike?.(rows[i]!, rows[i + 1]!)) continue;
     const before = cellsOf(rows[i]);
     const after = cellsOf(rows[i + 1]);
     for (const cell of before) {

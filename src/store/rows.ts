@@ -1,82 +1,56 @@
 import type { Redis } from 'ioredis';
 import type { Keys } from '../contract/names.js';
 import { luaBeside } from '../redis/lua.js';
-import { callInBulk, evalInBulk } from './bulk.js';
+import { callInBulk, Encoded, evalInBulk } from './bulk.js';
 import type { Entries } from './entries.js';
-import { type CacheBudget, Generations } from './generations.js';
-import { pair } from './ids.js';
-import type { Prefetch, TableLayout } from './layout.js';
+import type { CacheBudget } from './generations.js';
+import { DELETED, type Notice, type Prefetch, type TableLayout } from './layout.js';
 import type { Mutable } from './packer.js';
 import { writePublicKey } from './public-keys.js';
-import { catchWrongType, NOT_LOADED, WORK, WORK_OF_LOAD, type Workspace, type Write, writeToKey } from './workspace.js';
+import { AWAY, BYTES, DAMAGED, LOADED, REQUESTED, type Slot, Slots, UNLOADED } from './slots.js';
+import {
+  type Archived,
+  ARGS_PER_CALL,
+  catchWrongType,
+  NOT_LOADED,
+  PENDING,
+  WORK,
+  WORK_OF_LOAD,
+  type Workspace,
+  type Write,
+  writeToKey,
+} from './workspace.js';
+import { writer } from './writer.js';
 
 const READ_FIELDS = luaBeside(import.meta.url, 'read-fields');
 
-const [LOADED, UNLOADED, REQUESTED, DAMAGED] = [0, 1, 2, 3];
-/** What a row takes in the heap: so much for being there, and about twice the length of its text. */
-const BYTES = { absent: 200, present: 320 };
-/** New rows of a table get the chance to be used again until there are once or twice this many bytes of them. */
-const BYTES_ON_TRIAL = 2.5 * 1024 * 1024;
 const NONE: readonly string[] = [];
-
-/** The place of one row in the cache. */
-class Slot<Row> {
-  state = UNLOADED;
-  /** Undefined if there is no such row, and the error if it is damaged. */
-  row: Row | Error | undefined = undefined;
-  bytes = BYTES.absent;
-  /** The workspace's epoch when it was last changed. */
-  epoch = -1;
-  /** The last commit that used it, counted as they begin, and its place among the slots of that commit. */
-  usedIn = 0;
-  place = 0;
-  /** Whether it came from Redis, or several commits have used it. Most rows that a commit makes are never read again. */
-  isReused = false;
-  isKept = false;
-  isUnwritten = false;
-  /** While it is unwritten: the row that the commit began with. */
-  original: Row | undefined = undefined;
-  isUnindexed = false;
-
-  constructor(
-    readonly key: string,
-    readonly id: string,
-    readonly subId: string | undefined,
-  ) {}
-}
 
 /** Slots that have changed, each followed by the row that it had before. */
 type Changed<Row> = (Slot<Row> | Row | undefined)[];
 
 /** A table as the cache has it. Rows are never changed in place, so undoing a change is putting the old row back. */
-export class Rows<Row extends object> {
-  /** Each slot begins on trial, and is kept for longer only if it is reused. */
-  readonly generations: readonly Generations<Slot<Row>>[];
-  private readonly onTrial: Generations<Slot<Row>>;
-  private readonly kept: Generations<Slot<Row>>;
+export class Rows<Row extends object> extends Slots<Row> {
   readonly key: string;
+  /** Set by the archive's mover. It collects the key of each row that changes after it has settled. */
+  changed: Set<string> | undefined;
   private requested: Slot<Row>[] = [];
+  private away: Slot<Row>[] = [];
   private unwritten: Slot<Row>[] = [];
   private readonly unindexed: Changed<Row> = [];
-  /** The slots of this commit, in the order of their first use. */
-  private used: Slot<Row>[] = [];
-  /** Rules mostly ask for the same row several times running, and for the others in the order of the prefetch. */
-  private latest: Slot<Row> | undefined;
 
   constructor(
-    private readonly workspace: Workspace,
-    private readonly table: TableLayout<Row>,
+    workspace: Workspace,
+    table: TableLayout<Row>,
     private readonly keys: Keys,
     /** One for each of the table's feeds. */
     private readonly indexes: Entries[],
     private readonly prefetchRow: Prefetch,
+    private readonly archive: Archived,
     budget: CacheBudget,
   ) {
+    super(workspace, table, budget);
     this.key = table.key(keys);
-    this.onTrial = new Generations(budget);
-    this.onTrial.mostBytes = BYTES_ON_TRIAL;
-    this.kept = new Generations(budget);
-    this.generations = [this.onTrial, this.kept];
   }
 
   get(id: string, subId?: string): Row | undefined {
@@ -94,7 +68,7 @@ export class Rows<Row extends object> {
     this.change(this.slot(this.table.idOf(row), this.table.subIdOf(row)), row);
   }
 
-  /** Like `set`, where it does not matter what was there, which saves loading it. */
+  /** Like `set`, for a row that is new or loaded already. A key that is not cached is taken to have no row. */
   insert(row: Row): void {
     const slot = this.slot(this.table.idOf(row), this.table.subIdOf(row));
     if (slot.state === UNLOADED) slot.state = LOADED;
@@ -108,7 +82,7 @@ export class Rows<Row extends object> {
     return copy;
   }
 
-  /** Changes some fields of a row as it is now, which need not be as `row` has it. */
+  /** Changes some fields of the current row. Only the key is taken from `row`, which may be out of date. */
   update(row: Row, fields: Partial<Row>): Row {
     return Object.assign(this.edit(this.table.idOf(row), this.table.subIdOf(row)), fields);
   }
@@ -120,9 +94,22 @@ export class Rows<Row extends object> {
   /** Asks for a row without waiting for it, and gives it if it is there already. */
   prefetch(id: string, subId?: string): Row | undefined {
     const slot = this.slot(id, subId);
-    if (slot.state === LOADED) return slot.row as Row | undefined;
-    if (!this.workspace.hasAskedEnough) this.request(slot);
-    return undefined;
+    if (slot.state !== LOADED && !this.workspace.hasAskedEnough) this.request(slot);
+    return slot.state === LOADED ? (slot.row as Row | undefined) : undefined;
+  }
+
+  /** Like `get`, but a row that is not there yet is only asked for, and is no miss. */
+  peek(id: string): Row | undefined | typeof PENDING {
+    const slot = this.slot(id, undefined);
+    if (slot.state !== LOADED) this.request(slot);
+    return slot.state === LOADED || slot.state === DAMAGED ? this.rowIn(slot) : PENDING;
+  }
+
+  /** For a row that was just read from Redis: if it is loaded with the same text, that need not be decoded again. */
+  expect(key: string, text: string, row: Row | undefined): void {
+    const slot = this.slot(key, undefined);
+    if (slot.state === UNLOADED) slot.expected = [text, row];
+    this.request(slot);
   }
 
   /* The rest is for the cache. */
@@ -139,25 +126,30 @@ export class Rows<Row extends object> {
         : callInBulk<(string | null)[]>(redis, 'hmget', [key].concat(fields))
     ).catch(catchWrongType(key));
 
+    const mayBeAway = table.isArchived && this.archive.isOn;
     slots.forEach((slot, i) => {
       const stored = values instanceof Error ? values : values[i];
       // A load that was cut short leaves the rest for when they are needed.
-      slot.state = stored === undefined ? UNLOADED : LOADED;
-      if (stored === undefined || stored === null) return;
-      try {
-        if (stored instanceof Error) throw stored;
-        slot.row = table.decode(slot.key, stored);
-      } catch (error) {
-        return void Object.assign(slot, { state: DAMAGED, row: error });
+      if (stored === undefined) slot.state = UNLOADED;
+      else if (stored !== null || !mayBeAway) this.fill(slot, stored);
+      else {
+        slot.state = AWAY;
+        this.away.push(slot);
       }
-      this.resize(slot, BYTES.present + 2 * stored.length);
-      slot.isReused = true;
-      workspace.work += stored.length;
     });
     workspace.loaded();
-    for (const { state, row } of table.refers ? slots : []) {
-      if (state === LOADED && row !== undefined) table.refers!(row as Row, this.prefetchRow);
-    }
+    for (const slot of table.refers ? slots : []) this.prefetchAround(slot);
+  }
+
+  /** Asks the archive for the rows that Redis lacked. */
+  lookInArchive(): void {
+    if (this.away.length === 0) return;
+    this.away = this.away.filter((slot) => slot.state === AWAY && !this.fillFromArchive(slot));
+  }
+
+  /** Those that have not come by now are asked for again when they are read. */
+  endLoad(): void {
+    if (this.away.length > 0) this.away = [];
   }
 
   undo(slot: Slot<Row>, before: Row | undefined): void {
@@ -188,82 +180,103 @@ export class Rows<Row extends object> {
   }
 
   /** Writes the last value of each row that the commit has changed. */
-  collect(writes: Write[]): void {
+  collect(writes: Write[], notices: Notice[]): void {
     const { unwritten, table } = this;
     if (unwritten.length === 0) return;
     this.index();
     this.unwritten = [];
-    const [set, deleted, pairs]: [string[], string[], (Row | undefined)[]] = [[], [], []];
+    const [set, deleted, pairs]: [Slot<Row>[], string[], (Row | undefined)[]] = [[], [], []];
+    const hasArchive = table.isArchived && this.archive.isOn;
+    const returning: Row[] = [];
     for (const slot of unwritten) {
       const before = slot.original;
       const after = slot.row as Row | undefined;
       slot.isUnwritten = false;
       slot.original = undefined;
       if (before === after) continue;
-      const text = after && table.encode(after);
-      if (text === undefined) deleted.push(slot.key);
-      else set.push(slot.key, text);
-      this.resize(slot, text === undefined ? BYTES.absent : BYTES.present + 2 * text.length);
+      if (after || (hasArchive && !table.agesOut)) set.push(slot);
+      else deleted.push(slot.key);
+      if (hasArchive && before && after && this.mayHaveLeft(before)) returning.push(after);
+      if (!after) this.resize(slot, BYTES.absent);
       if (table.publicKeys.length > 0) pairs.push(before, after);
+      const notice = after && table.notice?.(before, after);
+      if (notice) notices.push(notice);
     }
-    writeToKey(writes, 'HSET', this.key, set);
+    for (let from = 0; from < set.length; from += ARGS_PER_CALL / 2)
+      writes.push({ command: 'HSET', keys: [this.key], args: this.encode(set.slice(from, from + ARGS_PER_CALL / 2)) });
     writeToKey(writes, 'HDEL', this.key, deleted);
+    // Such a row may have been in the archive, and brings its entries back with it.
+    for (const feed of returning.length > 0 ? table.feeds : []) {
+      const entries = returning.flatMap((row) => feed.entriesOf(row).flatMap((entry) => ['0', entry]));
+      writeToKey(writes, 'ZADD', feed.index.key(this.keys), entries);
+    }
     for (const publicKey of table.publicKeys) writePublicKey(writes, this.keys, publicKey, pairs);
   }
 
-  /** The commit is decided. Keeps those of its rows that are worth it. */
-  end(): void {
-    // While none of a table's new rows is used again, as in a rush of new buyers, their trial gets ever shorter.
-    if (this.used.length > 0) this.onTrial.mostBytes *= 0.9;
-    for (const slot of this.used) {
-      if (slot.isKept || !slot.isReused || slot.state !== LOADED) continue;
-      this.onTrial.mostBytes = BYTES_ON_TRIAL;
-      if (this.table.isSpent?.(slot.row as Row | undefined)) continue;
-      slot.isKept = true;
-      this.kept.add(slot);
+  /** Writes keys and rows straight into Redis's protocol. Each row's length is guessed from the one before. */
+  private encode(slots: Slot<Row>[]): Encoded {
+    writer.begin();
+    let length = 0;
+    for (const slot of slots) {
+      writer.bulk(slot.key);
+      const from = writer.beginBulk(length);
+      if (slot.row) this.table.write(slot.row as Row);
+      else writer.raw(DELETED);
+      length = writer.endBulk(from, length);
+      if (slot.row) this.resize(slot, BYTES.present + 2 * length);
     }
-    this.used = [];
-    this.latest = undefined;
+    return new Encoded(2 * slots.length);
   }
 
-  private resize(slot: Slot<Row>, bytes: number): void {
-    (slot.isKept ? this.kept : this.onTrial).resize(slot, bytes);
+  /** Whether the row is one that the archive may have taken. */
+  private mayHaveLeft(row: Row): boolean {
+    return (this.table.closedAt ?? this.table.settledAt)!(row) !== undefined;
   }
 
-  private slot(id: string, subId: string | undefined): Slot<Row> {
-    let slot = this.latest;
-    if (slot === undefined || slot.id !== id || slot.subId !== subId) {
-      const next = slot === undefined ? 0 : slot.place + 1;
-      slot = next < this.used.length ? this.used[next] : undefined;
-      if (slot === undefined || slot.id !== id || slot.subId !== subId) slot = this.lookUp(id, subId);
-      this.latest = slot;
+  private fill(slot: Slot<Row>, stored: string | null | Error): void {
+    slot.state = LOADED;
+    if (stored === null || (stored === DELETED && this.table.isArchived)) return;
+    try {
+      if (stored instanceof Error) throw stored;
+      slot.row = slot.expected?.[0] === stored ? slot.expected[1] : this.table.decode(slot.key, stored);
+    } catch (error) {
+      return void Object.assign(slot, { state: DAMAGED, row: error });
     }
-    this.workspace.work += WORK.look + (slot.bytes >> 6);
-    return slot;
+    this.resize(slot, BYTES.present + 2 * stored.length);
+    slot.isReused = true;
+    this.workspace.work += stored.length;
   }
 
-  private lookUp(id: string, subId: string | undefined): Slot<Row> {
-    const key = subId === undefined ? id : pair(id, subId);
-    const slot = this.kept.get(key) ?? this.onTrial.get(key) ?? this.onTrial.add(new Slot<Row>(key, id, subId));
-    const { begun } = this.workspace.commits;
-    if (slot.usedIn !== begun) {
-      slot.isReused = slot.usedIn > 0;
-      slot.usedIn = begun;
-      slot.place = this.used.push(slot) - 1;
+  private prefetchAround({ state, row, expected }: Slot<Row>): void {
+    if (state === LOADED && row !== undefined && !expected) this.table.refers?.(row as Row, this.prefetchRow);
+  }
+
+  /** Says whether the archive has answered. */
+  private fillFromArchive(slot: Slot<Row>): boolean {
+    let stored;
+    try {
+      stored = this.archive.textOf(this.table, slot.key);
+    } catch (error) {
+      stored = error as Error;
     }
-    return slot;
+    if (stored === PENDING) return false;
+    this.fill(slot, stored);
+    this.prefetchAround(slot);
+    return true;
   }
 
   private rowIn(slot: Slot<Row>): Row | undefined {
     if (slot.state === LOADED) return slot.row as Row | undefined;
-    if (slot.state === DAMAGED) throw slot.row as Error;
     this.request(slot);
+    if (slot.state === LOADED) return slot.row as Row | undefined;
+    if (slot.state === DAMAGED) throw slot.row as Error;
     this.workspace.missedRows.push({ rows: this, id: slot.id, subId: slot.subId });
-    this.workspace.miss();
+    this.workspace.miss(slot.state === AWAY ? this.archive.arrivalOf(this.table, slot.key) : undefined);
     return undefined;
   }
 
   private request(slot: Slot<Row>): void {
+    if (slot.state === AWAY && !this.fillFromArchive(slot)) this.away.push(slot);
     if (slot.state !== UNLOADED) return;
     slot.state = REQUESTED;
     this.requested.push(slot);
@@ -276,6 +289,7 @@ export class Rows<Row extends object> {
     const { workspace } = this;
     const before = this.rowIn(slot);
     if (slot.state !== LOADED) return;
+    if (this.changed && before && this.mayHaveLeft(before)) this.changed.add(slot.key);
     if (slot.epoch !== workspace.epoch) workspace.log(this, slot, before);
     slot.epoch = workspace.epoch;
     if (!slot.isUnwritten) {

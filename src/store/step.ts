@@ -16,3 +16,13 @@ export interface Step<T = void> {
 export class StepFailure {
   constructor(readonly error: Error) {}
 }
+
+/** The outcome of a step that must wait for the archive. It has changed nothing, and may be run again. */
+export class Postponed extends StepFailure {
+  static readonly error = new Error('it needs the archive, which is away or slow');
+
+  /** `arrival` says whether the archive has answered or failed. */
+  constructor(readonly arrival: Promise<boolean>) {
+    super(Postponed.error);
+  }
+}

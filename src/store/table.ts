@@ -1,10 +1,12 @@
 import type { z } from 'zod';
+import type { Invariant } from '../contract/invariants.js';
 import type { Cache } from './cache.js';
 import { deadlineEntries, deadlines, type Due } from './deadlines.js';
 import type { Entries } from './entries.js';
-import { type IndexLayout, type Prefetch, type PublicCell, type Stored, stored, type TableLayout } from './layout.js';
+import { type IndexLayout, type Notice, type Prefetch, type PublicKey, stored, type TableLayout } from './layout.js';
 import { type Packer, packerOf } from './packer.js';
 import type { Rows } from './rows.js';
+import { asText } from './writer.js';
 
 type TextField<Row> = { [Name in keyof Row]-?: Row[Name] extends string ? Name : never }[keyof Row] & string;
 
@@ -16,13 +18,19 @@ export interface IndexSpec<Row> {
   order?(row: Row, i: number): string;
   /** Whether the row is in the index. By default each is. */
   when?(row: Row): unknown;
-  invariant?: string;
+  /** True only if two versions of a row have the same entries. It saves building those that have an `order`. */
+  isAlike?(this: void, before: Row, after: Row): boolean;
+  invariant?: Invariant;
 }
 
-/** What the operator's tools follow. */
+/** How archiving, pruning and erasure treat a table's rows. */
 export interface Retention<Row> {
-  /** When the row last changed, if nothing is left to happen to it. A prune may delete it from then on. */
+  /** When the row last changed, if nothing is due to happen to it. It may be archived or pruned from then on. */
   settledAt?(this: void, row: Row): number | undefined;
+  /** For a page, which is only ever found through an index: the number of the event with which it is archived. */
+  closedAt?(this: void, row: Row): number;
+  /** A row is either archived or deleted by a worker, and never both. So the archive need not learn of a deletion. */
+  agesOut?: true;
   /** What is remembered of it among the pruned ids, so that its id stays taken. */
   prunedId?(row: Row): string | undefined;
   /** The fields that an erasure empties, and the users to whom they belong, unless the row's key is its user. */
@@ -39,21 +47,23 @@ export interface TableSpec<
   key: TextField<Row>[];
   /** What messages call one row, and the name under which the audit reports its indexes. */
   noun: string;
-  invariant?: string;
+  invariant?: Invariant;
   /** The last id of its key is a secret, which no message may show. */
   secret?: true;
   indexes?: Record<IndexName, IndexSpec<Row>>;
   /** By the name of the key. */
-  publicKeys?: Record<string, { type: Stored['type']; cellsOf(row: Row): readonly PublicCell[] }>;
+  publicKeys?: Record<string, Pick<PublicKey<Row>, 'type' | 'cellsOf' | 'isAlike'>>;
   due?(row: Row): Due | undefined;
   /** Names the rows that are usually read with this one, so that they load with it. */
   refers?(row: Row, prefetch: Prefetch): void;
+  /** The `notice` event that the engine emits for a row's net change, once that is committed. */
+  notice?(before: Row | undefined, after: Row): Notice | undefined;
   /** A row can be hundreds of kilobytes, so loads are bounded in bytes. */
   large?: true;
-  /** A row is seldom read again once it is written, so the cache does not keep it, as with any that is settled. */
-  transient?: true;
+  /** Its rows, or some of them, are seldom read twice. The cache does not keep those, nor any that have settled. */
+  transient?: true | ((row: Row) => boolean);
   /** For a row that JSON would not suit. */
-  codec?: { encode(this: void, row: Row): string; decode(key: string, stored: string): Row };
+  codec?: { write(this: void, row: Row): void; decode(key: string, stored: string): Row };
 }
 
 /** Called with a draft, an index gives its entries as that draft has them. */
@@ -63,6 +73,7 @@ export interface Index<Row extends object> extends IndexLayout {
   /** For each id of a row's key, its place among the tab-separated parts of an entry. */
   readonly keyPlaces: number[];
   readonly keyIn: (entry: string) => string;
+  entriesOf(row: Row): readonly string[];
 }
 
 /** Called with a draft, a table gives its rows as that draft has them. */
@@ -80,7 +91,7 @@ export const indexes: IndexLayout[] = [deadlines];
 
 const NONE: readonly never[] = [];
 
-/** A function has a name of its own, which only this can replace. */
+/** Gives a function members. `Object.assign` would throw on `name`, which is read-only on a function. */
 const callable = <Call extends object, Members extends object>(call: Call, members: Members) =>
   Object.defineProperties(call, Object.getOwnPropertyDescriptors(members)) as Call & Members;
 
@@ -102,6 +113,7 @@ function declareIndex<Row extends object>(table: Table<Row>, key: string[], name
     table,
     keyPlaces,
     keyIn,
+    entriesOf,
     rowOf: (entry: string): [TableLayout, string] => [table, keyIn(entry)],
   });
   function entriesOf(row: Row): readonly string[] {
@@ -118,7 +130,7 @@ function declareIndex<Row extends object>(table: Table<Row>, key: string[], name
     return isInSame && spec.order === undefined;
   }
   indexes.push(index);
-  table.feeds.push({ index, entriesOf, isAlike });
+  table.feeds.push({ index, entriesOf, isAlike: spec.isAlike ?? isAlike });
   return index;
 }
 
@@ -128,17 +140,18 @@ export function table<Schema extends z.ZodObject, IndexName extends string = nev
   spec: TableSpec<Schema, IndexName>,
 ) {
   type Row = Readonly<z.output<Schema>>;
-  const { key, noun, settledAt, invariant = 'storage' } = spec;
+  const { key, noun, settledAt, transient, invariant = 'storage' } = spec;
   const [first, second] = key as string[] as [keyof Row, (keyof Row)?];
   const packer = packerOf(spec.row, key) as unknown as Packer<Row>;
   const codec = spec.codec ?? {
-    encode: packer.encode,
+    write: packer.write,
     decode: (id: string, text: string) => packer.decode(text, second ? id.split('\t') : [id]),
   };
   function describe(id: string): string {
     const shown = spec.secret ? id.split('\t', key.length).slice(0, -1) : id.split('\t');
     return [noun, shown.map(quote).join(', ')].join(' ').trim();
   }
+  const isSpent = (row?: Row) => !row || transient === true || transient?.(row) || settledAt?.(row) !== undefined;
 
   const declared: Table<Row, IndexName> = callable((draft: Cache) => draft.rowsOf(declared), {
     ...spec,
@@ -147,7 +160,8 @@ export function table<Schema extends z.ZodObject, IndexName extends string = nev
     name,
     isSecret: spec.secret ?? false,
     isLarge: spec.large ?? false,
-    isSpent: spec.transient ? () => true : settledAt && ((row?: Row) => !row || settledAt(row) !== undefined),
+    isArchived: Boolean(settledAt ?? spec.closedAt),
+    isSpent: (transient ?? settledAt) && isSpent,
     feeds: [],
     indexes: {} as Record<IndexName, Index<Row>>,
     publicKeys: Object.entries(spec.publicKeys ?? {}).map(([keyName, it]) => ({
@@ -159,7 +173,8 @@ export function table<Schema extends z.ZodObject, IndexName extends string = nev
     subIdOf: (row: Row) => second && (row[second] as string),
     describe,
     copy: packer.copy,
-    encode: codec.encode,
+    write: codec.write,
+    encode: asText(codec.write),
     decode(id: string, text: string): Row {
       try {
         return codec.decode(id, text);

@@ -9,7 +9,10 @@ import type { Step } from './step.js';
 import type { Table } from './table.js';
 import { tablePages } from './walk.js';
 
-/* Takes out what is gone. It is found outside any commit, so a walk that finds nothing commits nothing. */
+/*
+ * Deletes rows and list items for pruning and ageing. They are found outside any commit, so finding none commits
+ * nothing.
+ */
 
 const ITEMS_AT_ONCE = 2_000;
 

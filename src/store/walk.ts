@@ -1,11 +1,12 @@
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import type { Redis } from 'ioredis';
 import type { Keys } from '../contract/names.js';
-import { awaitedLater } from '../redis/awaited-later.js';
+import { awaitedLater } from '../redis/promises.js';
+import { type ArchiveState, cellsBetween, keyInCell, readArchiveState } from './archive/state.js';
 import { sortable } from './ids.js';
 import { journal, type JournalPage } from './journal.js';
-import type { Stored } from './layout.js';
-import { readRange } from './read.js';
+import { DELETED, type Stored, type TableLayout } from './layout.js';
+import { readCells, readRange } from './read.js';
 
 const PAGE_BYTES = 512 * 1024;
 const FIRST_COUNT = 8;
@@ -53,14 +54,59 @@ export function pairsIn(flat: readonly string[]): [field: string, value: string]
   return pairs;
 }
 
-/** The fields and values of a hash, or the members and scores of a sorted set. A scan may give one twice. */
-export async function* tablePages(redis: Redis, keys: Keys, table: Stored) {
-  const [command, key] = [table.type === 'zset' ? 'zscan' : 'hscan', table.key(keys)] as const;
-  for await (const [, flat] of scanPages((cursor, count) => redis[command](key, cursor, 'COUNT', count)))
+/** The keys and texts that Redis has in a table, even those that are `DELETED`. A scan may give one twice. */
+export async function* storedPages(redis: Redis, keys: Keys, table: TableLayout) {
+  const key = table.key(keys);
+  for await (const [, flat] of scanPages((cursor, count) => redis.hscan(key, cursor, 'COUNT', count)))
     yield pairsIn(flat);
 }
 
-/** Guards the steps of a scan, whose cursor means nothing to a server that has restarted or taken over. */
+/** The same for what the archive has of a table or an index, in the order of their keys. */
+export function archivedPages(redis: Redis, state: ArchiveState, stored: Stored) {
+  async function* pages() {
+    for (let from = '['; ;) {
+      const [cells] = await readCells(redis, state, [cellsBetween(stored, [from, '+'], 2 * MOST_SCANNED)], PAGE_BYTES);
+      const page = cells!.map(([key, value]): [string, string] => [keyInCell(stored, key), value]);
+      if (page.length === 0) return;
+      from = `(${page.at(-1)![0]}`;
+      yield page;
+    }
+  }
+  return readAhead(pages());
+}
+
+/** A Set holds at most 2^24 values. */
+export class KeySet {
+  private readonly parts = [new Set<string>()];
+
+  has(key: string): boolean {
+    return this.parts.some((part) => part.has(key));
+  }
+
+  add(key: string): void {
+    if (this.parts[0]!.add(key).size === 2 ** 23) this.parts.unshift(new Set());
+  }
+}
+
+/**
+ * The keys and texts of a table's rows: those in Redis, and then those that only the archive has. Each is as it was at
+ * some time during the walk. To tell which are which, it remembers the keys of the first kind.
+ */
+export async function* tablePages(redis: Redis, keys: Keys, table: TableLayout, { onlyRedis = false } = {}) {
+  const readState = async () => (table.isArchived && !onlyRedis ? readArchiveState(redis, keys) : undefined);
+  const seen = (await readState()) && new KeySet();
+  for await (const page of storedPages(redis, keys, table)) {
+    const unseen = seen ? page.filter(([key]) => !seen.has(key)) : page;
+    if (seen) for (const [key] of unseen) seen.add(key);
+    yield table.isArchived ? unseen.filter(([, text]) => text !== DELETED) : unseen;
+  }
+  const state = await readState();
+  if (state && !seen) throw new Error('The shop got its archive meanwhile, so run this again');
+  for await (const page of state ? archivedPages(redis, state, table) : [])
+    yield page.filter(([key]) => !seen!.has(key));
+}
+
+/** Throws if a scan goes on over another connection. Its cursor means nothing after a restart or a failover. */
 export function onOneConnection(ifLost: string): (redis: Redis) => Redis {
   let first: Redis | undefined;
   return (redis) => {
@@ -88,4 +134,9 @@ export function runsOf<T>(list: readonly T[], areTogether: (one: T, other: T) =>
   const runs: T[][] = [];
   list.forEach((one, i) => (i > 0 && areTogether(list[i - 1]!, one) ? runs.at(-1)!.push(one) : runs.push([one])));
   return runs;
+}
+
+export function* partsOf<T>(all: Iterable<T>, size = 250): Generator<T[]> {
+  const list = [...all];
+  for (let from = 0; from < list.length; from += size) yield list.slice(from, from + size);
 }

@@ -1,5 +1,6 @@
 import type { Redis } from 'ioredis';
 import type { Keys } from '../contract/names.js';
+import { redisNowMs } from '../redis/clock.js';
 import { luaBeside } from '../redis/lua.js';
 
 const ANNOUNCE_WORKER = luaBeside(import.meta.url, 'announce-worker');
@@ -15,6 +16,11 @@ export async function announceWorker(redis: Redis, keys: Keys, workerId: string)
 
 export async function withdrawWorker(redis: Redis, keys: Keys, workerId: string): Promise<void> {
   await redis.zrem(keys.workers, workerId);
+}
+
+/** The ids of the workers that serve the shop. Each goes on to name the kinds of follower that its process runs. */
+export async function presentWorkers(redis: Redis, keys: Keys): Promise<string[]> {
+  return redis.zrangebyscore(keys.workers, `(${await redisNowMs(redis)}`, '+inf');
 }
 
 /** How many workers serve the shop, counting those that stand by. */

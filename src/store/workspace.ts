@@ -1,12 +1,16 @@
+import type { Encoded } from './bulk.js';
+import type { IndexLayout, TableLayout } from './layout.js';
+
 /** One Redis command, run once for each key. The arguments are shared out evenly among the keys. */
-export interface Write {
+export interface Write<Args = string[] | Encoded> {
   command: 'HSET' | 'HDEL' | 'SADD' | 'SREM' | 'ZADD' | 'ZREM' | 'SET' | 'XDEL' | 'RENAME' | 'UNLINK';
   keys: string[];
-  args: string[];
+  /** They can be `Encoded` only if there is one key. */
+  args: Args;
 }
 
 /** Lua's `unpack` fails at about 8,000 values. Even, so that pairs stay together. */
-const ARGS_PER_CALL = 2_000;
+export const ARGS_PER_CALL = 2_000;
 
 export function writeToKey(writes: Write[], command: Write['command'], key: string, args: string[]): void {
   for (let from = 0; from < args.length; from += ARGS_PER_CALL) {
@@ -16,6 +20,21 @@ export function writeToKey(writes: Write[], command: Write['command'], key: stri
 
 /** Ends a step that cannot go on without a row. One instance, since building a stack trace is slow. */
 export const NOT_LOADED = new Error('Not loaded yet');
+
+/** What has been asked for, and is not there yet. */
+export const PENDING = Symbol('pending');
+
+/** What a cache needs of a shop's archive. */
+export interface Archived {
+  /** Also while that is not known yet. */
+  readonly isOn: boolean;
+  /** For a row that Redis lacks. It is null if the archive does too. */
+  textOf(table: TableLayout, key: string): string | null | typeof PENDING;
+  /** Set once PostgreSQL has been asked for a row. */
+  arrivalOf(table: TableLayout, key: string): Promise<boolean> | undefined;
+  /** Completes the front of a group. */
+  front(index: IndexLayout, group: string, count: number, after: string | undefined, inRedis: string[]): string[];
+}
 
 export function wrongType(key: string): Error {
   return new Error(`The Redis key ${JSON.stringify(key)} holds the wrong type of value`);
@@ -37,11 +56,22 @@ export const MOST_WORK = 8 * 1024 * 1024;
 /** One load leaves most of it for deciding. */
 export const WORK_OF_LOAD = MOST_WORK / 4;
 
-/**
- * What other work counts as: looking a row up, loading or changing one, keeping a public key in step, in which WATCH
- * is quadratic, a round trip, going over a line of an order, and copying one of a row's counts.
- */
-export const WORK = { look: 16, row: 128, key: 1_024, trip: MOST_WORK / 64, byteOfResult: 4, line: 512, count: 64 };
+/** How many bytes other work counts as. */
+export const WORK = {
+  /** Looking a row up. */
+  look: 16,
+  /** Loading or changing a row. */
+  row: 128,
+  /** Writing a public key. WATCH takes quadratic time in their number. */
+  key: 1_024,
+  /** A round trip to Redis. */
+  trip: MOST_WORK / 64,
+  byteOfResult: 4,
+  /** Going over a line of an order. */
+  line: 512,
+  /** Copying one of a row's counts. */
+  count: 64,
+};
 
 /** Takes back one change, given what it passed to `Workspace.log`. */
 export interface Undoable {
@@ -64,6 +94,8 @@ export class Workspace {
    * names more of what it needs. Whatever it then does or throws is thrown away, and it is run again.
    */
   missed = false;
+  /** Set if what it missed first was on its way from the archive already. */
+  awaited: Promise<boolean> | undefined;
   readonly missedRows: MissedRow[] = [];
   /** Whether anything waits to be loaded. */
   hasRequests = false;
@@ -88,14 +120,16 @@ export class Workspace {
     this.workAtLoad = this.work;
   }
 
-  miss(): void {
-    if (!this.missed) this.workAtMiss = this.work;
+  miss(awaited?: Promise<boolean>): void {
+    if (!this.missed) [this.workAtMiss, this.awaited] = [this.work, awaited];
     this.missed = true;
     // A loop that waits for a row which it cannot see would never end.
     if (this.work - this.workAtMiss > MOST_WORK) throw NOT_LOADED;
   }
 
-  /** Runs one of several parts of a step. If it misses, the others still run, and ask for their rows on the same trip. */
+  /**
+   * Runs one of several parts of a step. If it misses, the others still run, and ask for their rows on the same trip.
+   */
   runOn<T>(part: () => T): T | undefined {
     try {
       return part();

@@ -7,12 +7,19 @@ const PLAIN = /^[ !#-[\]-\x7f]*$/;
 
 const [QUOTE, BACKSLASH, ZERO] = [0x22, 0x5c, 0x30];
 
+function digitsIn(value: number): number {
+  let count = 1;
+  for (let bound = 10; value >= bound; bound *= 10) count++;
+  return count;
+}
+
 /**
- * Builds one text at a time. Encoding is the largest cost of a commit: `JSON.stringify` is twice as slow as this, and
- * joining strings leaves dozens of pieces for each row, which all live until the commit is sent.
+ * Encodes into one buffer, because that is the largest cost of a commit. `JSON.stringify` is twice as slow, and joining
+ * strings leaves dozens of pieces for each row. All callers share it, so none may `begin` while another is writing.
  */
 class Writer {
   private bytes = Buffer.allocUnsafeSlow(4_096);
+  private memory = this.bytes.buffer;
   private isAscii = true;
   private length = 0;
   private readonly entry = (value: unknown) => this.json(value);
@@ -25,7 +32,7 @@ class Writer {
 
   /** What was written. The bytes are good only until the next `begin`. */
   toBytes(): Uint8Array {
-    return new Uint8Array(this.bytes.buffer, 0, this.length);
+    return new Uint8Array(this.memory, 0, this.length);
   }
 
   toText(): string {
@@ -34,6 +41,11 @@ class Writer {
 
   byte(code: number): void {
     this.makeRoom(1)[this.length++] = code;
+  }
+
+  append(bytes: Uint8Array): void {
+    this.makeRoom(bytes.length).set(bytes, this.length);
+    this.length += bytes.length;
   }
 
   /** Any text, as it is. */
@@ -69,11 +81,20 @@ class Writer {
   }
 
   number(value: number): void {
-    if (!Number.isSafeInteger(value) || value < 0) return this.raw(JSON.stringify(value));
+    if (value >= 0 && value === (value | 0)) return this.digits(value, 1);
+    if (!(value >= 1e8 && value < 1e15 && Number.isInteger(value))) return this.raw(JSON.stringify(value));
     // In two parts, since dividing small integers is far quicker.
-    const low = value % 1e8;
-    if (value >= 1e8) this.digits((value - low) / 1e8, 1);
-    this.digits(low, value >= 1e8 ? 8 : 1);
+    const high = Math.floor(value / 1e8);
+    this.digits(high, 1);
+    this.digits(value - high * 1e8, 8);
+  }
+
+  null(): void {
+    const bytes = this.makeRoom(4);
+    const at = (this.length += 4);
+    bytes[at - 4] = 0x6e;
+    bytes[at - 3] = 0x75;
+    bytes[at - 2] = bytes[at - 1] = 0x6c;
   }
 
   /** Anything as JSON. */
@@ -82,7 +103,7 @@ class Writer {
     if (typeof value === 'number') return this.number(value);
     if (typeof value === 'boolean') return this.raw(value ? 'true' : 'false');
     if (Array.isArray(value)) return this.list(value, this.entry);
-    if (!isObject(value)) return this.raw('null');
+    if (!isObject(value)) return this.null();
     let before = 0x7b;
     for (const name in value) {
       if (value[name] === undefined) continue;
@@ -106,29 +127,43 @@ class Writer {
   }
 
   /** Text as a bulk string of Redis's protocol. */
-  bulk(text: string, length = text.length): void {
-    const from = this.length;
-    this.byte(0x24);
-    this.number(length);
-    this.lineEnd();
-    const start = this.length;
+  bulk(text: string): void {
+    const from = this.beginBulk(text.length);
     this.raw(text);
-    const written = this.length - start;
-    if (written === length) return this.lineEnd();
-    // Its length in characters is its length in bytes only if it is ASCII.
-    this.length = from;
-    this.bulk(text, written);
+    this.endBulk(from, text.length);
   }
 
-  lineEnd(): void {
+  /**
+   * A bulk string begins with its length, which is not known yet. Leaves room for a guess, and returns where text goes.
+   */
+  beginBulk(guess: number): number {
+    const room = digitsIn(guess) + 3;
+    this.makeRoom(room);
+    return (this.length += room);
+  }
+
+  /** Returns the text's length in bytes. The text is moved if that has more or fewer digits than the guess. */
+  endBulk(from: number, guess: number): number {
+    const length = this.length - from;
+    const shift = digitsIn(length) - digitsIn(guess);
+    if (shift !== 0) this.makeRoom(shift).copyWithin(from + shift, from, this.length);
+    this.length = from - digitsIn(guess) - 3;
+    this.byte(0x24);
+    this.digits(length, 1);
+    this.lineEnd();
+    this.length += length;
+    this.lineEnd();
+    return length;
+  }
+
+  private lineEnd(): void {
     const bytes = this.makeRoom(2);
     bytes[this.length++] = 0x0d;
     bytes[this.length++] = 0x0a;
   }
 
   private digits(value: number, least: number): void {
-    let count = 1;
-    for (let bound = 10; value >= bound || count < least; bound *= 10) count++;
+    let count = Math.max(digitsIn(value), least);
     const bytes = this.makeRoom(count);
     for (let at = (this.length += count), rest = value | 0; count-- > 0; rest = (rest / 10) | 0)
       bytes[--at] = ZERO + (rest % 10);
@@ -138,10 +173,19 @@ class Writer {
     if (this.length + more > this.bytes.length) {
       const larger = Buffer.allocUnsafeSlow(2 * (this.length + more));
       this.bytes.copy(larger, 0, 0, this.length);
-      this.bytes = larger;
+      [this.bytes, this.memory] = [larger, larger.buffer];
     }
     return this.bytes;
   }
 }
 
 export const writer = new Writer();
+
+/** Turns a function that writes a value into one that gives its text. */
+export const asText =
+  <T>(write: (value: T) => void) =>
+  (value: T): string => {
+    writer.begin();
+    write(value);
+    return writer.toText();
+  };

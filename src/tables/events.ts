@@ -6,13 +6,14 @@ import { isFlatStringMap, isoTime, type Metadata } from '../contract/values.js';
 import { cursorOf } from '../store/cursors.js';
 import { firstNumberIn, type JournalPage } from '../store/journal.js';
 import { field, packerOf } from '../store/packer.js';
+import { asText } from '../store/writer.js';
 import { offerRow, viewOffer } from './offers.js';
 import { contentsOf, orderAsItWas, viewOrder } from './order-views.js';
 import { aftermath, contents, metadataOf, type Order, orderRow } from './orders.js';
 
 /*
- * An event is one line of a page of the journal. It holds no copy of its order, but only what the order's row may
- * later cease to tell. So most orders' lines and metadata are stored once, however many events they have.
+ * An event is one line of a page of the journal. It holds no copy of its order, but only the fields that the
+ * order's row may later change. So most orders' lines and metadata are stored once, however many events they have.
  */
 
 /** `true` stands for metadata that is stored elsewhere in the event or its order. */
@@ -28,7 +29,7 @@ const version = z.object({
   ...aftermath,
   /** Unless they are still its first. */
   contents: contents.optional(),
-  /** An event that was converted or erased does not rest on the order's row. */
+  /** An event that was converted or erased has a full copy of the order. */
   whole: orderRow.optional(),
 });
 
@@ -55,7 +56,7 @@ export type OrderVersion = z.output<typeof version>;
 export type EventLine = z.output<typeof eventLine>;
 
 const packer = packerOf(eventLine);
-export const encodeEvent = packer.encode;
+export const encodeEvent = asText(packer.write);
 
 /** `own` is the metadata of the event's command. */
 export function versionOf(order: Order, own: Metadata | undefined): OrderVersion {
@@ -98,11 +99,11 @@ export function eventIn(page: JournalPage, index: number): StoredEvent {
 
 export const commandIdOf = ({ commandId, order }: EventLine) => commandId ?? order?.orderId ?? '';
 
-/** Of two events that stand side by side. */
+/** Whether two neighbouring events come from one command. */
 export const isSameCommand = (one: StoredEvent, other: StoredEvent | undefined) =>
   one.atMs === other?.atMs && commandIdOf(one.line) === commandIdOf(other.line);
 
-/** The ids of the orders whose rows an event rests on. */
+/** The ids of the orders whose rows are needed to show an event. */
 export const ordersBehind = ({ order, remainder }: EventLine) =>
   [order, remainder].flatMap((it) => (it && !it.whole ? it.orderId : []));
 

@@ -14,7 +14,7 @@ export const feeRate = field.count.max(WHOLE);
 
 export const marketMember = (itemId: string, sellerId: string) => `${itemId}.${sellerId}`;
 
-/** What a buyer looks for: the listings in one currency, and of those the ones of an item or of a kind, if it names one. */
+/** What a buyer looks for: the listings in one currency, perhaps only those of one item or one kind. */
 export type Search = Partial<Record<'itemId' | 'kind' | 'currency', string | undefined>>;
 
 const groupOf = ({ itemId = '', kind = '', currency = FUNDS }: Search) => [currency, kind, itemId].join(WITHIN);
@@ -61,7 +61,7 @@ export const items = table('items', {
       type: 'set',
       cellsOf: ({ userId, itemId, price }) => (price === undefined ? [[userId, itemId, '']] : []),
     },
-    // Its readers take a score for funds, so it has no listing in another currency.
+    // Other services read a score as a price in funds, so listings in other currencies are left out.
     market: {
       type: 'zset',
       cellsOf: (item) => (isInFunds(item) ? [['', marketMember(item.itemId, item.userId), item.price!]] : []),
@@ -81,7 +81,7 @@ export type Listing = OwnedItem & { price: number };
 
 export const isListed = (item: OwnedItem | undefined): item is Listing => item?.price !== undefined;
 
-/** The index that has a search's listings, cheapest first, and their group in it. None has all that are in funds. */
+/** The index and group that have a search's listings, cheapest first. There is no group for all listings in funds. */
 export function listingsOf(search: Search) {
   const { byPrice, bySearch } = items.indexes;
   return (search.kind ?? search.currency) === undefined

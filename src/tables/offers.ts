@@ -2,9 +2,8 @@ import { z } from 'zod';
 import { limits } from '../contract/limits.js';
 import { offerState, type OfferView } from '../contract/subjects/offers.js';
 import { isoTime } from '../contract/values.js';
-import { pair, sortable, WITHIN } from '../store/ids.js';
+import { pair, remembering, sortable, WITHIN } from '../store/ids.js';
 import { field } from '../store/packer.js';
-import { remembering } from '../store/remember.js';
 import { table } from '../store/table.js';
 import { holdings } from './assets.js';
 import { feeRate, feeRemainders, FUNDS } from './items.js';
@@ -37,20 +36,27 @@ export type Offer = Readonly<z.output<typeof offerRow>>;
 export type Side = Offer['side'];
 type Book = Pick<Offer, 'assetId' | 'currency'>;
 
-/** The best price has the lowest rank. Ranking a rank gives the price back. */
+/** The best price has the lowest rank. The same function turns a rank back into its price. */
 export const rankOf = (side: Side, price: number) => (side === 'buy' ? limits.amount - price : price);
 
-/** Names are remembered, since one that is built anew must be hashed anew by each map that is asked for it. */
+/** The name of one side of a book, and for each price its rank and the name of its level. */
+function namesOfSide(assetId: string, currency: string, side: Side) {
+  const name = [assetId, currency, side].join(WITHIN);
+  function at(price: number) {
+    const rank = sortable(rankOf(side, price));
+    return { rank, level: name + WITHIN + rank };
+  }
+  return { name, at: remembering(at, 256) };
+}
+
+const namesOfBook = (assetId: string, currency: string) => ({
+  buy: namesOfSide(assetId, currency, 'buy'),
+  sell: namesOfSide(assetId, currency, 'sell'),
+});
+
+/** By asset and currency. Names are remembered, since a map must hash anew each string that is built anew. */
 const namesOf = remembering(
-  (assetId: string) =>
-    remembering((currency: string) => {
-      const [buy, sell] = (['buy', 'sell'] as const).map((side) => {
-        const name = [assetId, currency, side].join(WITHIN);
-        const at = (price: number, rank = sortable(rankOf(side, price))) => ({ rank, level: name + WITHIN + rank });
-        return { name, at: remembering((price: number) => at(price), 256) };
-      });
-      return { buy: buy!, sell: sell! };
-    }, 4),
+  (assetId: string) => remembering((currency: string) => namesOfBook(assetId, currency), 4),
   128,
 );
 

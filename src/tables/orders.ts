@@ -9,6 +9,7 @@ import { table } from '../store/table.js';
 import { holdings } from './assets.js';
 import { vouchers } from './promotions.js';
 import { type Sale, sales } from './sales.js';
+import { stretches } from './stretches.js';
 import { users } from './users.js';
 
 /** The totals that count the orders which were pruned, and those of them which had no `digest`. */
@@ -20,7 +21,7 @@ const line = z.object({
   price: field.count,
   /** One for each unit, if the sale has seats and the order has been served. */
   seats: field.texts.optional(),
-  /** How many units are. Without seats, those count as the first ones. */
+  /** How many units are fulfilled. Without seats, those count as the first ones. */
   fulfilled: field.count.optional(),
   fulfilledSeats: field.texts.optional(),
   /** If the order's voucher is for its sale: how many units it did nothing for. Those count as the last ones. */
@@ -33,7 +34,7 @@ const refundedLine = z.object({
   codes: field.texts.optional(),
 });
 
-/** What most orders keep from first to last. */
+/** The fields that most orders keep unchanged for life. */
 export const contents = z.object({
   userId: field.text,
   lines: z.array(line).readonly(),
@@ -44,7 +45,7 @@ export const contents = z.object({
   currency: field.text.optional(),
 });
 
-/** What most orders never get, and none has at first. */
+/** The fields that only later changes set, and that most orders never get. */
 export const aftermath = {
   /** Unless it is `holdMs` after the order was placed. */
   expiresAtMs: field.time.optional(),
@@ -65,6 +66,8 @@ export const orderRow = z.object({
   version: field.count,
   /** Its place among its user's orders, from 0. */
   ordinal: field.count,
+  /** For each of its first lines: its stretch in the list of that sale. It is empty if they are all 0. */
+  stretches: z.array(field.count).readonly(),
   lastEvent: field.count,
   createdAtMs: field.time,
   updatedAtMs: field.time,
@@ -72,9 +75,9 @@ export const orderRow = z.object({
   walletTotal,
   /** As first asked for. 0 for an order that was confirmed at once. */
   holdMs: field.count.max(limits.holdMs),
-  /** That of the `place-order` with the order's own id, whose result then follows from the order and needs no row. */
+  /** The digest of a `place-order` that has the order's id. That command's result is derived from the order. */
   digest: field.text.optional(),
-  /** That of the command which placed it, and what later commands have put over it. */
+  /** The metadata of the command that placed it, and what later commands have added. */
   metadata: field.metadata,
   laterMetadata: field.metadata,
   /** From its confirmation on. An order that is split from it has the same. */
@@ -97,7 +100,7 @@ export const orderRow = z.object({
   fromOrderId: field.text.optional(),
   /** If it was split off: the order for which its payment was made. */
   paidOrderId: field.text.optional(),
-  /** Its first contents, once they have changed. Its early events and its first result are told from them. */
+  /** Its first contents, once they have changed. Its early events and its first result are derived from them. */
   placed: contents.optional(),
   /** Only on a converted order whose first contents are not known. */
   firstResult: z.custom<AcceptedFacts<'place-order'>>(isObject).optional(),
@@ -105,6 +108,11 @@ export const orderRow = z.object({
   erased: field.mark,
   /** The sales that amendments have taken out of it. Their lists still name it. */
   formerSaleIds: field.texts.optional(),
+  /** Its stretches in the lists of the sales that it got later. */
+  laterStretches: z
+    .array(z.object({ saleId: field.text, stretch: field.count }))
+    .readonly()
+    .optional(),
 });
 
 export type Order = Readonly<z.output<typeof orderRow>>;
@@ -125,6 +133,18 @@ export const externalTotalOf = ({ lines, walletTotal }: Pick<Order, 'lines' | 'w
 
 /** Who placed it: their wallet paid, and its voucher counts against them. */
 export const payerOf = ({ userId, payerId }: Order) => payerId ?? userId;
+
+export const firstLinesOf = (order: Order) => (order.placed ?? order).lines;
+
+export const NO_STRETCHES: readonly never[] = [];
+
+/** Visits the stretches that count it. */
+export function eachStretch(order: Order, visit: (saleId: string, stretch: number) => void): void {
+  const { stretches: first, laterStretches = NO_STRETCHES } = order;
+  const lines = firstLinesOf(order);
+  for (let i = 0; i < first.length; i++) if (first[i]! > 0 && lines[i]) visit(lines[i]!.saleId, first[i]!);
+  for (const { saleId, stretch } of laterStretches) visit(saleId, stretch);
+}
 
 export const expiryOf = ({ expiresAtMs, createdAtMs, holdMs }: Order) => expiresAtMs ?? createdAtMs + holdMs;
 
@@ -169,6 +189,8 @@ export const orders = table('orders', {
   row: orderRow,
   key: ['orderId'],
   large: true,
+  // A draw goes over each entry of its raffle once, and most never win.
+  transient: ({ unranked, rank }) => (unranked ?? rank) !== undefined,
   indexes: {
     waiting: {
       invariant: 'waiting',
@@ -179,9 +201,13 @@ export const orders = table('orders', {
     byPayment: { when: ({ payment }) => payment, group: ({ payment }) => payment!.ref },
   },
   due: (order) => (order.state === 'held' ? { atMs: expiryOf(order), scopes: order.scopes } : undefined),
-  refers({ userId, payerId, lines, currency, voucher }, prefetch) {
+  refers(order, prefetch) {
+    // Ranking an entry needs no other row.
+    if (order.unranked) return;
+    const { userId, payerId, lines, currency, voucher } = order;
     prefetch(users, userId);
     for (const { saleId } of lines) prefetch(sales, saleId);
+    eachStretch(order, (saleId, stretch) => prefetch(stretches, saleId, String(stretch)));
     if (payerId !== undefined) prefetch(users, payerId);
     if (currency !== undefined) prefetch(holdings, payerId ?? userId, currency);
     if (voucher !== undefined) prefetch(vouchers, voucher);
@@ -191,7 +217,9 @@ export const orders = table('orders', {
   personal,
 });
 
-/** Events are told from their order, so one that is pruned waits here while a follower holds its events back. */
+/**
+ * Showing an event needs its order's row. So a pruned order stays here until a follower lets its events be pruned too.
+ */
 export const prunedOrders = table('pruned-orders', {
   noun: 'The pruned order',
   invariant: 'journal',

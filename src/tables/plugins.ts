@@ -78,13 +78,13 @@ export const pluginRows = table('plugin-rows', {
 
 export type PluginRow = RowOf<typeof pluginRows>;
 
-/** Any text becomes one without control characters. */
+/** Escapes control characters, which separate the parts of an entry. */
 const escaped = (value: unknown) => JSON.stringify(String(value)).slice(1, -1);
 
 export const groupOf = (table: string, index: string, value: unknown = '') =>
   [table, index, escaped(value)].join(WITHIN);
 
-/** The bits of a number, turned so that their order as text is its order. */
+/** A number's bits in hex, flipped so that sorting the texts sorts the numbers. Adding 0 turns -0 into 0. */
 function sortableNumber(value: number): string {
   const bytes = Buffer.alloc(8);
   bytes.writeDoubleBE(value + 0);
@@ -98,7 +98,8 @@ export function pluginRowOf(
   version: number,
   value: Json,
 ): PluginRow {
-  let [groups, places]: (string[] | undefined)[] = [];
+  let groups: string[] | undefined;
+  let places: string[] | undefined;
   for (const index in manifest.indexes) {
     const { group, order, descending } = manifest.indexes[index]!;
     const [inGroup, place] = [group === undefined ? '' : value[group], order === undefined ? '' : value[order]];
@@ -129,7 +130,7 @@ export const timers = table('timers', {
   }),
   key: ['plugin', 'key'],
   large: true,
-  indexes: { all: { group: 'plugin' } },
+  indexes: { all: { group: 'plugin' }, failing: { group: () => '', when: ({ failed }) => failed } },
   due: ({ plugin, atMs }) => ({ atMs, scopes: [pluginScope(plugin)] }),
 });
 
@@ -142,7 +143,7 @@ export const undoneDraws = table('undone-draws', {
   key: ['drawnBy', 'userId'],
 });
 
-/** The total that says whether there ever were any, which saves looking. */
+/** The total that counts them. Most shops never have any, and need not look in the table. */
 export const UNDONE_DRAWS = 'undone-draws';
 
 /** Says why a worker with some plug-ins may not serve a shop, if it may not. */

@@ -48,6 +48,8 @@ export const vouchers = table('vouchers', {
   row: z.object({ key: field.text, promotionId: field.text, ...uses }),
   key: ['key'],
   secret: true,
+  // One that many buyers share is worth keeping.
+  transient: ({ uses }) => uses < 2,
   refers: ({ promotionId }, prefetch) => prefetch(promotions, promotionId),
 });
 

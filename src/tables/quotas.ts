@@ -22,13 +22,19 @@ export const quotas = table('quotas', {
     runs: z.record(field.text, field.count).optional(),
   }),
   key: ['quotaId'],
-  indexes: { all: { group: () => '' } },
+  indexes: { all: { group: () => '' }, seated: { group: () => '', when: ({ kind }) => kind === 'seats' } },
 });
 
 export type Quota = RowOf<typeof quotas>;
 
 /** The units of a sale's own stock, or of a quota, that no order has. */
 export const freeIn = ({ stock, held, sold }: Pick<Quota, 'stock' | 'held' | 'sold'>) => stock - held - sold;
+
+/** Why a sale or a quota has no free units, or null if it has some. */
+export function shortageIn(it: Pick<Quota, 'stock' | 'held' | 'sold'>) {
+  if (freeIn(it) > 0) return null;
+  return it.stock === 0 ? 'no stock' : it.held > 0 ? 'all held' : 'sold out';
+}
 
 /** The most free seats that are side by side. Any one seat is a run. */
 export const longestRunIn = ({ runs = {} }: Quota) => Math.max(1, ...Object.keys(runs).map(Number));
@@ -38,7 +44,9 @@ export function viewQuota(quota: Quota): QuotaView {
   return { quotaId, kind, stock, available: freeIn(quota), held, sold };
 }
 
-const byPosition = ({ position }: { position: number }) => sortable(position);
+type Positioned = { position: number };
+const byPosition = ({ position }: Positioned) => sortable(position);
+const isInSamePosition = (before: Positioned, after: Positioned) => before.position === after.position;
 
 const inState = (wanted: string) => ({
   group: 'quotaId' as const,
@@ -61,8 +69,9 @@ export const seats = table('seats', {
     place: field.count.optional(),
   }),
   key: ['quotaId', 'seat'],
+  transient: ({ state }) => state !== 'held',
   indexes: {
-    all: { group: 'quotaId', order: byPosition },
+    all: { group: 'quotaId', order: byPosition, isAlike: isInSamePosition },
     free: inState('free'),
     held: inState('held'),
     sold: inState('sold'),

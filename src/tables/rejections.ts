@@ -26,6 +26,8 @@ const row = resultRow.extend({
    */
   about: field.texts.optional(),
   ...owners,
+  /** Whom the command was for, unless a fact says so. */
+  userId: field.text.optional(),
 });
 
 export type StoredRejection = Readonly<z.output<typeof row>>;
@@ -58,32 +60,37 @@ const TIME_LENGTH = 9;
 const SHORT_FORM = new RegExp(`^([\\w-]{${DIGEST_LENGTH}})([0-9a-z]{${TIME_LENGTH}})(.)`);
 const packer = packerOf(row, ['id']);
 
-/** The values as a JSON list, if the facts are texts and numbers with just these names, in this order. */
-function valuesOf(facts: object, names: string[]): string | undefined {
+/** The values and any user, if the facts are texts and numbers with just these names, in this order. */
+function valuesOf(facts: object, names: string[], userId: string | undefined): unknown[] | undefined {
   const values: unknown[] = [];
   for (const name in facts) {
     const value = (facts as Record<string, unknown>)[name];
     if (name !== names[values.length] || (typeof value !== 'string' && typeof value !== 'number')) return undefined;
     values.push(value);
   }
-  writer.begin().json(values);
-  return values.length === names.length ? writer.toText() : undefined;
+  if (values.length !== names.length) return undefined;
+  if (userId !== undefined) values.push(userId);
+  return values;
 }
 
 /** The rejections of one commit share their time, and writing it in base 36 is slow. */
 const latest = { atMs: NaN, text: '' };
 
 /** One of a known shape is its digest, its time in base 36, the shape's letter and its values. Any other is JSON. */
-function encode(rejection: StoredRejection): string {
-  const { digest, type, atMs, facts, reason, about, userIds } = rejection;
+function write(rejection: StoredRejection): void {
+  const { digest, type, atMs, facts, reason, about, userIds, userId } = rejection;
   if (atMs !== latest.atMs) Object.assign(latest, { atMs, text: atMs.toString(36).padStart(TIME_LENGTH, '0') });
   if (!about && !userIds && digest.length === DIGEST_LENGTH && atMs >= 0 && latest.text.length === TIME_LENGTH) {
     for (const shape of shapes) {
-      const values = shape.reason === reason && shape.type === type && valuesOf(facts, shape.names);
-      if (values) return digest + latest.text + shape.letter + values;
+      const values = shape.reason === reason && shape.type === type && valuesOf(facts, shape.names, userId);
+      if (!values) continue;
+      writer.raw(digest);
+      writer.raw(latest.text);
+      writer.raw(shape.letter);
+      return writer.json(values);
     }
   }
-  return packer.encode(rejection);
+  packer.write(rejection);
 }
 
 function decode(id: string, stored: string): StoredRejection {
@@ -91,13 +98,17 @@ function decode(id: string, stored: string): StoredRejection {
   if (!start) return packer.decode(stored, [id]);
   const shape = shapes.find((it) => it.letter === letter);
   const values = jsonIn(stored.slice(start.length));
+  const hasUser =
+    Array.isArray(values) && values.length > (shape?.names.length ?? 0) && typeof values.at(-1) === 'string';
+  const userId = hasUser ? (values.pop() as string) : undefined;
   if (!shape || !Array.isArray(values) || values.length !== shape.names.length) {
     throw new Error('A stored rejection does not fit its shape');
   }
   const { type, reason, names } = shape;
   const facts: Record<string, unknown> = {};
   names.forEach((name, i) => (facts[name] = values[i] as unknown));
-  return { id, digest: digest!, type, atMs: parseInt(time!, 36), facts, reason, about: undefined, userIds: undefined };
+  const atMs = parseInt(time!, 36);
+  return { id, digest: digest!, type, atMs, facts, reason, about: undefined, userIds: undefined, userId };
 }
 
 /** Apart from the accepted results, so that ageing these out never walks those. */
@@ -107,7 +118,8 @@ export const rejections = table('rejections', {
   key: ['id'],
   transient: true,
   settledAt: ({ atMs }) => atMs,
-  codec: { encode, decode },
+  agesOut: true,
+  codec: { write, decode },
 });
 
 /** Where the rejections note a conflict that nobody heard of. */

@@ -61,7 +61,7 @@ function answers(result: RecordedResult, command: Command): boolean {
   );
 }
 
-/** A digest of format 1 can be matched on purpose, so what else is kept of its command must match too. */
+/** A digest of format 1 is weak enough to forge, so whatever else is kept of its command must match too. */
 function matchesFormat1(recorded: Recorded, command: Command): boolean {
   if (recorded.digest !== format1DigestOf(command) || !answers(viewResult(recorded), command)) return false;
   if (command.type !== 'place-order' || !('orderId' in recorded)) return true;

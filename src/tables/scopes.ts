@@ -2,7 +2,10 @@ import { z } from 'zod';
 import { field } from '../store/packer.js';
 import { table } from '../store/table.js';
 
-/** What deadlines are indexed by: a command may have to wait for what is due in one sale, or for one user. */
+/**
+ * Deadlines are indexed by whom they matter to, such as a sale or a user. So a command waits only for the overdue work
+ * in the scopes that it touches.
+ */
 export type Scope = string;
 
 export const saleScope = (saleId: string): Scope => `s${saleId}`;

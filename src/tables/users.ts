@@ -8,8 +8,14 @@ export const MONEY = 'money';
 /** The total that numbers the limits per user: each sale, campaign and promotion has one. */
 export const LIMIT_IDS = 'limit-ids';
 
-/** Allowances beyond these have rows of their own, so that a user's row stays small. */
-export const INLINE_ALLOWANCES = 32;
+/** A user's row has so many allowances, and each page of further ones about as many. */
+export const ALLOWANCES_PER_ROW = 32;
+
+/** Three numbers for each limit: its id, the units that count against it, and those of pruned orders. */
+const allowanceList = z
+  .array(field.count)
+  .refine(({ length }) => length % 3 === 0)
+  .readonly();
 
 /** Everyone whom the shop has dealt with. A buyer who pays elsewhere needs no `create-user`, and then has no funds. */
 export const users = table('users', {
@@ -17,20 +23,18 @@ export const users = table('users', {
   invariant: 'money',
   row: z.object({
     userId: field.text,
-    /** The ends of `userEvents` and `userOrders`. */
+    /** The latest items of `userEvents` and `userOrders`. */
     events: field.text,
     orders: field.text,
     orderCount: field.count,
-    /** Three numbers for each limit: its id, the units that count against it, and those of pruned orders. */
-    allowances: z
-      .array(field.count)
-      .refine(({ length }) => length % 3 === 0)
-      .readonly(),
+    allowances: allowanceList,
     /** Set aside for holds and offers. */
     heldFunds: field.count,
     funds: field.count.optional(),
     name: field.text.optional(),
     frozen: field.mark,
+    /** How many more allowances are in pages. */
+    moreAllowances: field.count.optional(),
   }),
   key: ['userId'],
   // An entry for each buyer too would cost a rush of new ones a quarter more of Redis's time and memory.
@@ -45,6 +49,7 @@ export const users = table('users', {
               [userId, 'name', name],
               [userId, 'funds', funds],
             ],
+      isAlike: (before, after) => before.funds === after.funds && before.name === after.name,
     },
   },
   personal: { fields: ['name'] },
@@ -66,14 +71,17 @@ export const userEvents = new List(users, 'events', {
 export const userOrders = new List(users, 'orders', {
   noun: 'The order list of user',
   invariant: 'orders',
-  pageLength: 512,
+  pageLength: 256,
 });
 
+/** Which page has a limit follows from its id, by linear hashing. A row for each would take ten times the memory. */
 export const allowances = table('allowances', {
-  noun: 'The allowance of',
-  row: z.object({ userId: field.text, limitId: field.text, used: field.count, pruned: field.count }),
-  key: ['userId', 'limitId'],
+  noun: 'The allowances of',
+  row: z.object({ userId: field.text, page: field.text, list: allowanceList }),
+  key: ['userId', 'page'],
 });
+
+export const pagesFor = (moreAllowances = 0) => Math.max(Math.ceil(moreAllowances / ALLOWANCES_PER_ROW), 1);
 
 /** The frozen users who may have listings or offers left, each with the command that froze them. */
 export const withdrawals = table('withdrawals', {
@@ -86,7 +94,7 @@ export const withdrawals = table('withdrawals', {
 export const isDueAt = (nowMs: number, expiresAtMs: number | undefined) =>
   expiresAtMs !== undefined && expiresAtMs <= nowMs;
 
-/** What a user's pruned events told an erasure: which entries of metadata a sale or another's order has through them. */
+/** Stands in for a user's pruned events in an erasure: the metadata that they added to a sale or to another's order. */
 export const mentions = table('mentions', {
   noun: 'The mention of',
   row: z.object({

@@ -37,10 +37,14 @@ function attemptsAt(method, route) {
       .replace(':type', type)
       .replace(/:\w+|\*/g, 'x');
   if (route === '/admin/queues/api/redis/stats') return [{ method, route, path: route, needs: ['what no key has'] }];
+  if (/^\/v1\/shops(\/:shop)?$|^\/admin\/api\/shop-list/.test(route)) {
+    const path = route.replace(':shop', 'no-such-shop');
+    return [{ method, route, path, body: method === 'POST' ? {} : undefined, needs: ['the main key'] }];
+  }
   if (method === 'GET' || method === 'HEAD') return [{ method, route, path: at(), needs: ['read'] }];
   const toLogIn = route.startsWith('/v1/') ? [] : ['read'];
   if (route.startsWith('/admin/queues')) return [{ method, route, path: at(), body: {}, needs: toLogIn }];
-  if (!/\/commands(\/:type)?$/.test(route))
+  if (!/\/(commands(\/:type)?|dry-runs)$/.test(route))
     return [{ method, route, path: at(), body: {}, needs: [...toLogIn, 'manage'] }];
   const isBatch = route.startsWith('/v1/') && route.endsWith('/commands');
   return commandTypes
@@ -68,7 +72,7 @@ beforeAll(async () => {
   const named = [...sets, SCOPES].map(async (scopes) => ({ scopes, key: await create(scopes.join('+'), scopes) }));
   holders = [
     ...(await Promise.all(named)),
-    { scopes: SCOPES, key: service.apiKey },
+    { scopes: [...SCOPES, 'the main key'], key: service.apiKey },
     { scopes: ['read'], key: service.readKey },
   ];
 });
@@ -132,6 +136,20 @@ test('a key that may not read gets the codes that it has issued, and none by con
     expect(answers.map(({ text }) => text.includes('SECRET'))).toEqual([false, true, false]);
     for (const { text } of answers) expect(text).toContain('"orderState":"confirmed"');
   }
+});
+
+test('a dry run tells a key that may not read only its result, and no query makes one of a real command', async () => {
+  await send('create-user', { userId: 'saver', funds: 1 });
+  const deposit = { type: 'deposit', id: 'what-if', userId: 'saver', amount: 2 };
+  const result = { id: 'what-if', type: 'deposit', status: 'accepted', userId: 'saver', funds: 3 };
+  const [blind, whole] = await Promise.all(
+    [keyWith('mint'), service.apiKey].map((key) => post('dry-runs', deposit, { key })),
+  );
+  expect(blind.body).toEqual({ dryRun: true, result, random: false });
+  expect(whole.body).toMatchObject({ result, complete: true, effects: { money: [{ toWallets: 2 }] } });
+  expectProblem(await post('dry-runs', { ...deposit, amount: -1 }), 400, 'invalid', /amount/);
+  expectProblem(await post('commands/deposit?dryRun=true', deposit), 400, 'invalid', /dry-runs/);
+  expect((await call('users/saver')).body.funds).toBe(1);
 });
 
 test('no route names another shop to a key', async () => {

@@ -3,12 +3,13 @@ import { join } from 'node:path';
 import { backUp } from '../../src/operations/backup/backup.js';
 import { ShopClient } from '../../src/client/shop-client.js';
 import { freePort } from '../../src/local/redis-server.js';
-import { later, run, serveIn, temporaryFolder } from '../e2e/support.js';
+import { run, serveIn, temporaryFolder } from '../e2e/support.js';
+import { afterwards, own } from '../support/clean-up.js';
 import { keysOf } from '../support/keys.js';
 import { needing } from '../support/programs.js';
 import { until } from '../support/shop.js';
 import { startSentinel, startSingle } from '../support/topologies.js';
-import { own, refused, seed, seededServer, stockade } from './support.js';
+import { refused, seed, seededServer, stockade } from './support.js';
 
 const manual = readFileSync(new URL('../../docs/backup.md', import.meta.url), 'utf8');
 const RULES = /^user backup on >\S+ (.+)$/m.exec(manual)[1];
@@ -69,7 +70,7 @@ test('neither the service nor a sentinel takes a slow backup for a replica', asy
   const folder = temporaryFolder();
   await serveIn(folder, env);
   const shop = new ShopClient(target, 'main');
-  later(() => shop.close());
+  afterwards(() => shop.close());
   await shop.createUser({ id: 'ada', userId: 'ada' });
 
   // Sentinels ask for the list of replicas every 0.2 s here, and the service every second.

@@ -3,15 +3,15 @@ import { join } from 'node:path';
 import { Redis } from 'ioredis';
 import { pressureProblem } from '../../src/redis/pressure.js';
 import { startThrowawayRedis } from '../../src/local/redis-server.js';
-import { later } from '../e2e/support.js';
+import { afterwards } from '../support/clean-up.js';
 import { until } from '../support/shop.js';
 import { smallDisk } from './support.js';
 
 async function start(settings) {
   const server = await startThrowawayRedis(settings);
   const redis = new Redis(server.url);
-  later(() => server.stop());
-  later(() => redis.disconnect());
+  afterwards(() => server.stop());
+  afterwards(() => redis.disconnect());
   expect(await pressureProblem(redis)).toBeUndefined();
   return { redis, dir: server.dir };
 }

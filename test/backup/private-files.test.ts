@@ -14,7 +14,8 @@ import {
 import { join } from 'node:path';
 import { keepPrivateRedis } from '../../src/cli/private-redis.js';
 import { DataFolder } from '../../src/settings/data-folder.js';
-import { askRedis, later, serveIn, temporaryFolder } from '../e2e/support.js';
+import { askRedis, serveIn, temporaryFolder } from '../e2e/support.js';
+import { afterwards } from '../support/clean-up.js';
 import { until } from '../support/shop.js';
 import {
   aofFile,
@@ -43,7 +44,7 @@ async function usedFolder(...more) {
 
 async function start(folder, warn) {
   const redis = await keep(folder, warn);
-  later(() => redis.leave());
+  afterwards(() => redis.leave());
 }
 
 async function servedAda(env) {
@@ -121,9 +122,10 @@ test('when the folder is deleted under a running service, what Redis held is sav
 test.each([
   ['saved if its files are removed', true, (folder) => rmSync(redisDir(folder, 'appendonlydir'), { recursive: true })],
   [
-    'saved if a file is replaced by a copy',
+    'saved if a file is replaced by a copy, also for a shop that has an archive',
     true,
-    (folder) => {
+    async (folder) => {
+      await askRedis(privateUrl(folder), 'HSET', 'stockade:{main}:table:archive', 'state', '["id","tag",0,"0",0,{}]');
       copyFileSync(aofFile(folder, '.aof'), join(folder, 'copy'));
       renameSync(join(folder, 'copy'), aofFile(folder, '.aof'));
     },

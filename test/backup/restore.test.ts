@@ -1,15 +1,18 @@
 import { cpSync, existsSync, readdirSync, readFileSync, statSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { connect } from '../../src/client/index.js';
 import { backUp } from '../../src/operations/backup/backup.js';
 import { restore } from '../../src/operations/backup/restore.js';
 import { keepPrivateRedis, placePrivateRedis } from '../../src/cli/private-redis.js';
+import { addShop } from '../../src/server/shops/listing.js';
 import { DataFolder } from '../../src/settings/data-folder.js';
 import { askRedis, run, serveIn, temporaryFolder } from '../e2e/support.js';
+import { own } from '../support/clean-up.js';
 import { keysOf } from '../support/keys.js';
 import { until } from '../support/shop.js';
 import { startSingle } from '../support/topologies.js';
 import { fixture, putBack } from '../upgrade/old-shop.js';
-import { clientOf, own, privateUrl, redisDir, refused, seed, seededServer, stockade } from './support.js';
+import { clientOf, privateUrl, redisDir, refused, seed, seededServer, stockade } from './support.js';
 
 const keys = keysOf('main');
 const dataFolder = (folder) => new DataFolder(join(folder, '.stockade'));
@@ -35,7 +38,8 @@ async function fundsIn(folder) {
 
 test('a backup of a busy private Redis is restored, audited and served, and what it replaced is kept', async () => {
   const folder = temporaryFolder();
-  const service = await serveIn(folder, { STOCKADE_SHOPS: 'main,tickets' });
+  const service = await serveIn(folder);
+  await addShop({ url: privateUrl(folder) }, 'tickets');
   const shop = await clientOf(folder);
   await shop.createUser({ id: 'ada', userId: 'ada', funds: 1 });
   let [funds, backup] = [1, undefined];
@@ -62,6 +66,9 @@ test('a backup of a busy private Redis is restored, audited and served, and what
   expect(results.at(-1)).toMatchObject({ status: 'accepted' });
   expect(results.at(-1).replayed).toBeUndefined();
   expect(await restored.user('ada')).toMatchObject({ funds });
+  const tickets = await connect({ url: privateUrl(folder), shop: 'tickets' });
+  const served = await tickets.createUser({ id: 'bob', userId: 'bob' }).finally(() => tickets.close());
+  expect(served).toMatchObject({ status: 'accepted' });
   await again.stop();
 
   const { shops } = await restoreIn(folder, /is kept in (\S+)\. /.exec(stdout)[1]);

@@ -2,13 +2,14 @@ import { readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { delimiter, join } from 'node:path';
 import { connect } from '../../src/client/index.js';
 import { serverProgram } from '../../src/local/installed.js';
-import { later, node, temporaryFolder } from '../e2e/support.js';
+import { temporaryFolder } from '../e2e/support.js';
+import { afterwards, own } from '../support/clean-up.js';
+import { runCommand } from '../support/command.js';
 import { findProgram } from '../support/programs.js';
-import { MAIN } from '../support/service.js';
 import { openShop } from '../support/shop.js';
 import { startSingle } from '../support/topologies.js';
 
-export const stockade = (cwd, args, env = {}) => node([MAIN, ...args], { cwd, env: { PORT: '0', ...env } });
+export const stockade = (cwd, args, env = {}) => runCommand(args, { cwd, env: { PORT: '0', ...env } });
 export const refused = (...parts) => ({ code: 2, stderr: expect.stringMatching(new RegExp(parts.join('[^]*'))) });
 
 export const redisDir = (folder, ...names) => join(folder, '.stockade/redis', ...names);
@@ -24,14 +25,8 @@ export function aofFile(folder, ending) {
 
 export async function clientOf(folder) {
   const shop = await connect({ dataDir: join(folder, '.stockade') });
-  later(() => shop.close());
+  afterwards(() => shop.close());
   return shop;
-}
-
-export async function own(starting) {
-  const topology = await starting;
-  later(() => topology.stop());
-  return topology;
 }
 
 /** Gives a shop on this Redis a user, Ada, and leaves no worker behind. */

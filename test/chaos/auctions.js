@@ -30,8 +30,8 @@ export class Auctions {
   #open = true;
   #answeredAt;
 
-  constructor({ client, http, random, violations }) {
-    Object.assign(this, { client, http, random, violations });
+  constructor({ client, http, plain, random, violations }) {
+    Object.assign(this, { client, random, violations, waysIn: [client, client, client, http, plain] });
   }
 
   async start() {
@@ -81,7 +81,7 @@ export class Auctions {
     this.#waiting++;
     for (; this.#open; await sleep(RETRY_MS)) {
       try {
-        const results = await (this.random.chance(0.25) ? this.http : this.client).sendBatch(commands);
+        const results = await this.random.pick(this.waysIn).sendBatch(commands);
         results.forEach((result, i) => {
           this.told.set(commands[i].id, { command: commands[i], result });
           // Only a command that failed, or was not recorded, has a message.

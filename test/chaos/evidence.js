@@ -63,7 +63,11 @@ function writeLines(path, items, lineOf) {
 }
 
 /** `state` is from `describeRound`. Each node's folder has its log, its settings and its data. */
-export async function keepEvidence(dir, state, { notes, topology, workers = [], traffic = [] }) {
+export async function keepEvidence(
+  dir,
+  state,
+  { notes, topology, workers = [], traffic = [], auctions, handlers, archive },
+) {
   await mkdir(dir, { recursive: true });
   await writeFile(join(dir, 'state.json'), JSON.stringify(state, null, 2));
   await writeLines(join(dir, 'round.log'), notes, String);
@@ -76,4 +80,7 @@ export async function keepEvidence(dir, state, { notes, topology, workers = [], 
     node.freeze();
     await cp(node.dir, join(dir, `node-${node.port}`), { recursive: true });
   }
+  if (auctions) await writeLines(join(dir, 'auctions-commands.jsonl'), auctions.told.values(), JSON.stringify);
+  if (handlers) await cp(handlers.dir, join(dir, 'handlers'), { recursive: true });
+  if (archive) await writeLines(join(dir, 'archive.jsonl'), await archive.everyCell(), JSON.stringify);
 }

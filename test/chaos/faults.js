@@ -2,6 +2,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { Queue } from 'bullmq';
 import { keysOf, queueName } from '../../dist/contract/names.js';
 import { eventually } from '../support/redis-node.js';
+import { killPostgres, stallPostgres } from './archive.js';
 import { acceptLoss, comeBack } from './losses.js';
 import { prune } from './prune.js';
 
@@ -71,15 +72,17 @@ async function prefer(replica, { sentinels, target }) {
 /**
  * Each fault strikes one shop, whose primary it is given. `weight` favours the quick ones. After one that
  * `unsettles` Redis, the next fault waits until every node is back: no more than one is ever lost at a time.
- * One that comes `last` strikes after the round's checks.
+ * A round has an archive if one of its faults needs it. One that comes `last` strikes after the round's checks.
  */
 export const faults = {
+  /** SIGKILL, and a new process. */
   'kill-worker': {
     on: EVERYWHERE,
     weight: 2,
     strike: (scene) => onWorker(scene, (worker) => worker.kill().then(() => worker.start())),
   },
 
+  /** SIGSTOP for longer than its leases, or than its job locks too. */
   'freeze-worker': {
     on: EVERYWHERE,
     weight: 4,
@@ -92,16 +95,20 @@ export const faults = {
       }),
   },
 
+  /** A proxy drops a commit and its connection. Under `watch` that is between WATCH and EXEC. */
   'cut-before-commit': { on: EVERYWHERE, weight: 7, strike: (scene) => cutCommit(scene, 'before') },
 
+  /** The proxy cuts the connection in place of the reply to a commit that was applied. */
   'cut-after-commit': { on: EVERYWHERE, weight: 7, strike: (scene) => cutCommit(scene, 'after') },
 
+  /** Every connection of the workers is cut. */
   'cut-workers': {
     on: EVERYWHERE,
     weight: 3,
     strike: ({ workers }) => workers.forEach((worker) => worker.tellProxies('cutAll')),
   },
 
+  /** Every connection to a primary is cut. */
   'cut-everyone': {
     on: EVERYWHERE,
     weight: 3,
@@ -109,8 +116,10 @@ export const faults = {
       primary.using((redis) => Promise.all(['normal', 'pubsub'].map((type) => redis.client('KILL', 'TYPE', type)))),
   },
 
+  /** `SCRIPT FLUSH`. */
   'flush-scripts': { on: EVERYWHERE, weight: 4, strike: ({ primary }) => primary.call('SCRIPT', 'FLUSH') },
 
+  /** For 4 s, each service's round trips to Redis take 2, 10 or 50 ms longer. */
   'delay-network': {
     on: EVERYWHERE,
     weight: 3,
@@ -120,16 +129,38 @@ export const faults = {
     },
   },
 
+  /**
+   * `stockade prune`, up to the last event followed. Pruned ids are then sent again by every way in. An accepted one
+   * must get `id_pruned`, and no other may. A pruned rejection frees its id, which may be decided once more.
+   */
   prune: { on: EVERYWHERE, weight: 1, strike: prune },
 
+  /** PostgreSQL is killed while it has a move that it has not committed, and restarts. */
+  'kill-postgres': { on: EVERYWHERE, weight: 2, needsArchive: true, strike: killPostgres },
+
+  /** The archive is locked for 1 or 3.5 s. */
+  'stall-postgres': { on: EVERYWHERE, weight: 1, needsArchive: true, strike: stallPostgres },
+
+  /**
+   * One server restarts on an earlier copy of its files. Every service must then answer `/readyz` with 503 and name
+   * `stockade accept-loss`, `enqueue` must be `unavailable`, the follower must get `cursor_diverged`, and nothing may
+   * be written. With the newer files back, the shops must go on by themselves.
+   */
   'come-back-older': { on: ['single'], weight: 1, strike: (scene) => comeBack(scene, { older: true }) },
 
+  /** The same, on no files. */
   'come-back-empty': { on: ['single'], weight: 1, strike: (scene) => comeBack(scene, { older: false }) },
 
+  /**
+   * The same loss, ended by `stockade accept-loss`, after the round's checks and without load. The shop must take the
+   * lost command as a new one, still refuse the old cursor, and pass the audit.
+   */
   'accept-loss': { on: ['single'], weight: 1, last: true, strike: acceptLoss },
 
+  /** SIGKILL, and a restart from the AOF. */
   'restart-primary': { on: EVERYWHERE, weight: 1, unsettles: true, strike: ({ primary }) => primary.restart() },
 
+  /** The same, for a replica. */
   'restart-replica': {
     on: REPLICATED,
     weight: 1,
@@ -137,6 +168,7 @@ export const faults = {
     strike: async (scene) => scene.random.pick(await replicasOf(scene)).restart(),
   },
 
+  /** `SENTINEL FAILOVER` or `CLUSTER FAILOVER`. */
   'failover-by-command': {
     on: REPLICATED,
     weight: 1,
@@ -144,6 +176,7 @@ export const faults = {
     strike: ({ topology, shop }) => topology.failover(shop),
   },
 
+  /** The primary is killed, and stays down until it is replaced. */
   'failover-by-crash': {
     on: REPLICATED,
     weight: 1,
@@ -181,7 +214,7 @@ export const faults = {
     },
   },
 
-  /** The replica that will win the election answers the sentinels, but gets nothing. The other one keeps up. */
+  /** Under Sentinel, the replica that will win the election is cut off for 2 s, and then the primary is killed. */
   'failover-to-laggard': {
     on: ['sentinel'],
     weight: 1,
@@ -200,6 +233,7 @@ export const faults = {
     },
   },
 
+  /** On a cluster, the shop's slot migrates to another primary. */
   'move-slot': {
     on: ['cluster'],
     weight: 1,

@@ -85,10 +85,11 @@ export async function runCommand({ dist, topology }, args) {
 }
 
 /** A worker for each strategy. They all serve every shop, also over HTTP, and reach each node through proxies. */
-export async function startFleet({ dist, topology, shops, plugins = [], cacheMb = '', violations }) {
+export async function startFleet({ dist, topology, shops, plugins = [], cacheMb = '', more, violations }) {
   const env = {
     ...process.env,
     ...topology.env,
+    ...more,
     PORT: '0',
     STOCKADE_SHOPS: shops.join(),
     STOCKADE_PLUGINS: plugins.join(),

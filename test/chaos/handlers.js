@@ -13,6 +13,8 @@ const PROCESS = new URL('handler-process.js', import.meta.url);
 const NAME = 'chaos';
 const EVENTS = ['order.*', 'offer.*'];
 const LIVES_MS = [3_000, 6_000, 9_000];
+/** Lives are longer in a round of more commands than this, or starting processes would take a fifth of its CPU time. */
+const SHORT_ROUND = 100_000;
 const RETRY_PARKED_MS = 4_000;
 const STUCK_MS = 60_000;
 
@@ -53,13 +55,14 @@ export function checkHandled(events, notes, violations, { goneBack, cutShort }) 
 /** Two processes that share a handler of each shop, and are killed every few seconds. What they park is retried. */
 export class Handlers {
   counts = { handlerKills: 0, parkedAndRetried: 0 };
-  #dir = mkdtempSync(join(tmpdir(), 'handlers-'));
+  dir = mkdtempSync(join(tmpdir(), 'handlers-'));
   #children = new Set();
   #killing = true;
   #open = true;
 
-  constructor({ dist, topology, shops, random, violations }) {
+  constructor({ dist, topology, shops, commands, random, violations }) {
     Object.assign(this, { dist, topology, shops, random, violations });
+    this.livesMs = LIVES_MS.map((ms) => ms * Math.max(1, commands / SHORT_ROUND));
   }
 
   async start() {
@@ -87,7 +90,7 @@ export class Handlers {
 
   /** Returns how many of a shop's events were handled. */
   verify({ shop, ledger, violations }, round) {
-    const notes = readFileSync(join(this.#dir, `${shop}.handled`), 'utf8')
+    const notes = readFileSync(join(this.dir, `${shop}.handled`), 'utf8')
       .split('\n')
       .slice(0, -1);
     return checkHandled(
@@ -100,7 +103,7 @@ export class Handlers {
 
   async #fork() {
     const { dist, topology, shops } = this;
-    const task = { dist, target: topology.target, shops, name: NAME, events: EVENTS, dir: this.#dir };
+    const task = { dist, target: topology.target, shops, name: NAME, events: EVENTS, dir: this.dir };
     const child = fork(PROCESS, [JSON.stringify(task)], { execArgv: [THRIFTY_GC] });
     this.#children.add(child);
     const exited = once(child, 'exit').then(([code, signal]) => {
@@ -113,7 +116,7 @@ export class Handlers {
 
   async #keepKilling(child) {
     for (;;) {
-      await sleep(this.random.pick(LIVES_MS));
+      await sleep(this.random.pick(this.livesMs));
       if (!this.#killing) return;
       child.kill('SIGKILL');
       this.counts.handlerKills++;

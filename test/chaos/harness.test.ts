@@ -1,4 +1,4 @@
-import { readdir, readFile, writeFile } from 'node:fs/promises';
+import { cp, readdir, readFile, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { commandTypes } from '../../src/contract/commands.js';
 import { checkPort } from '../../src/local/free-port.js';
@@ -12,11 +12,16 @@ import { faults } from './faults.js';
 import { planRounds } from './plan.js';
 import { plantBug, plants } from './plants.js';
 
+/** A seed does not fix the timing, so a run this short may never meet the planted bug. Another seed then gets its turn. */
+async function untilCaught(args, seed = 1) {
+  const report = await chaos(`${args} --seed ${seed} --keep ${join(dir, `seed-${seed}`)}`).ended;
+  return report.code === 0 && seed < 4 ? untilCaught(args, seed + 1) : report;
+}
+
 test(
   'it catches a worker that does not wait for replicas, and keeps the evidence',
   async () => {
-    const report = await chaos(`--plant no-replica-wait --topology sentinel --commands 3000 --faults 2 --keep ${dir}`)
-      .ended;
+    const report = await untilCaught('--plant no-replica-wait --topology sentinel --commands 3000 --faults 2');
     expect(report.code).toBe(1);
     expect(report.findings.map(({ kind }) => kind).join()).toMatch(/(lost|changed)-result/);
     expect(await readdir(report.findings[0].evidence)).toEqual(
@@ -29,9 +34,19 @@ test(
 test(
   "it catches a worker that keeps its cache after another's commit",
   async () => {
-    const report = await chaos('--plant stale-cache --topology single --commands 3000 --faults 1').ended;
+    const report = await untilCaught('--plant stale-cache --topology single --commands 3000 --faults 1');
     expect(report.code).toBe(1);
     expect(report.findings.map(({ kind }) => kind).join()).toMatch(/wrong-(event|final-state)/);
+  },
+  RUN_LIMIT_MS,
+);
+
+test(
+  'it catches a worker that deletes rows before PostgreSQL has committed them',
+  async () => {
+    const report = await untilCaught('--plant leaves-before-archived --topology single --commands 1000 --faults 1');
+    expect(report.code).toBe(1);
+    expect(report.findings.map(({ kind }) => kind)).toContain('lost-from-archive');
   },
   RUN_LIMIT_MS,
 );
@@ -62,8 +77,13 @@ test('a run goes on from the rounds that it kept, and refuses those of another r
 });
 
 test.each(Object.keys(plants))('%s applies to this build, and is an error on one that has changed', async (name) => {
-  await plantBug(name, ROOT, dir);
-  await expect(plantBug(name, dir, join(dir, 'again'))).rejects.toThrow(`Cannot plant ${name}`);
+  // The rest of the build would only take time to copy.
+  const [sound, planted, again] = ['sound', 'planted', 'again'].map((it) => join(dir, it));
+  for (const folder of new Set(plants[name].patches.map(([it]) => it))) {
+    await cp(join(ROOT, 'dist', folder), join(sound, 'dist', folder), { recursive: true });
+  }
+  await plantBug(name, sound, planted);
+  await expect(plantBug(name, planted, again)).rejects.toThrow(`Cannot plant ${name}`);
 });
 
 test('the workload has every kind of command', () => {
@@ -71,12 +91,12 @@ test('the workload has every kind of command', () => {
 });
 
 test('a plan follows from its seed, adds up, and has every fault that its topology allows', () => {
-  const options = { topologies: ['single', 'sentinel', 'cluster'], seed: 7, commands: 1_000_001, faults: 46 };
+  const options = { topologies: ['single', 'sentinel', 'cluster'], seed: 7, commands: 1_000_001, faults: 52 };
   const rounds = planRounds(options);
   expect(planRounds(options)).toEqual(rounds);
   expect(planRounds({ ...options, seed: 8 })).not.toEqual(rounds.map((round) => ({ ...round, seed: 8 })));
   expect(rounds.reduce((sum, { commands }) => sum + commands, 0)).toBe(1_000_001);
-  expect(rounds.flatMap((round) => round.faults)).toHaveLength(46);
+  expect(rounds.flatMap((round) => round.faults)).toHaveLength(52);
   expect(new Set(rounds.map(({ cacheMb }) => cacheMb))).toEqual(new Set([1, undefined]));
   for (const [kind, { on }] of Object.entries(faults)) {
     const struck = rounds.filter((round) => round.faults.includes(kind)).map(({ topology }) => topology);

@@ -1,5 +1,5 @@
 import { fork } from 'node:child_process';
-import { mkdtempSync, rmSync } from 'node:fs';
+import { cpSync, mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 
@@ -8,7 +8,8 @@ const ROUND_PROCESS = new URL('round-process.js', import.meta.url);
 export const THRIFTY_GC = '--single-threaded-gc';
 /** A round remembers every command, and most of its garbage lives as long as a call. */
 const ROUND_HEAP = ['--min-semi-space-size=64', '--max-semi-space-size=64', '--initial-old-space-size=512'];
-const ROUND_LIMIT_MS = 15 * 60_000;
+/** A round gives up by itself after this long. One that has not done so in as long again is killed. */
+export const ROUND_LIMIT_MS = 20 * 60_000;
 
 const remove = (dir) => rmSync(dir, { recursive: true, force: true, maxRetries: 5 });
 
@@ -38,17 +39,17 @@ export class Launcher {
       stdio: ['ignore', 'ignore', 'inherit', 'ipc'],
     });
     this.#groups.add(child.pid);
-    try {
-      return await new Promise((resolve) => {
-        const fail = (why) => resolve({ error: `Its process ${why}` });
-        child.on('message', ({ note, report }) => (report ? resolve(report) : onNote(note)));
-        child.once('error', fail).once('exit', (code, signal) => fail(`ended with ${code ?? signal}`));
-        setTimeout(fail, ROUND_LIMIT_MS, 'took too long').unref();
-      });
-    } finally {
-      this.#end(child.pid);
-      remove(scratch);
-    }
+    const { report, why } = await new Promise((resolve) => {
+      child.on('message', ({ note, report }) => (report ? resolve({ report }) : onNote(note)));
+      child.once('error', (error) => resolve({ why: `failed: ${error.message}` }));
+      child.once('exit', (code, signal) => resolve({ why: `ended with ${code ?? signal}` }));
+      setTimeout(resolve, 2 * ROUND_LIMIT_MS, { why: 'took too long' }).unref();
+    });
+    this.#end(child.pid);
+    // A process that died could keep nothing itself, but its nodes' logs and data are still there.
+    if (!report) cpSync(scratch, plan.evidence, { recursive: true });
+    remove(scratch);
+    return report ?? { error: `Its process ${why}`, evidence: plan.evidence };
   }
 
   #end(group) {

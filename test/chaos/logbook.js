@@ -1,4 +1,5 @@
 import { appendFileSync, existsSync, mkdirSync, readFileSync } from 'node:fs';
+import { tmpdir } from 'node:os';
 import { join, resolve } from 'node:path';
 import { isDeepStrictEqual } from 'node:util';
 
@@ -28,8 +29,9 @@ export class Logbook {
     if (this.file) appendFileSync(this.file, `${JSON.stringify(round)}\n`);
   }
 
-  /** Where this try at a round is to leave its evidence. */
+  /** Where this try at a round is to leave its evidence, if it fails. */
   folderFor({ topology, number }) {
-    return this.dir && join(this.dir, `${topology}-${number}-${Date.now()}`);
+    const name = `${topology}-${number}-${Date.now()}`;
+    return this.dir ? join(this.dir, name) : join(tmpdir(), `stockade-evidence-${name}`);
   }
 }

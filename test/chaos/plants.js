@@ -3,6 +3,7 @@ import { join } from 'node:path';
 
 /** Bugs that the harness must catch. Each patch is a folder of dist/, what to find in it once, and its replacement. */
 export const plants = {
+  /** No strategy checks that a commit's reads still hold. Effects and events then disagree with the results. */
   'no-commit-check': {
     revealedBy: 'freeze-worker',
     patches: [
@@ -11,10 +12,12 @@ export const plants = {
       ['engine', /\(storedHead \?\? ''\) !== \w+/g, 'false'],
     ],
   },
+  /** A worker keeps its cache after another's commit. Effects and events then disagree with the results. */
   'stale-cache': {
     revealedBy: 'freeze-worker',
     patches: [['store', /this\.head \?\?= head \?\? ''/g, "if (isAlone) this.head = head ?? ''"]],
   },
+  /** A worker keeps its cache after a commit that may be lost. Results are lost, and effects have no events. */
   'cache-outlives-outage': {
     revealedBy: 'cut-before-commit',
     patches: [
@@ -26,32 +29,50 @@ export const plants = {
       ],
     ],
   },
+  /** Workers report a commit without waiting for replicas. A failover then loses or changes results. */
   'no-replica-wait': {
     revealedBy: 'failover-losing-writes',
     patches: [['redis', /\bafterWrite\(\)\s*\{/g, 'afterWrite(planted) { return Promise.resolve();']],
   },
+  /** One replica's acknowledgement is enough. A failover to the other loses results, or stops a shop. */
   'one-replica-awaited': {
     revealedBy: 'failover-to-laggard',
     patches: [['redis', /behind\.length === 0/g, 'true']],
   },
+  /** A prune keeps no trace of accepted ids, which are then decided again. */
   'pruned-ids-forgotten': {
     revealedBy: 'prune',
-    patches: [['store', /function addPruned\((\w+, \w+)\)\s*\{/g, 'function addPruned($1, planted) { return;']],
+    patches: [['operations', /prunedIds\.add\(draft, id\)/g, 'void id']],
   },
+  /** An order's events get their jobs all at once, and are handled out of order. */
   'handler-keeps-no-order': {
     revealedBy: 'kill-worker',
     needsHandlers: true,
     patches: [['server', /lanes\.push\(`order \$\{id\}`\)/g, 'void id']],
   },
+  /** A follower that takes over starts after the last event read, so some are never handled. */
   'handler-forgets-owed': {
     revealedBy: 'kill-worker',
     needsHandlers: true,
     patches: [['server', /!this\.wasOwed\(number\)/g, 'true']],
   },
+  /** Rows leave Redis before PostgreSQL has committed them, so a kill leaves the archive older than its shop. */
+  'leaves-before-archived': {
+    revealedBy: 'kill-postgres',
+    patches: [
+      [
+        'archive',
+        /await (this\.database\.addMove\(before, tag, .*\));/g,
+        '($1.catch(() => undefined), { number: before.number + 1, isNew: true });',
+      ],
+    ],
+  },
+  /** Services do not remember the commits that they have seen, and go on deciding after a loss. */
   'no-loss-check': {
     revealedBy: 'come-back-older',
     patches: [['engine', /\bsaw\((\w+)\)\s*\{/g, 'saw($1, planted) { return;']],
   },
+  /** A timer is not deleted when it first fires, and makes two events. */
   'timer-fires-twice': {
     revealedBy: 'kill-worker',
     needsAuctions: true,

@@ -17,7 +17,9 @@ export async function prune({ shop, primary, target, stockade, random }) {
 
   // An outage stops a prune, which is then safe to run again.
   const before = new Date(beforeMs).toISOString();
-  const report = await eventually('a prune', () => stockade('prune', '--shop', shop, '--before', before));
+  const report = await eventually('a prune', () =>
+    stockade('prune', '--unfulfilled', '--shop', shop, '--before', before),
+  );
   const left = await primary.using((redis) => readStored(redis, shop, ledger));
   const gone = old.filter(({ command }) => !left.has(command.id));
   if (report.damaged > 0 || gone.length === 0) return violations.add('bad-prune', before, report);

@@ -14,7 +14,8 @@ function resultRecord(id, stored) {
 /** A common rejection is a digest, a time in base 36, the letter of its shape, and the values of its facts. */
 function shortRejection(stored) {
   const [, type, reason, ...names] = SHAPES.find((shape) => shape[0] === stored[31]).split(' ');
-  const facts = Object.fromEntries(JSON.parse(stored.slice(32)).map((value, i) => [names[i], value]));
+  const values = JSON.parse(stored.slice(32));
+  const facts = Object.fromEntries(names.map((name, i) => [name, values[i]]));
   return [stored.slice(0, 22), type, parseInt(stored.slice(22, 31), 36), facts, reason];
 }
 
@@ -25,17 +26,23 @@ function rejectionRecord(id, stored) {
 
 /** Only an order with a digest stands for the command of its id. */
 function orderRecord(stored) {
-  const [, state, , , , , atMs, , , , digest] = JSON.parse(stored);
+  const [, state, , , , , , atMs, , , , digest] = JSON.parse(stored);
   return digest && { state, atMs };
 }
 
 /** When what is kept under each id last changed, and its order's state or else its result. */
-export async function readStored(redis, shop, { entries, violations }) {
+export async function readStored(redis, shop, { entries, violations }, archive) {
   const { prefix } = keysOf(shop);
   const records = new Map();
   for (const ids = [...entries.keys()]; ids.length > 0;) {
     const some = ids.splice(0, IDS_PER_READ);
-    const read = (table) => redis.hmget(`${prefix}table:${table}`, some);
+    const read = async (table) => {
+      const [inRedis, archived] = [
+        await redis.hmget(`${prefix}table:${table}`, some),
+        await archive?.read(shop, table, some),
+      ];
+      return inRedis.map((stored, i) => stored ?? archived?.[i]);
+    };
     const [orders, results, rejections] = await Promise.all(['orders', 'results', 'rejections'].map(read));
     some.forEach((id, i) => {
       const found = [
@@ -51,8 +58,8 @@ export async function readStored(redis, shop, { entries, violations }) {
 }
 
 /** Like `readStored`, with a result for every id. That of an order is not stored, so `client` is asked for it. */
-export async function readRecords(redis, shop, ledger, client) {
-  const records = await readStored(redis, shop, ledger);
+export async function readRecords(redis, shop, ledger, client, archive) {
+  const records = await readStored(redis, shop, ledger, archive);
   async function complete([id, record]) {
     const [result] = await eventually(`the result of ${id}`, async () => [await client.result(id)]);
     if (!result) {

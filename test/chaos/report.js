@@ -1,3 +1,7 @@
+import { commandTypes } from '../../dist/contract/commands.js';
+
+const WAYS_IN = ['client', 'http', 'job'];
+
 const add = (totals, name, count) => (totals[name] = (totals[name] ?? 0) + count);
 
 function total(rounds) {
@@ -16,6 +20,7 @@ function total(rounds) {
 export function summarise(tried, { topologies, seed, plant, planned, seconds }) {
   const rounds = tried.filter(({ error }) => !error);
   const where = ({ plan, evidence }) => ({ topology: plan.topology, round: plan.number, evidence });
+  const covered = new Set(rounds.flatMap((round) => round.covered ?? []));
   return {
     seed,
     plant,
@@ -24,6 +29,9 @@ export function summarise(tried, { topologies, seed, plant, planned, seconds }) 
     ...total(rounds),
     topologies: Object.fromEntries(
       topologies.map((name) => [name, total(rounds.filter((r) => r.plan.topology === name))]),
+    ),
+    neverAccepted: WAYS_IN.flatMap((way) => commandTypes.map((type) => `${way} ${type}`)).filter(
+      (it) => !covered.has(it),
     ),
     findings: rounds.flatMap((round) =>
       Object.entries(round.violations).map(([kind, found]) => ({ ...where(round), kind, ...found })),
@@ -51,6 +59,13 @@ export function print(summary) {
     label.padEnd(26) + cells.map((cell) => cell.toLocaleString('en').padStart(12)).join('');
   console.log(line('', Object.keys(table[0][1])));
   for (const [label, cells] of table) console.log(line(label, Object.values(cells)));
+
+  const { neverAccepted } = summary;
+  console.log(
+    neverAccepted.length > 0
+      ? `\nNever accepted: ${neverAccepted.join(', ')}`
+      : '\nEvery type of command was accepted by every way in.',
+  );
 
   const tell = ({ topology, round, evidence }, what, lines) =>
     console.log(

@@ -2,19 +2,22 @@ import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { pathToFileURL } from 'node:url';
 import { inspect } from 'node:util';
+import { keysOf } from '../../dist/contract/names.js';
 import { auditShop } from '../../dist/operations/audit/index.js';
+import { readArchiveState } from '../../dist/store/archive/state.js';
 import { topologies } from '../support/topologies.js';
+import { Archive } from './archive.js';
 import { AUCTION_SHOP, Auctions, PLUGINS } from './auctions.js';
 import { describeRound, keepEvidence, queueKey } from './evidence.js';
 import { faults } from './faults.js';
 import { runCommand, startFleet } from './fleet.js';
 import { Handlers } from './handlers.js';
-import { HttpCaller } from './http-caller.js';
-import { PlainProducer } from './plain-producer.js';
+import { ROUND_LIMIT_MS } from './launcher.js';
 import { seeded } from '../support/random.js';
 import { Traffic } from './traffic.js';
 import { verifyShop } from './verify.js';
 import { Violations } from './violations.js';
+import { HttpCaller, PlainProducer } from './ways-in.js';
 
 /** In a cluster, these start on three different primaries. */
 const SHOPS = ['a', 'b', 'c'];
@@ -40,7 +43,11 @@ export class Round {
   }
 
   async run() {
-    const outcome = await this.#play().catch((error) => ({
+    const brokenOff = new Promise((_, reject) => {
+      process.on('uncaughtException', reject);
+      setTimeout(() => reject(new Error('The round took too long')), ROUND_LIMIT_MS);
+    });
+    const outcome = await Promise.race([this.#play(), brokenOff]).catch((error) => ({
       [this.violations.any ? 'cutShortBy' : 'error']: inspect(error),
     }));
     const report = { ...outcome, faults: this.struck, violations: this.violations.found };
@@ -48,7 +55,7 @@ export class Round {
     await this.#noteState();
     const { evidence } = this.plan;
     // The report must get out, whatever becomes of the evidence.
-    if (evidence) await keepEvidence(evidence, this.#state, this).catch(console.error);
+    await keepEvidence(evidence, this.#state, this).catch(console.error);
     return { ...report, evidence };
   }
 
@@ -69,7 +76,7 @@ export class Round {
     for (const kind of this.plan.faults) {
       if (faults[kind].last && !this.violations.any) await this.#strike(kind, this.traffic[0]);
     }
-    return { counts };
+    return { counts, covered: [...new Set(this.traffic.flatMap(({ covered }) => [...covered]))] };
   }
 
   async #start() {
@@ -77,9 +84,13 @@ export class Round {
     const { violations } = this;
     const topology = (this.topology = await topologies[this.plan.topology]());
     const served = auctions ? { shops: [...SHOPS, AUCTION_SHOP], plugins: PLUGINS } : { shops: SHOPS };
-    this.workers = await startFleet({ dist, topology, ...served, cacheMb, violations });
+    if (this.plan.faults.some((kind) => faults[kind].needsArchive)) this.archive = await new Archive().create();
+    this.stores = { ...topology.target, archive: this.archive?.database };
+    this.workers = await startFleet({ dist, topology, ...served, cacheMb, more: this.archive?.env, violations });
 
     const { ShopClient } = await import(pathToFileURL(join(dist, 'client/index.js')));
+    // The checks come once the services have stopped, and so cannot ask them for what is archived.
+    this.checkerOf = (shop) => new ShopClient(this.stores, shop);
     this.traffic = SHOPS.map(
       (shop) =>
         new Traffic({
@@ -95,6 +106,7 @@ export class Round {
       this.auctions = new Auctions({
         client: new ShopClient(topology.target, AUCTION_SHOP, { timeoutMs: 5_000 }),
         http: new HttpCaller(AUCTION_SHOP, this.workers, seeded(seed, number, AUCTION_SHOP, 'http')),
+        plain: new PlainProducer(topology.target, AUCTION_SHOP),
         random: seeded(seed, this.plan.topology, number, AUCTION_SHOP),
         violations: violations.of(AUCTION_SHOP),
       });
@@ -104,7 +116,7 @@ export class Round {
     await this.#until('the shops to open', () => opened === this.#callers.length);
     if (handlers) {
       const random = seeded(seed, this.plan.topology, number, 'handlers');
-      this.handlers = new Handlers({ dist, topology, shops: SHOPS, random, violations });
+      this.handlers = new Handlers({ dist, topology, shops: SHOPS, commands: this.plan.commands, random, violations });
       await this.handlers.start();
     }
     this.log('started');
@@ -114,11 +126,13 @@ export class Round {
   async #loadAndStrike() {
     const { random, plan } = this;
     const kinds = plan.faults.filter((kind) => !faults[kind].last);
+    if (this.archive) kinds.sort((a, b) => (b === 'prune') - (a === 'prune'));
     const queued = () => this.#queued;
     const allow = (commands) => this.traffic.forEach((traffic) => (traffic.quota = commands / SHOPS.length));
     const slice = plan.commands / kinds.length;
 
     for (const [i, kind] of kinds.entries()) {
+      if (kind !== 'prune') await this.archive?.open();
       allow(slice * (i + 1));
       const target = random.pick(this.traffic);
       const { answers } = target;
@@ -139,11 +153,11 @@ export class Round {
   }
 
   async #strike(kind, target) {
-    const { topology, workers, traffic, auctions, random, plan } = this;
+    const { topology, workers, traffic, auctions, archive, random, plan } = this;
     const { shop } = target;
     this.log(`${kind} on ${shop}, after ${this.#queued} commands`);
     await faults[kind].strike({
-      ...{ topology, workers, traffic, auctions, random, target, shop },
+      ...{ topology, workers, traffic, auctions, archive, random, target, shop },
       primary: await topology.primaryOf(shop),
       stockade: (...args) => runCommand({ dist: plan.dist, topology }, args),
       audit: () => this.#audit(target),
@@ -182,7 +196,9 @@ export class Round {
   async #jobsLeft(shop) {
     const primary = await this.topology.primaryOf(shop);
     const key = (list) => queueKey(shop, list);
-    const replies = await primary.using((redis) => redis.multi().llen(key('wait')).llen(key('active')).exec());
+    const replies = await primary.using((redis) =>
+      redis.multi().llen(key('wait')).llen(key('active')).zcard(key('delayed')).exec(),
+    );
     return sum(replies, ([, length]) => length);
   }
 
@@ -191,14 +207,18 @@ export class Round {
     await this.topology.settled();
     const counts = { ...this.handlers?.counts };
     for (const traffic of this.traffic) {
-      const { shop, ledger, reader: client, violations, onlooker } = traffic;
+      const { shop, ledger, violations, onlooker } = traffic;
+      const client = this.checkerOf(shop);
       const primary = await this.topology.primaryOf(shop);
-      const { cutShort } = this;
+      const { cutShort, archive } = this;
       const decided = await primary
-        .using((redis) => verifyShop({ shop, ledger, client, redis, violations, cutShort }))
+        .using((redis) => verifyShop({ shop, ledger, client, redis, archive, violations, cutShort }))
         .catch(unreadable(violations));
       await this.#audit(traffic);
       const seen = { ...traffic.counts, reads: onlooker.reads, events: ledger.followed.length };
+      if (archive)
+        seen.ordersArchived =
+          (await primary.using((redis) => readArchiveState(redis, keysOf(shop))))?.moved.orders ?? 0;
       const goneBack = this.struck.includes('come-back-older');
       if (this.handlers) seen.handled = this.handlers.verify(traffic, { goneBack, cutShort });
       for (const [name, count] of Object.entries({ ...decided, ...seen })) {
@@ -207,6 +227,7 @@ export class Round {
     }
     // In a round that was cut short, auctions are still open and callers unanswered.
     if (this.auctions && !this.cutShort) {
+      this.auctions.client = this.checkerOf(AUCTION_SHOP);
       Object.assign(counts, await this.#onAuctions('verify').catch(unreadable(this.auctions.violations)));
       await this.#audit(this.auctions);
     }
@@ -214,7 +235,7 @@ export class Round {
   }
 
   async #audit({ shop, violations }) {
-    const audit = await auditShop(this.topology.target, shop).catch(unreadable(violations));
+    const audit = await auditShop(this.stores, shop).catch(unreadable(violations));
     for (const { invariant, message } of audit?.problems ?? []) violations.add(`audit-${invariant}`, message);
   }
 

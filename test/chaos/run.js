@@ -21,11 +21,14 @@ const options = new Command('chaos')
   .addOption(new Option('--topology <name>', 'the Redis to run on').choices([...TOPOLOGIES, 'all']).default('all'))
   .option('--seed <n>', 'decides the faults and the workload', wholeNumber(0, 2 ** 32), 1)
   .option('--commands <n>', 'at least this many, over all topologies', wholeNumber(100, 1e9), 150_000)
-  .option('--faults <n>', 'over all topologies', wholeNumber(0, 1e5), 45)
+  .option('--faults <n>', 'over all topologies', wholeNumber(0, 1e5), 51)
   .addOption(new Option('--only <faults...>', 'strike with these kinds alone').choices(Object.keys(faults)))
   .option('--parallel <n>', 'rounds that run at once', wholeNumber(1, 16), 3)
   .addOption(new Option('--plant <bug>', 'run on a copy of the build with this bug').choices(Object.keys(plants)))
-  .option('--keep <folder>', 'for finished rounds, which a later run skips, and the evidence of failed ones')
+  .option(
+    '--keep <folder>',
+    'for finished rounds, which a later run skips, and for evidence (default: a temporary folder)',
+  )
   .option('--json', 'print the report as JSON')
   .option('--verbose', 'print each fault as it strikes')
   .exitOverride(({ exitCode }) => process.exit(exitCode && 2))

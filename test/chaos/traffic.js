@@ -2,14 +2,22 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { eventually } from '../support/redis-node.js';
 import { DROPS } from '../workload/mixes.js';
 import { Workload } from '../workload/workload.js';
-import { failure } from './failure.js';
 import { Ledger } from './ledger.js';
 import { Onlooker } from './onlooker.js';
+import { failure } from './ways-in.js';
 
 const CALLERS = 2;
 /** A caller whose call is stuck starts its next one, so that a stalled job does not stop the load. */
 const IMPATIENCE_MS = 1_500;
 const MAX_WAITING = 3_000;
+/**
+ * Bursts shrink while they take longer than this. On a machine that is short of CPU, full ones outlast the workers'
+ * leases and the callers' patience, and most of its time then goes on deciding the same commands again.
+ */
+const SLOW_MS = 700;
+const LEAST_PACE = 0.1;
+/** The share of bursts that are full whatever the pace, so that large commits still meet the faults. */
+const ALWAYS_FULL = 0.05;
 const RETRY_MS = 300;
 /** Between the calls of a trickle. A lone command costs as much as dozens in a batch. */
 const TRICKLE_MS = 400;
@@ -19,6 +27,8 @@ const MOST_ALONE = 8;
 /** One shop's callers. All that they learn goes into the ledger. */
 export class Traffic {
   counts = { repeats: 0, enqueued: 0, overHttp: 0, asPlainJobs: 0, idsPruned: 0, unknownOutcomes: 0, refused: 0 };
+  /** Each way in and type of command that has been accepted by it, as in `http place-order`. */
+  covered = new Set();
   /** Distinct commands that were queued, or may have been. */
   queued = 0;
   answers = 0;
@@ -26,6 +36,8 @@ export class Traffic {
   quota = 0;
   waiting = 0;
   lastError;
+  /** How much of a full burst is sent. */
+  #pace = 1;
   #repeatable = [];
   #sending = true;
   #open = true;
@@ -91,8 +103,13 @@ export class Traffic {
       const trickle = this.queued + this.waiting >= this.quota;
       if (trickle || this.waiting > MAX_WAITING) await sleep(TRICKLE_MS);
       if (this.waiting > MAX_WAITING || !this.#sending) continue;
-      const size = trickle || chance(0.25) ? between(1, MOST_ALONE) : between(200, 1_000);
+      const isSmall = trickle || chance(0.25);
+      const pace = chance(ALWAYS_FULL) ? 1 : this.#pace;
+      const size = isSmall ? between(1, MOST_ALONE) : Math.round(pace * between(200, 1_000));
+      const startedAt = performance.now();
       await Promise.race([this.#burst(size), sleep(IMPATIENCE_MS)]);
+      const change = performance.now() - startedAt > SLOW_MS ? 0.7 : 1.1;
+      if (!isSmall) this.#pace = Math.min(Math.max(this.#pace * change, LEAST_PACE), 1);
     }
   }
 
@@ -172,7 +189,8 @@ export class Traffic {
         this.#markQueued(entries);
         if (client === this.http) this.counts.overHttp += entries.length;
         if (client === this.plain) this.counts.asPlainJobs += entries.length;
-        results.forEach((result, i) => this.#answered(entries[i], result));
+        const way = client === this.http ? 'http' : client === this.plain ? 'job' : 'client';
+        results.forEach((result, i) => this.#answered(entries[i], result, way));
         break;
       } catch (error) {
         this.lastError = error.message;
@@ -198,7 +216,8 @@ export class Traffic {
     }
   }
 
-  #answered(entry, result) {
+  #answered(entry, result, way) {
+    if (result.status === 'accepted' && !result.replayed) this.covered.add(`${way} ${result.type}`);
     this.answers++;
     if (result.reason === 'id_pruned') this.counts.idsPruned++;
     if (!entry.told) this.workload.learn(entry.command, result);

@@ -21,8 +21,8 @@ const mayDoNothing = ({ type, unchanged }) => unchanged || type === 'extend-hold
  * were accepted and rejected, and what became of orders. `client` reads the shop, and `redis` is a connection to its primary.
  * In a round that was `cutShort`, commands that were still on their way are owed nothing.
  */
-export async function verifyShop({ shop, ledger, client, redis, violations, cutShort }) {
-  const records = await readRecords(redis, shop, ledger, client);
+export async function verifyShop({ shop, ledger, client, redis, archive, violations, cutShort }) {
+  const records = await readRecords(redis, shop, ledger, client, archive);
   for (const [id, { prunable }] of ledger.entries) if (prunable && !records.has(id)) records.set(id, prunable);
   const unseen = new Set(ledger.sightings);
   for (const { result } of records.values()) {

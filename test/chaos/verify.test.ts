@@ -50,7 +50,9 @@ async function pruneAll({ client, redis, name, target, ledger }, expectedMs) {
   ledger.answered(ledger.enter(last), await client.send(last));
   const before = new Date((await client.events()).items.at(-1).at);
   ledger.expectPrune(expectedMs ?? before.getTime(), await readRecords(redis, name, ledger, client));
-  await until(async () => (await pruneShop(target, name, { before })) && !(await client.result('first')));
+  await until(
+    async () => (await pruneShop(target, name, { before, unfulfilled: true })) && !(await client.result('first')),
+  );
 }
 
 /** An order for two units is passed over, and a later one for one unit is served. */
@@ -162,7 +164,7 @@ test('a shop passes after the load of the harness, with a prune in the middle', 
     const before = await justNow({ redis });
     ledger.followed = (await allEvents(client)).map((event) => JSON.stringify(event));
     ledger.expectPrune(before.getTime(), await readRecords(redis, name, ledger, client));
-    await pruneShop(target, name, { before });
+    await pruneShop(target, name, { before, unfulfilled: true });
     await load();
   });
   expect(findings).toEqual({});

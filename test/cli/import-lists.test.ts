@@ -40,6 +40,10 @@ describe('import seats', () => {
     ]),
   );
   const hall = () => allPages((cursor) => cli.shop.client.seats({ quotaId: 'hall', cursor, limit: 1_000 }));
+  const twiceAtOnce = (content) =>
+    Promise.all(
+      times(2, () => cli.json(['import', 'seats', cli.file(content), '--quota', 'hall'], { ownProcess: true })),
+    );
   const seatsInHall = async () => (await hall()).map(({ seat }) => seat);
   async function rowsInHall() {
     const rows = {};
@@ -49,9 +53,9 @@ describe('import seats', () => {
 
   test('keeps the order of the file, and adds nothing twice, even from two runs at once', async () => {
     const seats = times(4_500, (i) => `S${(i * 7) % 4_500}`);
-    const run = (count) => importing('seats', ['Seat No.', ...seats.slice(0, count)].join('\r\n'), '--quota', 'hall');
-    expect(await run(300)).toMatchObject({ code: 0, imported: 300 });
-    const both = await Promise.all([run(4_500), run(4_500)]);
+    const fileOf = (count) => ['Seat No.', ...seats.slice(0, count)].join('\r\n');
+    expect(await importing('seats', fileOf(300), '--quota', 'hall')).toMatchObject({ code: 0, imported: 300 });
+    const both = await twiceAtOnce(fileOf(4_500));
     expect(both.map(({ code, imported, alreadyThere }) => [code, imported + alreadyThere])).toEqual([
       [0, 4_500],
       [0, 4_500],
@@ -91,8 +95,8 @@ describe('import seats', () => {
     expect(Object.keys(await rowsInHall())).toEqual(['Stalls-A', 'Stalls-B', 'Box']);
   });
 
-  const inRows = (seats, ...more) =>
-    importing('seats', ['Row,Seat', ...seats.map((seat) => `${seat[0]},${seat}`)].join('\n'), '--quota=hall', ...more);
+  const withRows = (seats) => ['Row,Seat', ...seats.map((seat) => `${seat[0]},${seat}`)].join('\n');
+  const inRows = (seats, ...more) => importing('seats', withRows(seats), '--quota=hall', ...more);
 
   test('takes rows from a file in any order, and keeps sections apart', async () => {
     const plan = 'Area,Reihe,Platz\nStalls,A,S1\nCircle,A,C1\nstalls,a,S2\nStalls,N/A,S9\nCircle,A,C2\nCircle,A,C3';
@@ -123,7 +127,7 @@ describe('import seats', () => {
   test('goes on with rows that were imported in part, even from two runs at once', async () => {
     const seats = times(1_200, (i) => `${'ABC'[i % 3]}${Math.floor(i / 3)}`);
     await inRows(seats.slice(0, 100));
-    const both = await Promise.all([inRows(seats), inRows(seats)]);
+    const both = await twiceAtOnce(withRows(seats));
     expect(both).toMatchObject(times(2, () => ({ code: 0, notes: [] })));
     expect(both[0].imported + both[1].imported).toBe(1_100);
     expect(await seatsInHall()).toEqual(seats);

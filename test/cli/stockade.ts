@@ -1,24 +1,15 @@
-import { spawn } from 'node:child_process';
 import { randomUUID } from 'node:crypto';
-import { once } from 'node:events';
 import { mkdtempSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { MAIN } from '../support/service.js';
+import { runCommand, startCommand } from '../support/command.js';
 import { openShop, sharedRedisUrl } from '../support/shop.js';
 
-/** Starts the built command. `ended` resolves with its exit code and output. */
-export function start(args, { input = '', env = {} } = {}) {
-  const child = spawn(process.execPath, [MAIN, ...args], {
-    env: { ...process.env, REDIS_URL: sharedRedisUrl, ...env },
-  });
-  const output = { stdout: '', stderr: '' };
-  for (const name of ['stdout', 'stderr']) child[name].setEncoding('utf8').on('data', (text) => (output[name] += text));
-  child.stdin.on('error', () => undefined).end(input);
-  return { child, output, ended: once(child, 'close').then(([code]) => ({ code, ...output })) };
-}
+const onSharedRedis = (options) => ({ ...options, env: { REDIS_URL: sharedRedisUrl, ...options?.env } });
 
-export const run = (args, options?) => start(args, options).ended;
+export const start = (args, options?) => startCommand(args, onSharedRedis(options));
+
+export const run = (args, options?) => runCommand(args, onSharedRedis(options));
 
 /** Gives each test of a file a fresh shop, a scratch folder and the command aimed at that shop. */
 export function useShop() {

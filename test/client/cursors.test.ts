@@ -50,7 +50,7 @@ test.each([0, 2])('a cursor at the last pruned event is still checked, with %i e
   const good = await lastCursor();
   const before = await justNow(shop);
   await addEvents(kept);
-  await pruneShop(shop.target, shop.name, { before });
+  await pruneShop(shop.target, shop.name, { before, unfulfilled: true });
 
   await expectDiverged(lost);
   expect(await allEvents(client, good)).toHaveLength(kept);

@@ -1,4 +1,3 @@
-import { jest } from '@jest/globals';
 import { Command } from 'commander';
 import { z } from 'zod';
 import send from '../../src/cli/commands/send.js';
@@ -20,6 +19,8 @@ test('every command and read has a method, and no two want the same name', () =>
     'send',
     'sendBatch',
     'enqueue',
+    'dryRun',
+    'dryRunsOf',
     'handle',
     'plugin',
     'row',

@@ -1,12 +1,4 @@
-import { spawnSync } from 'node:child_process';
-import { fileURLToPath } from 'node:url';
-
-const cwd = fileURLToPath(new URL('../..', import.meta.url));
-
-function node(...args) {
-  const { status, stdout, stderr } = spawnSync(process.execPath, args, { cwd, encoding: 'utf8', timeout: 150_000 });
-  return { status, output: stdout + stderr };
-}
+import { expectToCompile, node } from '../e2e/support.js';
 
 function importWithoutNest(specifier) {
   const hook = `export function resolve(specifier, context, next) {
@@ -16,14 +8,14 @@ function importWithoutNest(specifier) {
   const program = `import { register } from 'node:module';
     register(${JSON.stringify(`data:text/javascript,${encodeURIComponent(hook)}`)});
     await import('${specifier}');`;
-  return node('--input-type=module', '--eval', program);
+  return node(['--input-type=module', '--eval', program]);
 }
 
-test('stockade/client loads no NestJS code', () => {
-  expect(importWithoutNest('stockade/client')).toMatchObject({ status: 0 });
-  expect(importWithoutNest('./dist/server/worker/worker.module.js').output).toContain('NestJS was loaded');
+test('stockade/client loads no NestJS code', async () => {
+  expect(await importWithoutNest('stockade/client')).toMatchObject({ code: 0 });
+  expect((await importWithoutNest('./dist/server/worker/worker.module.js')).stderr).toContain('NestJS was loaded');
 });
 
-test("each command's method is typed by its own fields, facts and reasons", () => {
-  expect(node('node_modules/typescript/bin/tsc', '--project', 'test/client/types')).toEqual({ status: 0, output: '' });
-});
+test.each([7, 6])("each command's method is typed by its own fields, facts and reasons, in TypeScript %i", (version) =>
+  expectToCompile('test/client/types', version),
+);

@@ -164,7 +164,7 @@ test('a concert’s order keeps one charge, and pays back no more than that', as
   await concert.follow(client, { cards, mail: { askToPay() {} } });
   expect(refunds).toEqual(times(2, () => ['ch_1', 5_000]));
 
-  await pruneShop(shop.target, shop.name, { before: await justNow(shop) });
+  await pruneShop(shop.target, shop.name, { before: await justNow(shop), unfulfilled: true });
   expect(await concert.settle(client, cards, { orderId: 'o', chargeId: 'ch_1', amount: 10_000 })).toMatchObject({
     reason: 'id_pruned',
   });
@@ -179,7 +179,7 @@ test('a concert’s refunds that have no charge go to staff, and hold up no othe
   await concert.announce(client, { rows: { A: ['A1', 'A2', 'A3'] }, vouchers: ['FAN-1'], generalStartsAt: PAST });
   await hold('pruned');
   await pay('pruned', 'ch_1');
-  await pruneShop(shop.target, shop.name, { before: await justNow(shop) });
+  await pruneShop(shop.target, shop.name, { before: await justNow(shop), unfulfilled: true });
   await hold('door');
   await shop.send('confirm-order', { orderId: 'door' });
   await hold('card');

@@ -43,6 +43,11 @@ test.each([
   expect(JSON.stringify(withoutCodes(data))).not.toContain('SECRET');
 });
 
+test('an error names an unknown field that looks like a misspelling', () => {
+  const error = 'invalid: lines[0].quantiy is not a known field; colour is not a known field';
+  expect(withoutNames(error)).toBe(error);
+});
+
 test("an error keeps what it says of a step's known fields", () => {
   const known = 'commands[1].lines[0].quantity is required';
   expect(withoutNames(`${known}; commands[1].SECRET must x is not a known field; lines.SECRET must y`)).toBe(

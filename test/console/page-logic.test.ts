@@ -1,6 +1,8 @@
+import { ticketIn } from '../../src/server/console/page/door/tickets.js';
 import { fundsOf, parseAmount, typedAmount } from '../../src/server/console/page/money.js';
 import { fillPage } from '../../src/server/console/page/paging.js';
-import { offerState, orderState, saleState } from '../../src/server/console/page/states.js';
+import { offerState, orderState } from '../../src/server/console/page/states.js';
+import { stateOf } from '../../src/server/console/sale-states.js';
 
 /** The digits in their order, whatever this machine's locale puts between them. */
 const digitsOf = (text) => text.replace(/\D/g, '');
@@ -37,12 +39,21 @@ test('what is due is over from that millisecond on, whatever is stored', () => {
     orderState({ state: 'held', expiresAt: due }, nowMs),
     orderState({ state: 'waiting' }, nowMs, { endsAt: due }),
     offerState({ state: 'open', expiresAt: due }, nowMs),
-    saleState({ available: 1, startsAt: due }, nowMs),
-    saleState({ paused: true, endsAt: due }, nowMs),
+    stateOf([null, null, Date.parse(due), null, []], [], nowMs),
+    stateOf(['paused', null, null, Date.parse(due), []], [], nowMs),
   ];
   expect(statesAt(Date.parse(due) - 1)).toEqual(['held', 'waiting', 'open', 'not started', 'paused']);
   expect(statesAt(Date.parse(due))).toEqual(['expired', 'expired', 'expired', 'open', 'ended']);
 });
+
+test.each([
+  ['cart-9', { orderId: 'cart-9' }],
+  ['{"orderId":7,"userId":"ada","seat":"A 1","more":{}}', { orderId: '7', userId: 'ada', seat: 'A 1' }],
+  ['https://shop.example/t?orderId=a%2Fb&saleId=gig', { orderId: 'a/b', saleId: 'gig' }],
+  ['orderId=7&seat=', { orderId: '7' }],
+  ['{"orderId":', { orderId: '{"orderId":' }],
+  ['a=b?c', { orderId: 'a=b?c' }],
+])('the ticket %s is read', (text, ticket) => expect(ticketIn(text)).toEqual(ticket));
 
 describe.each([
   ['whole pages', Infinity, () => true],

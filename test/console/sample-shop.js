@@ -1,3 +1,5 @@
+import { randomUUID } from 'node:crypto';
+
 export const MARKUP = '<img src=x onerror=alert(1)>';
 export const LONG_ID = `long-${'w'.repeat(123)}`;
 
@@ -26,6 +28,12 @@ const wallet = (price) => ({ price, payment: 'wallet' });
 export const HELD = { holdMs: 3_600_000 };
 export const WAITING = { ...HELD, wait: true };
 
+/** Sends commands that must all be accepted. */
+export async function given({ client }, commands) {
+  const results = await client.sendBatch(commands.map((command) => ({ id: randomUUID(), ...command })));
+  expect(results.filter(({ status }) => status !== 'accepted')).toEqual([]);
+}
+
 /** Something for every view to show. Only `greedy` and `wrong-voucher` are rejected. */
 export const sampleCommands = () =>
   [
@@ -51,6 +59,7 @@ export const sampleCommands = () =>
     { type: 'create-user', userId: LONG_ID },
     { type: 'deposit', userId: LONG_ID, assetId: 'gem', amount: 30 },
     order(LONG_ID, LONG_ID, LONG_ID),
+    { type: 'create-campaign', campaignId: 'season', perUserLimit: 3 },
     sale('later', { stock: 5, paused: true, startsAt: inHours(1) }),
     sale('soon', { stock: 5, startsAt: inHours(1) }),
 
@@ -59,7 +68,7 @@ export const sampleCommands = () =>
     order('key-order', 'bob', 'keys'),
 
     { type: 'create-quota', quotaId: 'hall', kind: 'seats' },
-    { type: 'add-seats', quotaId: 'hall', seats: times(12, (i) => `A${i + 1}`) },
+    { type: 'add-seats', quotaId: 'hall', row: 'A', seats: times(12, (i) => `A${i + 1}`) },
     sale('gig', { quotaIds: ['hall'], ...wallet(2500) }),
     { type: 'create-promotion', promotionId: 'fans', saleIds: ['gig'], percentOff: 20, maxUses: 50 },
     { type: 'add-vouchers', id: 'vouchers', promotionId: 'fans', codes: ['SECRET-3', 'SECRET-4'] },
@@ -86,12 +95,19 @@ export const VIEWS = [
   'sale?id=gig',
   'sale?id=keys',
   'quota?id=hall',
+  'campaign?id=season',
   'promotion?id=fans',
   'order?id=front-row',
   'order?id=dots',
   'user?id=ada',
   'user?id=..',
+  'users',
   'market',
+  'door?sale=gig',
+  'plugins',
+  'table?id=gifts.wishes',
+  'shops',
+  'search?id=A2',
   'book?id=gem',
   'offer?id=ask-1',
   'command?id=greedy',

@@ -19,6 +19,7 @@ const HEALTHY = {
   workers: 2,
   shop_stopped: 0,
   delivery_held: 0,
+  archive_lag_seconds: 900,
   oldest_job_age_seconds: 30,
   redis_memory_bytes: 80,
   redis_max_memory_bytes: 100,
@@ -49,6 +50,7 @@ const fleet = (first, second = first) => [
 ];
 
 const MAIN = 'job="live",shop="main"';
+const removed = (values) => ({ series: `stockade_shop_removed{${MAIN},instance="a"}`, values });
 const CRM = `${MAIN},${FOLLOWER}`;
 
 /** The trouble begins at minute 1. Each case has its alerts, with their labels, and the minute at which they fire. */
@@ -64,12 +66,19 @@ const CASES = [
     { NotScraped: '', ShopNotScraped: MAIN },
     2,
   ],
+  ['a shop is removed', [...fleet({ redis_up: dies }), removed(`_ ${steady(1)}`)], {}],
+  [
+    'a shop that was removed and added again dies',
+    [...fleet({ redis_up: dies }), removed('0 stale')],
+    { ShopNotScraped: MAIN },
+  ],
   ['no worker is left', fleet({ workers: turns(2, 0) }), { NoWorker: MAIN }, 2],
   ['the shop stops', fleet({ shop_stopped: turns(0, 1) }), { ShopStopped: MAIN }, 1],
   ['one process cannot use Redis', fleet({ redis_up: turns(1, 0) }, {}), { RedisDown: MAIN }, 2],
   ['jobs wait', fleet({ oldest_job_age_seconds: turns(0, 31) }), { JobsWaiting: MAIN }, 2],
   ['a job fails', fleet({ 'backlog_jobs state="failed"': turns(0, 1) }), { JobsFailed: MAIN }, 2],
   ['a follower lags', fleet({ [`follower_lag_seconds ${FOLLOWER}`]: turns(0, 301) }), { FollowerLagging: CRM }, 2],
+  ['the archive lags', fleet({ archive_lag_seconds: turns(0, 901) }), { ArchiveLagging: MAIN }, 2],
   ['a follower stops', fleet({ [`follower_stopped ${FOLLOWER}`]: turns(0, 1) }), { FollowerStopped: CRM }, 1],
   ['an event is parked', fleet({ [`follower_parked_events ${FOLLOWER}`]: turns(0, 1) }), { EventsParked: CRM }, 2],
   ['delivery is held', fleet({ delivery_held: turns(0, 1) }), { DeliveryHeld: MAIN }, 1],

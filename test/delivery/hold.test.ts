@@ -1,7 +1,6 @@
-import { readFileSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { join } from 'node:path';
-import { Webhook } from 'standardwebhooks';
+import { receive } from '../../examples/webhook-receiver.js';
 import { connect } from '../../src/client/index.js';
 import { backUp } from '../../src/operations/backup/backup.js';
 import { createKey } from '../../src/store/api-keys.js';
@@ -103,19 +102,9 @@ test('the receiver in the docs ships an order once, though its command is sent a
   await stockade(shop, 'delivery', 'resume');
   await buy();
 
-  const page = readFileSync(new URL('../../docs/webhooks.md', import.meta.url), 'utf8');
-  const [, code] = /```js\nimport .*?\n(.*?)```/s.exec(page);
-  const receive = new Function(
-    'Webhook',
-    'secret',
-    'rawBody',
-    'headers',
-    'shipOnce',
-    `return (async () => {${code}})()`,
-  );
   const shipped = new Set();
   for (const { body, headers } of receiver.taken)
-    await receive(Webhook, secret, body, headers, (key) => shipped.add(key));
+    await receive({ secret, rawBody: body, headers }, (orderId) => shipped.add(orderId));
   expect([receiver.taken.length, shipped.size]).toEqual([2, 1]);
 });
 

@@ -24,7 +24,7 @@ test('a prune stops at the slowest follower and names it', async () => {
   for (const dryRun of [true, false])
     expect(await prune(shop, { dryRun })).toMatchObject({ events: 3, heldBackBy: ['webhook:slow'] });
   expect(await allEvents(shop.client, cursors[2])).toHaveLength(3);
-  expect((await stockade(shop, 'prune', '--before', '0d')).stdout).toContain('Kept what webhook:slow');
+  expect((await stockade(shop, 'prune', '--unfulfilled', '--before', '0d')).stdout).toContain('Kept what webhook:slow');
 
   await removeFollower(shop.redis, shop.keys, 'webhook:slow');
   expect(await prune(shop)).toMatchObject({ events: 3, heldBackBy: [] });

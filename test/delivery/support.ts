@@ -44,7 +44,7 @@ export const caughtUp = (shop) => untilFollowers(shop, ({ lag, state }) => lag =
 /** Prunes all that may go, once no job is left that would keep a record. */
 export async function prune(shop, options?) {
   await until(async () => (await shop.queue.getJobCountByTypes('wait', 'active')) === 0);
-  return pruneShop(shop.target, shop.name, { before: await justNow(shop), ...options });
+  return pruneShop(shop.target, shop.name, { before: await justNow(shop), unfulfilled: true, ...options });
 }
 
 /** Runs a command that must succeed, and gives its report. */

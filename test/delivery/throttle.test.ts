@@ -1,4 +1,3 @@
-import { jest } from '@jest/globals';
 import { Throttle } from '../../src/server/delivery/webhooks/throttle.js';
 
 afterEach(() => jest.restoreAllMocks());

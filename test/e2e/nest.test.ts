@@ -1,18 +1,17 @@
 import 'reflect-metadata';
-import { jest } from '@jest/globals';
 import { BullModule, getQueueToken } from '@nestjs/bullmq';
 import { NestFactory } from '@nestjs/core';
 import { ShopClient, StockadeModule } from '../../src/client/nest.js';
 import { freePort } from '../../src/local/redis-server.js';
+import { afterwards } from '../support/clean-up.js';
 import { openShop, sharedRedisUrl, until } from '../support/shop.js';
-import { later } from './support.js';
 
 const boot = (...imports) =>
   NestFactory.createApplicationContext({ module: class App {}, imports }, { logger: false, abortOnError: false });
 
 test('each registration injects a client of its own shop, and closes it on shutdown', async () => {
   const [eu, us] = [await openShop(), await openShop()];
-  later(() => Promise.all([eu.close(), us.close()]));
+  afterwards(() => Promise.all([eu.close(), us.close()]));
   const config = { module: class Config {}, providers: [{ provide: 'shop', useValue: us.name }], exports: ['shop'] };
   const app = await boot(
     StockadeModule.forRoot({ url: sharedRedisUrl, shop: eu.name }),
@@ -38,14 +37,14 @@ test('each registration injects a client of its own shop, and closes it on shutd
 
 test('a plain @nestjs/bullmq queue sends commands beside the client', async () => {
   const shop = await openShop();
-  later(() => shop.close());
+  afterwards(() => shop.close());
   const name = `stockade-{${shop.name}}`;
   const app = await boot(
     StockadeModule.forRoot({ url: sharedRedisUrl, shop: shop.name }),
     BullModule.forRoot({ connection: { url: sharedRedisUrl } }),
     BullModule.registerQueue({ name }),
   );
-  later(() => app.close());
+  afterwards(() => app.close());
   const client = app.get(ShopClient);
   await client.createUser({ id: 'ada', userId: 'ada' });
   await app.get(getQueueToken(name)).add('deposit', { id: 'pay-1', userId: 'ada', amount: 1_200 });
@@ -63,7 +62,7 @@ test.each(['beforeApplicationShutdown', 'onApplicationShutdown'])(
   'a shutdown ends the wait of a follower whose %s awaits it, and can still send',
   async (hook) => {
     const shop = await openShop();
-    later(() => shop.close());
+    afterwards(() => shop.close());
     let page, result;
     const follow = async (client) => {
       const waiting = client.events({ waitMs: 60_000 });
@@ -87,7 +86,7 @@ test.each(['beforeApplicationShutdown', 'onApplicationShutdown'])(
 
 test('a follower ends its wait with a signal in its own onModuleDestroy, which runs before that of the module', async () => {
   const shop = await openShop();
-  later(() => shop.close());
+  afterwards(() => shop.close());
   let page;
   const follow = async (client) => {
     const stopping = new AbortController();

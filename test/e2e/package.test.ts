@@ -13,9 +13,9 @@ import {
 import { isBuiltin } from 'node:module';
 import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
-import ts from 'typescript';
+import { afterwards } from '../support/clean-up.js';
 import { openShop, sharedRedisUrl } from '../support/shop.js';
-import { later, node, ROOT, run, temporaryFolder, TSC } from './support.js';
+import { expectToCompile, node, ROOT, run, temporaryFolder } from './support.js';
 
 const PACKAGE_IMPORT = /(?:^(?:import|export) .*from |\b(?:require|import)\()['"]((?:@[^/]+\/)?\w[^/'"]*)/gm;
 
@@ -50,26 +50,20 @@ function link(project, ...names) {
 }
 
 /** A fixture as an ES module and as CommonJS. */
-function bothOf(fixture) {
+function bothOf(fixture, name = 'consumer') {
   const text = read(`test/e2e/fixtures/${fixture}`);
-  return { 'consumer.mts': text, 'consumer.cts': text };
+  return { [`${name}.mts`]: text, [`${name}.cts`]: text };
 }
 
-/** A recipe with a type for each parameter of its top-level functions, and no other change. */
-function annotated(recipe) {
-  const text = read(`examples/recipes/${recipe}`);
-  const typeOf = ({ text, elements }) =>
-    text ? `Given['${text}']` : `Pick<Given, ${elements.map((e) => `'${(e.propertyName ?? e.name).text}'`).join('|')}>`;
-  const typed = ts
-    .createSourceFile(recipe, text, ts.ScriptTarget.Latest)
-    .statements.flatMap((statement) => statement.declarationList?.declarations ?? statement)
-    .flatMap((declared) => (declared.initializer ?? declared).parameters ?? [])
-    .reduceRight((rest, { name }) => `${rest.slice(0, name.end)}: ${typeOf(name)}${rest.slice(name.end)}`, text);
-  return `import type { Given } from './recipe-parameters.js'; ${typed}`;
+/** The recipes, as a project that has only stockade-client would import it. */
+function recipes() {
+  const names = readdirSync(join(ROOT, 'examples/recipes'));
+  const textOf = (name) => read(`examples/recipes/${name}`).replace('stockade/client', 'stockade-client');
+  return Object.fromEntries(names.map((name) => [name, textOf(name)]));
 }
 
 /** Compiles these files, by name, as a strict Nest project would. */
-async function compile(cwd, sources) {
+async function compile(cwd, sources, version?) {
   const compilerOptions = {
     // node16 is the strictest: it lets no CommonJS file import the types of an ES module.
     module: 'node16',
@@ -83,7 +77,7 @@ async function compile(cwd, sources) {
   };
   for (const [name, text] of Object.entries(sources)) writeFileSync(join(cwd, name), text);
   writeFileSync(join(cwd, 'tsconfig.json'), JSON.stringify({ compilerOptions, files: Object.keys(sources) }));
-  expect(await node([TSC], { cwd })).toMatchObject({ code: 0, stdout: '' });
+  await expectToCompile(cwd, version);
 }
 
 /** Without the flag Node would require an ES module, which Jest cannot. */
@@ -136,6 +130,7 @@ test('stockade/worker serves within a Nest application, and leaves it its port, 
   const cwd = temporaryFolder();
   await install(cwd, whole);
   await install(cwd, light);
+  link(cwd, '@nestjs/bullmq');
   await compile(cwd, bothOf('worker-host.ts'));
   // Redis has that port, as the application's own server would.
   const env = { REDIS_URL: sharedRedisUrl, PORT: new URL(sharedRedisUrl).port, SHOP: 'embedded' };
@@ -154,7 +149,7 @@ test('stockade-client holds no server, declares what it imports, and works witho
   const { dependencies, peerDependencies } = manifest;
   expect(readJson('package.json').dependencies).toMatchObject(dependencies);
   // Each is weighed before it is added here: the package and all that it installs must stay under 30 MB.
-  expect(Object.keys(dependencies)).toEqual(['bullmq', 'ioredis', 'zod']);
+  expect(Object.keys(dependencies)).toEqual(['bullmq', 'ioredis', 'p-limit', 'zod']);
   const imported = files
     .flatMap((path) => [...readFileSync(join(home, path), 'utf8').matchAll(PACKAGE_IMPORT)])
     .map(([, name]) => name)
@@ -166,20 +161,24 @@ test('stockade-client holds no server, declares what it imports, and works witho
   await compile(cwd, bothOf('light-consumer.ts'));
   unlinkSync(join(cwd, 'node_modules/@nestjs/common'));
   const shop = await openShop();
-  later(() => shop.close());
+  afterwards(() => shop.close());
   const env = { REDIS_URL: sharedRedisUrl, SHOP: shop.name };
   await expectBothToPrint({ funds: 12, read: 12, injects: true }, { cwd, env });
 });
 
-test('the recipes compile as strict TypeScript, once their parameters are annotated', async () => {
+test('the recipes compile against the packed stockade-client', async () => {
   const cwd = temporaryFolder();
   await install(cwd, light);
-  const recipes = readdirSync(join(ROOT, 'examples/recipes')).map((name) => [
-    name.replace(/js$/, 'ts'),
-    annotated(name),
-  ]);
-  const parameters = read('test/e2e/fixtures/recipe-parameters.ts');
-  await compile(cwd, { 'recipe-parameters.ts': parameters, ...Object.fromEntries(recipes) });
+  await compile(cwd, recipes());
+});
+
+test('TypeScript 6 compiles these consumers and the recipes too', async () => {
+  const cwd = temporaryFolder();
+  await install(cwd, whole);
+  await install(cwd, light);
+  link(cwd, '@nestjs/bullmq');
+  const consumers = ['consumer', 'worker-host', 'light-consumer'].map((name) => bothOf(`${name}.ts`, name));
+  await compile(cwd, Object.assign(recipes(), ...consumers), 6);
 });
 
 test('a copy of the storefront compiles and passes its own tests, on the packed packages', async () => {

@@ -6,18 +6,19 @@ import { Redis } from 'ioredis';
 import { connect } from '../../src/client/index.js';
 import { freePort } from '../../src/local/redis-server.js';
 import { clientOf } from '../backup/support.js';
-import { MAIN } from '../support/service.js';
+import { afterwards } from '../support/clean-up.js';
+import { runCommand } from '../support/command.js';
 import { until } from '../support/shop.js';
-import { askRedis, isListening, later, node, run, serveIn, temporaryFolder } from './support.js';
+import { askRedis, isListening, run, serveIn, temporaryFolder } from './support.js';
 
 const saved = (folder, name) => readFileSync(join(folder, '.stockade', name), 'utf8').trim();
 const redisPid = async (url) => Number(/process_id:(\d+)/.exec(await askRedis(url, 'INFO', 'server'))[1]);
-const refusal = (cwd, env, ...args) => node([MAIN, 'serve', ...args], { cwd, env: { PORT: '0', ...env } });
+const refusal = (cwd, env, ...args) => runCommand(['serve', ...args], { cwd, env: { PORT: '0', ...env } });
 
 async function occupy(port) {
   const server = createServer((socket) => socket.destroy()).listen(port, '127.0.0.1');
   await once(server, 'listening');
-  later(() => server.close());
+  afterwards(() => server.close());
 }
 
 describe('the private Redis', () => {
@@ -115,7 +116,7 @@ describe('the private Redis', () => {
     const [folder, copy] = [temporaryFolder(), temporaryFolder()];
     await serveIn(folder);
     cpSync(folder, copy, { recursive: true });
-    const create = (cwd) => node([MAIN, 'keys', 'create', 'test', '--scopes', 'read'], { cwd });
+    const create = (cwd) => runCommand(['keys', 'create', 'test', '--scopes', 'read'], { cwd });
     expect(await create(copy)).toMatchObject({ code: 2, stderr: expect.stringContaining('folder is a copy') });
     expect(await create(folder)).toMatchObject({ code: 0 });
   });
@@ -124,15 +125,15 @@ describe('the private Redis', () => {
     const folder = temporaryFolder();
     const service = await serveIn(folder);
     const url = saved(folder, 'redis-url');
-    await node([MAIN, 'backup', 'shop.rdb'], { cwd: folder });
+    await runCommand(['backup', 'shop.rdb'], { cwd: folder });
     // To the service this is another that still needs Redis.
     const keeper = new Redis(url, { connectionName: 'stockade-keeper', retryStrategy: null });
-    later(() => keeper.shutdown().catch(() => undefined));
+    afterwards(() => keeper.shutdown().catch(() => undefined));
     await keeper.ping();
     await service.stop();
 
     rmSync(join(folder, '.stockade/redis-url'));
-    const restored = await node([MAIN, 'restore', 'shop.rdb'], { cwd: folder });
+    const restored = await runCommand(['restore', 'shop.rdb'], { cwd: folder });
     expect(restored).toMatchObject({ code: 2, stderr: expect.stringContaining('is in use') });
   });
 

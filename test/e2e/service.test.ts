@@ -2,12 +2,13 @@ import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { connect } from '../../src/client/index.js';
 import { startTestService } from '../../src/local/test-service.js';
+import { afterwards } from '../support/clean-up.js';
 import { sharedRedisUrl, until } from '../support/shop.js';
-import { askRedis, isListening, later, launch, ROOT } from './support.js';
+import { askRedis, isListening, launch, ROOT } from './support.js';
 
 async function start(options) {
   const service = await startTestService(options);
-  later(service.stop);
+  afterwards(service.stop);
   return service;
 }
 
@@ -57,13 +58,13 @@ describe('stockade/testing', () => {
   test("serves the shops asked for, with both keys, whatever the caller's own settings say", async () => {
     const own = { REDIS_URL: sharedRedisUrl, REDIS_CLUSTER: 'true', STOCKADE_ROLE: 'api', PORT: 'nonsense' };
     Object.assign(process.env, own);
-    later(() => Object.keys(own).forEach((name) => delete process.env[name]));
+    afterwards(() => Object.keys(own).forEach((name) => delete process.env[name]));
     const { url, redisUrl, apiKey, readKey, client } = await start({ shops: ['eu', 'us'] });
 
     expect(redisUrl).not.toBe(sharedRedisUrl);
     expect(client.shop).toBe('eu');
     const us = await connect({ url: redisUrl, shop: 'us' });
-    later(() => us.close());
+    afterwards(() => us.close());
     const createAda = (key) =>
       fetch(`${url}/v1/shops/us/commands/create-user`, {
         method: 'POST',

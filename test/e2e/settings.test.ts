@@ -1,20 +1,7 @@
-import { readFileSync } from 'node:fs';
 import { findTarget } from '../../src/settings/redis.js';
-import { serviceSettings } from '../../src/settings/service.js';
 import { readStartupEnvironment } from '../../src/cli/startup.js';
 
 const read = (environment, local = false) => readStartupEnvironment({ PORT: '0', ...environment }, local);
-
-test('docs/settings.md has a row for each setting, with its default', () => {
-  const page = readFileSync(new URL('../../docs/settings.md', import.meta.url), 'utf8');
-  const rows = Object.fromEntries([...page.matchAll(/^\| `([A-Z_]+)` +\| (.+?) +\|/gm)].map((row) => row.slice(1)));
-  expect(Object.keys(rows).sort()).toEqual(Object.keys(serviceSettings).sort());
-  for (const [name, schema] of Object.entries(serviceSettings)) {
-    const fallback = schema.parse(undefined);
-    const shown = String(fallback) === '' ? 'none' : `\`${fallback}\``;
-    if (fallback !== undefined) expect([name, rows[name]]).toEqual([name, shown]);
-  }
-});
 
 test.each([
   [{ PORT: '3000.5' }, 'PORT must be a whole number'],

@@ -7,22 +7,14 @@ import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { promisify } from 'node:util';
 import { Redis } from 'ioredis';
-import { MAIN } from '../support/service.js';
+import { afterwards } from '../support/clean-up.js';
+import { MAIN } from '../support/command.js';
 
 export const ROOT = fileURLToPath(new URL('../..', import.meta.url));
-export const TSC = join(ROOT, 'node_modules/typescript/bin/tsc');
-
-const cleanUps = [];
-afterEach(async () => {
-  for (const cleanUp of cleanUps.splice(0).reverse()) await cleanUp();
-});
-
-/** Runs when the test ends, last first. */
-export const later = (cleanUp) => void cleanUps.push(cleanUp);
 
 export function temporaryFolder() {
   const folder = realpathSync(mkdtempSync(join(tmpdir(), 'stockade-e2e-')));
-  later(() => rmSync(folder, { recursive: true, force: true, maxRetries: 5 }));
+  afterwards(() => rmSync(folder, { recursive: true, force: true, maxRetries: 5 }));
   return folder;
 }
 
@@ -35,6 +27,15 @@ export function run(program, args, { cwd = ROOT, env = {} } = {}) {
 }
 
 export const node = (args, options) => run(process.execPath, args, options);
+
+/** The compiler that builds Stockade, and the one before it, which users may still have. */
+const COMPILERS = { 7: ['typescript', '--checkers', '1'], 6: ['typescript-6'] };
+
+export async function expectToCompile(project, version = 7) {
+  const [name, ...flags] = COMPILERS[version];
+  const compiled = await node([join(ROOT, 'node_modules', name, 'bin/tsc'), '--project', project, ...flags]);
+  expect(compiled).toEqual({ code: 0, stdout: '', stderr: '' });
+}
 
 /** Starts a Node program in a process group of its own, as a terminal would. */
 export function launch(script, args, { cwd = ROOT, env = {} } = {}) {
@@ -52,7 +53,7 @@ export function launch(script, args, { cwd = ROOT, env = {} } = {}) {
     child.kill(signal);
     return exited;
   };
-  later(() => stop());
+  afterwards(() => stop());
   return { child, exited, stop, output: () => output };
 }
 

@@ -1,12 +1,10 @@
-import { execFile } from 'node:child_process';
 import { cp, rm } from 'node:fs/promises';
 import { join } from 'node:path';
-import { promisify } from 'node:util';
 import { LossWatch } from '../../src/engine/loss-watch.js';
 import { Session } from '../../src/redis/session.js';
+import { runCommand } from '../support/command.js';
 import { keysOf } from '../support/keys.js';
 import { eventually, RedisNode } from '../support/redis-node.js';
-import { MAIN } from '../support/service.js';
 import { until } from '../support/shop.js';
 import { startSingle } from '../support/topologies.js';
 import {
@@ -27,8 +25,9 @@ const STOPPED = /lost commits.*stockade accept-loss/;
 const keys = keysOf('main');
 
 async function acceptLoss(env) {
-  const args = [MAIN, 'accept-loss', '--json'];
-  return JSON.parse((await promisify(execFile)(process.execPath, args, { env: { ...process.env, ...env } })).stdout);
+  const { code, stdout } = await runCommand(['accept-loss', '--json'], { env });
+  expect(code).toBe(0);
+  return JSON.parse(stdout);
 }
 
 /** Resolves with a function that puts a server back to how it is now. */

@@ -24,7 +24,8 @@ test('on a full Redis, each command either works or says that in plain words', a
   expect(create).toEqual({
     code: 2,
     stdout: '',
-    stderr: 'error: Redis is at its maxmemory, and refuses writes: raise maxmemory, or run "stockade prune"\n',
+    stderr:
+      'error: Redis is at its maxmemory, and refuses writes: raise maxmemory, or archive or prune what has settled\n',
   });
 
   const cases = [

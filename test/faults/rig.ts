@@ -17,6 +17,7 @@ import { ShopWorker } from '../../src/server/worker/shop-worker.js';
 import { findTarget } from '../../src/settings/redis.js';
 import { serviceSettings, toSettings } from '../../src/settings/service.js';
 import { Intake, WORKER_OPTIONS } from '../../src/queue/intake.js';
+import { afterwards, own } from '../support/clean-up.js';
 import { startDelayProxy } from '../support/delay-proxy.js';
 import { startProxy } from '../support/proxy.js';
 import { spawnService } from '../support/service.js';
@@ -24,22 +25,7 @@ import { freshShopName, sharedRedisUrl, until } from '../support/shop.js';
 
 export const STRATEGIES = ['script', 'watch', 'lock'];
 
-const undo = [];
-afterEach(async () => {
-  while (undo.length > 0) await undo.pop()();
-});
-
-/** Has `end` run after the test, before whatever was started earlier is stopped. */
-export function afterwards(end) {
-  undo.push(end);
-}
-
-/** Waits for something that has `stop` or `close`, and ends it after the test. */
-export async function own(starting) {
-  const thing = await starting;
-  afterwards(() => (thing.stop ?? thing.close).call(thing));
-  return thing;
-}
+export { afterwards, own };
 
 /** The service without HTTP, in this process. `env` holds its settings. */
 export async function serve(env) {
@@ -55,9 +41,9 @@ export async function serve(env) {
     await shops.onApplicationShutdown();
   }
   afterwards(stop);
+  readiness.ofWorker = ({ name }, redis) => workers.find(({ shop }) => shop === name)?.problem(redis);
   await shops.onModuleInit();
   for (const worker of workers) {
-    readiness.workers.set(worker.shop, worker);
     const options = {
       ...WORKER_OPTIONS,
       connection: queueOptions(settings.redis, worker.shop),
@@ -66,7 +52,7 @@ export async function serve(env) {
     worker.start(new Intake(queueName(worker.shop), (job) => worker.process(job), options));
   }
   const problems = async () => (await readiness.problems()).map(({ shop, cause }) => `${shop}: ${cause}`);
-  return { workers, activity, stop, problems, output: () => logged.join('') };
+  return { shops, workers, activity, stop, problems, output: () => logged.join('') };
 }
 
 /** The built service, in a process of its own. */

@@ -1,14 +1,12 @@
-import { execFile } from 'node:child_process';
 import { once } from 'node:events';
 import { readFile } from 'node:fs/promises';
-import { promisify } from 'node:util';
 import { connect } from '../../src/client/index.js';
 import { CommandStep } from '../../src/rules/command-step.js';
 import { freePort } from '../../src/local/redis-server.js';
 import { findTarget } from '../../src/settings/redis.js';
+import { runCommand } from '../support/command.js';
 import { needing } from '../support/programs.js';
 import { RedisNode } from '../support/redis-node.js';
-import { MAIN } from '../support/service.js';
 import { until } from '../support/shop.js';
 import { startSingle } from '../support/topologies.js';
 import {
@@ -23,8 +21,6 @@ import {
   stock,
   STRATEGIES,
 } from './rig.js';
-
-const run = promisify(execFile);
 
 /** The rules that the manual tells operators to grant. */
 const manual = await readFile(new URL('../../docs/deployment.md', import.meta.url), 'utf8');
@@ -66,8 +62,9 @@ needing(test, 'openssl').each(['one server', 'a cluster'])(
     for (const path of ['/readyz', '/metrics', '/v1/shops/main/sales/gpu']) {
       expect([path, (await service.request(path)).status]).toEqual([path, 200]);
     }
-    const stockade = (line) => run(process.execPath, [MAIN, ...line.split(' ')], { env: { ...process.env, ...env } });
-    await Promise.all(['audit', 'export orders', 'retry --list', 'prune --before 1d'].map(stockade));
+    for (const line of ['audit', 'export orders', 'retry --list', 'prune --before 1d']) {
+      expect(await runCommand(line.split(' '), { env })).toMatchObject({ code: 0 });
+    }
     expect(await nodes[0].call('ACL', 'LOG')).toEqual([]);
   },
 );

@@ -2,7 +2,7 @@ import { execFileSync } from 'node:child_process';
 import { once } from 'node:events';
 import { RejectionSweeper } from '../../src/server/worker/rejections.js';
 import { decide, openBareShop, stepOf } from '../support/bare-shop.js';
-import { MAIN } from '../support/service.js';
+import { MAIN } from '../support/command.js';
 import { startSingle } from '../support/topologies.js';
 import { justNow } from '../upkeep/fixtures.js';
 import { deposit, own } from './rig.js';
@@ -30,7 +30,7 @@ test('an engine that has had to take the turn does not renew it while it cannot 
 
 test('a transaction that is open while a prune runs commits nothing from before its time', async () => {
   const { engines, client, name, target } = await own(openBareShop());
-  const prune = [MAIN, 'prune', '--before', '0d', '--shop', name, '--json'];
+  const prune = [MAIN, 'prune', '--unfulfilled', '--before', '0d', '--shop', name, '--json'];
   const step = stepOf(newUser);
   let report;
   const overtaken = {

@@ -7,7 +7,7 @@ import { Session } from '../../dist/redis/session.js';
 import { parseHead } from '../../dist/store/head.js';
 import { journal } from '../../dist/store/journal.js';
 import { itemsIn } from '../../dist/store/list.js';
-import { bucketOf, fingerprintsIn, prunedIdBuckets, prunedIdsSize } from '../../dist/store/pruned-ids.js';
+import { bucketOf, prunedIds } from '../../dist/store/id-sets.js';
 import { tables } from '../../dist/store/table.js';
 import { eventIn, viewEvent } from '../../dist/tables/events.js';
 import { viewOffer } from '../../dist/tables/offers.js';
@@ -48,10 +48,10 @@ const uses = {
 const stored = {
   head: [() => random.pick(['7:a-b', '8.123456789:4:a-b']), parseHead],
   bucket: [
-    () => json(`["${'AAAABtzzzzzzzz'.repeat(3)}"]`),
-    (text) => fingerprintsIn(prunedIdBuckets.decode('0', text).fingerprints).map((it) => bucketOf(it, 9)),
+    () => 'AAAABtzzzzzzzz'.repeat(3),
+    (text) => prunedIds.fingerprintsIn(prunedIds.buckets.decode('0', text).fingerprints).map((it) => bucketOf(it, 9)),
   ],
-  size: [() => json('[100,5]'), (text) => bucketOf('AAAABtzzzzzzzz', prunedIdsSize.decode('size', text).buckets)],
+  size: [() => json('[100,5]'), (text) => bucketOf('AAAABtzzzzzzzz', prunedIds.size.decode('size', text).buckets)],
 };
 
 const lines = (await rowsOf(journal)).flatMap((page) => journal.decode(...page).lines).slice(0, 60);

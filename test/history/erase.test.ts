@@ -155,7 +155,7 @@ test('what outlived its events is erased, and so is what a killed prune left of 
   await idle(shop);
   const before = await justNow(shop);
   await accept(shop, [{ type: 'deposit', userId: 'bob', amount: 1 }]);
-  await pruneShop(shop.target, shop.name, { before });
+  await pruneShop(shop.target, shop.name, { before, unfulfilled: true });
   expect(await erase(shop, 'ada')).toMatchObject({ orders: 1, events: 0 });
   expect(marksIn(await dump(), 'GONE')).toEqual([]);
 
@@ -185,7 +185,7 @@ test("after a prune it still finds the text on a sale, on others' orders and in 
     { type: 'refund-order', orderId: 'beside', restock: true, ...kept('after') },
     { type: 'update-sale', saleId: 'gpu', paused: false },
   ]);
-  await pruneShop(shop.target, shop.name, { before });
+  await pruneShop(shop.target, shop.name, { before, unfulfilled: true });
   expect(marksIn(await dump(), 'GONE')).toEqual(expect.arrayContaining(['GONE-bought', 'GONE-bundle', 'GONE-deal']));
   const mentions = await shop.redis.hgetall(shop.keys.mentions);
   expect(
@@ -211,7 +211,7 @@ test('it reaches the pruned orders whose events a follower holds back', async ()
   await live(shop);
   await idle(shop);
   const events = await allEvents(shop.client);
-  expect(await pruneShop(shop.target, shop.name, { before: await justNow(shop) })).toMatchObject({
+  expect(await pruneShop(shop.target, shop.name, { before: await justNow(shop), unfulfilled: true })).toMatchObject({
     events: 0,
     orders: 46,
   });
@@ -420,7 +420,7 @@ test.each([false, true])('whatever the commands, it takes just what the rule say
   for (const ofCommand of runsOf(events, (one, other) => one.commandId === other.commandId)) erasure.see(ofCommand);
   expect(erasure.ordersOfOthers().size).toBeGreaterThan(0);
 
-  if (isPruned) await pruneShop(shop.target, shop.name, { before });
+  if (isPruned) await pruneShop(shop.target, shop.name, { before, unfulfilled: true });
   await eraseUsers(shop.target, shop.name, { userIds, rewriteAof: false });
   const after = (await allEvents(shop.client)).slice(0, -userIds.length);
   const expected = events.slice(-after.length).map((event) => ({
@@ -441,7 +441,10 @@ test('beside a prune, it leaves nothing behind', async () => {
   const { shop, dump } = await searchableShop();
   await live(shop);
   await idle(shop);
-  await Promise.all([pruneShop(shop.target, shop.name, { before: await justNow(shop) }), erase(shop, 'ada')]);
+  await Promise.all([
+    pruneShop(shop.target, shop.name, { before: await justNow(shop), unfulfilled: true }),
+    erase(shop, 'ada'),
+  ]);
   expect(marksIn(await dump(), 'GONE')).toEqual([]);
   await expectSound(shop);
 });

@@ -92,7 +92,7 @@ test('a prune takes its events out of the index, and expires the cursors that it
   });
   const before = await settledTime();
   await accept(shop, deposits('ada', 100));
-  await pruneShop(shop.target, shop.name, { before });
+  await pruneShop(shop.target, shop.name, { before, unfulfilled: true });
 
   await expectHistories(30);
   await expect(shop.client.events({ userId: 'ada', cursor })).rejects.toMatchObject({ code: 'cursor_expired' });

@@ -272,7 +272,9 @@ describe('OpenAPI', () => {
   const fits = ({ content }) => z.fromJSONSchema({ ...Object.values(content)[0].schema, $defs: components.schemas });
   const operations = (method) =>
     Object.entries(paths).flatMap(([path, item]) =>
-      item[method] ? [[path.replace('/v1/shops/{shop}/', ''), item[method]]] : [],
+      item[method] && path.startsWith('/v1/shops/{shop}/')
+        ? [[path.replace('/v1/shops/{shop}/', ''), item[method]]]
+        : [],
     );
 
   test('is small, resolves every reference, and names the scope of each operation', () => {
@@ -287,8 +289,10 @@ describe('OpenAPI', () => {
     const releases = ['handlers', 'webhooks'].flatMap((kind) =>
       ['retry', 'discard'].map((it) => [`${kind}/{name}/${it}`, 'manage']),
     );
-    expect(scopes('post')).toEqual([['commands'], ...declared, ...releases]);
+    expect(scopes('post')).toEqual([['commands'], ['dry-runs'], ...declared, ...releases]);
     expect(new Set(scopes('get').map(([, scope]) => scope))).toEqual(new Set(['read']));
+    const ofShops = ['/v1/shops', '/v1/shops/{shop}'].flatMap((path) => Object.values(paths[path]));
+    expect(ofShops.map(({ security }) => security[0].key)).toEqual(Array(3).fill(['main-key']));
   });
 
   test('has examples that succeed from top to bottom, and real answers fit its schemas', async () => {

@@ -1,6 +1,7 @@
 import { FigureReader } from '../../src/server/metrics/figures.js';
 import { secondNow } from '../../src/server/metrics/layout.js';
 import { Recorder } from '../../src/server/metrics/recorder.js';
+import { addTakings, readTakings } from '../../src/server/metrics/takings.js';
 import { openShop } from '../support/shop.js';
 
 const order = { type: 'place-order', status: 'accepted' };
@@ -36,17 +37,43 @@ test("several processes' counts add up, in keys that expire", async () => {
       ['paused', 1],
     ]);
 
-    one.count([soldOut, { type: 'no-such-type', status: 'rejected', reason: 'invalid' }], 1);
-    const total = (type, reason) =>
-      one.sinceStart().reduce((sum, row) => sum + (row.type === type && row.reason === reason ? row.count : 0), 0);
-    expect([total('place-order', ''), total('place-order', 'sold_out'), total('unknown', 'invalid')]).toEqual([
-      90, 3, 1,
+    const counts = one.count([soldOut, soldOut, { type: 'no-such-type', status: 'rejected', reason: 'invalid' }], 1);
+    expect([...counts]).toMatchObject([
+      { type: 'place-order', reason: 'sold_out', count: 2 },
+      { type: 'unknown', reason: 'invalid', count: 1 },
     ]);
 
     const keys = await shop.redis.keys(`${shop.keys.stats}*`);
     expect(keys.length).toBeGreaterThanOrEqual(2);
     for (const key of keys) expect(await shop.redis.ttl(key)).toBeGreaterThan(0);
   } finally {
+    await shop.close();
+  }
+});
+
+test('takings are added up by period and by currency, and days begin in the time zone that is asked for', async () => {
+  const shop = await openShop({ strategies: [] });
+  const now = Date.parse('2031-03-10T00:30:20Z') / 1000;
+  const clock = jest.spyOn(Date, 'now').mockReturnValue(now * 1000);
+  try {
+    const multi = shop.redis.multi();
+    // prettier-ignore
+    const taken = [[0, '', 500], [10, '', -200], [0, 'gem', 7], [3_000, '', 40], [80_000, '', 3], [31 * 86_400, '', 9]];
+    for (const [ago, currency, amount] of taken) addTakings(multi, shop.keys, now - ago, currency, amount);
+    await multi.exec();
+    async function read(span, hoursAhead = 0) {
+      const { seconds, currencies } = await readTakings(shop.redis, shop.keys, span, hoursAhead);
+      expect(currencies.slice(1)).toMatchObject([{ currency: 'gem', total: 7 }]);
+      const [{ total, amounts }] = currencies;
+      const at = (i) => new Date(seconds[i] * 1000).toISOString().slice(8, 16);
+      return [total, ...amounts.flatMap((amount, i) => (amount ? `${at(i)} ${amount}` : []))];
+    }
+    expect(await read('hour')).toEqual([340, '09T23:40 40', '10T00:30 300']);
+    expect(await read('day')).toEqual([343, '09T02:00 3', '09T23:00 40', '10T00:00 300']);
+    expect(await read('month')).toEqual([343, '09T00:00 43', '10T00:00 300']);
+    expect(await read('month', -5)).toEqual([343, '08T05:00 3', '09T05:00 340']);
+  } finally {
+    clock.mockRestore();
     await shop.close();
   }
 });

@@ -92,7 +92,9 @@ test('a key whose result was pruned gets 410, in either form and on either route
   await shop.send('create-user', { userId: 'bob' });
   for (const id of ['"old"', 'new']) await shop.send('deposit', { id, ...fields });
   await until(async () => (await shop.queue.getActiveCount()) === 0);
-  expect((await stockade(shop, 'prune', '--before', new Date(await justNow(shop)).toISOString())).code).toBe(0);
+  expect(
+    (await stockade(shop, 'prune', '--unfulfilled', '--before', new Date(await justNow(shop)).toISOString())).code,
+  ).toBe(0);
 
   for (const key of ['"old"', '"new"', 'new']) {
     const waited = await deposit(key, fields);

@@ -88,6 +88,21 @@ test.each(mistakes)('a rule fails alone, changes nothing and says why: %s', asyn
   expect(await shop.client.result('bad')).toBeNull();
 });
 
+test('a rule that loops is stopped on a machine that gives the worker less than half a core', async () => {
+  const cpuUsage = jest.spyOn(process, 'cpuUsage');
+  cpuUsage.mockImplementation((since) => ({ user: performance.now() * 300 - (since?.user ?? 0), system: 0 }));
+  let runs = 0;
+  const bad = (tx) => {
+    // Each attempt begins with a miss, and so with a run that ends in time.
+    if (!tx.user('ada') || ++runs > 2) return;
+    for (;;);
+  };
+  shop.serve([pluginOf({ bad })]);
+  await shop.given([user('ada')]);
+  const failed = await shop.one({ type: 'p.bad' }).finally(() => cpuUsage.mockRestore());
+  expect(failed).toMatchObject({ error: { message: expect.stringContaining('ran for more than 500 ms') } });
+});
+
 test('catching the rejection of a step does not undo it', async () => {
   const bad = (tx) => {
     swallow(() => tx.run({ type: 'withdraw', userId: 'ada', amount: 5 }));

@@ -2,8 +2,9 @@ import { mkdirSync, readdirSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { connect } from '../../src/client/index.js';
-import { later, node, serveIn, temporaryFolder } from '../e2e/support.js';
-import { MAIN } from '../support/service.js';
+import { serveIn, temporaryFolder } from '../e2e/support.js';
+import { afterwards } from '../support/clean-up.js';
+import { runCommand } from '../support/command.js';
 
 function folderWith(files) {
   const cwd = temporaryFolder();
@@ -49,7 +50,7 @@ test("files, folders and packages load, are named in the welcome, and fail at th
   const url = pathToFileURL(join(cwd, 'h, too.mts')).href.replace(',', '%2C');
   const service = await serveIn(cwd, { STOCKADE_PLUGINS: `a.ts, ./b.mjs,${cwd}/c.cjs,d,./e,f,@some/g,${url}` });
   const shop = await connect({ dataDir: join(cwd, '.stockade') });
-  later(() => shop.close());
+  afterwards(() => shop.close());
 
   const files = { a: 'a.ts', b: 'b.mjs', c: 'c.cjs', d: 'index.ts', e: 'e.ts', f: 'f.js', g: 'g.js', h: 'too.mts' };
   for (const [name, file] of Object.entries(files)) {
@@ -68,7 +69,7 @@ test('serve names every plug-in that cannot be loaded, and exits', async () => {
     'empty.js': '',
   });
   const env = { PORT: '0', STOCKADE_PLUGINS: 'good.ts,twin.ts,missing.ts,syntax.ts,async.ts,empty.js' };
-  const { code, stderr } = await node([MAIN, 'serve'], { cwd, env });
+  const { code, stderr } = await runCommand(['serve'], { cwd, env });
   expect(code).toBe(2);
   expect(stderr.trimEnd().split('\n')).toEqual([
     'error: Cannot load the plug-ins:',
@@ -87,7 +88,7 @@ test.each([
   ['file', 'is not an empty folder'],
 ])('"plugins new %s" is refused, and writes nothing', async (name, problem) => {
   const cwd = folderWith({ 'used/index.ts': 'mine', file: 'mine' });
-  const refused = await node([MAIN, 'plugins', 'new', name], { cwd });
+  const refused = await runCommand(['plugins', 'new', name], { cwd });
   expect(refused).toMatchObject({ code: 2, stderr: expect.stringContaining(problem) });
   expect(readdirSync(cwd, { recursive: true }).sort()).toEqual(['file', 'used', 'used/index.ts']);
 });

@@ -1,5 +1,6 @@
 import { connect } from '../../src/client/index.js';
 import { startTestService } from '../../src/local/test-service.js';
+import { addShop } from '../../src/server/shops/listing.js';
 
 const MINUTE = 60_000;
 const DAY = 24 * 60 * MINUTE;
@@ -31,6 +32,18 @@ test('each timer sees its own time, in every shop, and one that it sets fires to
   const days = (times, from) => times.map((at) => Math.floor((at - from) / (DAY / 100)) / 100);
   expect(days(await ringsOf('daily'), began)).toEqual([1, 2, 3, 4, 5, 6, 7, 8, 9, 10]);
   expect(days(await ringsOf('once', other), otherBegan)).toEqual([2.5]);
+});
+
+test('a shop that is added meanwhile joins the clock, and is dropped by a reset', async () => {
+  await service.advanceTime(DAY);
+  await addShop({ url: service.redisUrl }, 'added');
+  const added = await connect({ url: service.redisUrl, shop: 'added' });
+  await service.advanceTime(0);
+  const began = await setAlarm('once', DAY, 1, added);
+  await service.advanceTime(DAY);
+  expect([began > Date.now() + DAY / 2, (await ringsOf('once', added)).length]).toEqual([true, 1]);
+  await service.reset();
+  await expect(added.user('ada').finally(() => added.close())).rejects.toMatchObject({ code: 'unknown_shop' });
 });
 
 test('calls that overlap add up, and nothing fires early', async () => {

@@ -106,7 +106,7 @@ test('audit, export and prune take rows, timers and odd facts', async () => {
   expect(unknown).toMatchObject({ code: 2, stdout: '', stderr: expect.stringContaining('have club.members') });
 
   expect(await stockade(shop, 'erase', '--user', 'nobody', '--no-rewrite-aof')).toMatchObject({ code: 0 });
-  const prune = ['prune', '--before', (await justNow(shop)).toISOString()];
+  const prune = ['prune', '--unfulfilled', '--before', (await justNow(shop)).toISOString()];
   expect(await json(shop, ...prune, '--dry-run')).toMatchObject({ rows: 1 });
   expect(await json(shop, ...prune)).toMatchObject({ rows: 1, orders: 1, damaged: 0 });
   expect((await shop.client.rows('club.members')).items.map(({ key }) => key)).toEqual(['=ada', 'cy']);

@@ -134,6 +134,6 @@ test.each([1, 2, 3])('a charge never gets back more than it paid, and in the end
   await expectSound();
 
   // The audit at the end of each test then meets the shop without these orders.
-  await pruneShop(shop.target, shop.name, { before: await justNow(shop) });
+  await pruneShop(shop.target, shop.name, { before: await justNow(shop), unfulfilled: true });
   expect(await shop.client.order(seller.inState('refunded')[0].orderId)).toBeNull();
 });

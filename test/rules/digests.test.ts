@@ -7,7 +7,7 @@ import { commandTypes } from '../../src/contract/commands.js';
 import { parseCommand } from '../../src/contract/parse.js';
 import { digestOf } from '../../src/store/digest.js';
 import { parseHead } from '../../src/store/head.js';
-import { bucketOf } from '../../src/store/pruned-ids.js';
+import { bucketOf } from '../../src/store/id-sets.js';
 
 const WINDOW = '"startsAt":"2030-01-01T00:00:00.000Z","endsAt":"2031-01-01T00:00:00.000Z"';
 

@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import { CacheBudget } from '../../src/store/generations.js';
-import { table } from '../../src/store/table.js';
+import { indexes, table, tables } from '../../src/store/table.js';
 import { byBytes } from '../model/helpers.js';
 import { openBareShop } from '../support/bare-shop.js';
 import { times } from '../support/commerce.js';
@@ -14,6 +14,9 @@ const things = table('things', {
   indexes: { inOrder: { group: 'group' } },
 });
 const { inOrder } = things.indexes;
+
+// The files that this worker runs next would take it for one of the shop's.
+afterAll(() => expect([tables.pop(), indexes.pop()]).toEqual([things, inOrder]));
 
 test.each([
   [1, 128],

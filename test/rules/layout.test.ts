@@ -4,6 +4,7 @@
  */
 import { z } from 'zod';
 import { FORMAT } from '../../src/contract/names.js';
+import '../../src/convert/converter.js';
 import '../../src/rules/index.js';
 import { tables } from '../../src/store/table.js';
 import { eventLine } from '../../src/tables/events.js';

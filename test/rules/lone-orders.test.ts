@@ -58,6 +58,6 @@ test('its hold expires, and it is pruned', async () => {
   expect(state).toBe('expired');
   const before = new Date(Date.parse(updatedAt) + 1);
   await clockReaches(shop.redis, before.toISOString());
-  await pruneShop(shop.target, shop.name, { before });
+  await pruneShop(shop.target, shop.name, { before, unfulfilled: true });
   expect(await client.order('won')).toBeNull();
 });

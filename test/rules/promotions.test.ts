@@ -262,7 +262,7 @@ describe('a voucher that is removed', () => {
     expect(Object.keys(stored)).toHaveLength(1);
     expect(JSON.stringify([stored, await shop.newEvents()])).not.toMatch(/secret/i);
 
-    await pruneShop(shop.target, shop.name, { before: await justNow(shop) });
+    await pruneShop(shop.target, shop.name, { before: await justNow(shop), unfulfilled: true });
     expect(await shop.client.order('refunded')).toBeNull();
     expect(await shop.client.promotion('p')).toMatchObject({ uses: 4 });
   });

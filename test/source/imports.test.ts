@@ -1,4 +1,4 @@
-import { readdirSync, readFileSync } from 'node:fs';
+import { existsSync, readdirSync, readFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 
@@ -13,7 +13,8 @@ const sourceOf = (file) => readFileSync(join(SRC, file), 'utf8').replace(/`[^`]*
 const importsOf = (file, withTypes = true) =>
   [...sourceOf(file).matchAll(IMPORT)]
     .filter(([, isType]) => withTypes || !isType)
-    .map(([, , path]) => join(dirname(file), `${path}.ts`));
+    .map(([, , path]) => join(dirname(file), `${path}.ts`))
+    .map((name) => (existsSync(join(SRC, name)) ? name : `${name}x`));
 
 function circlesAmong(files, importsOf) {
   const circles = [];
@@ -35,7 +36,7 @@ test('a circle is found, and a shared import is not taken for one', () => {
 });
 
 test('no source file imports itself through others, even for a type', () => {
-  const files = readdirSync(SRC, { recursive: true }).filter((name) => name.endsWith('.ts'));
+  const files = readdirSync(SRC, { recursive: true }).filter((name) => /\.tsx?$/.test(name));
   expect(files.flatMap((file) => importsOf(file)).length).toBeGreaterThan(files.length);
   expect(circlesAmong(files, importsOf)).toEqual([]);
 });

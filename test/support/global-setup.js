@@ -1,20 +1,29 @@
+import { mkdtempSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { GenericContainer, getContainerRuntimeClient, Wait } from 'testcontainers';
 import { DURABLE, newSecret, startThrowawayRedis } from '../../dist/local/redis-server.js';
 
 const IMAGE = 'redis:7.4-alpine';
-const SHORT_LIVED = fileURLToPath(new URL('short-lived.cjs', import.meta.url));
+const PRELOAD = fileURLToPath(new URL('preload.cjs', import.meta.url));
 
-/** Starts the Redis that tests share, each under a shop name of its own. It is never the user's. */
-export default async function setUp() {
+/** Starts a Redis for each worker, on which each test has a shop of its own. It is never the user's. */
+export default async function setUp({ maxWorkers }) {
   for (const name of Object.keys(process.env))
     if (/^(REDIS_|STOCKADE_|HOST$|PORT$)/.test(name) || /^(https?|no)_proxy$/i.test(name)) delete process.env[name];
+  // Node would parse them at every start, and no test leaves this machine.
+  delete process.env.NODE_EXTRA_CA_CERTS;
   process.env.NODE_ENV = 'test';
-  process.env.NODE_OPTIONS = `${process.env.NODE_OPTIONS ?? ''} --require ${JSON.stringify(SHORT_LIVED)}`;
+  // TypeScript's compiler, which is in Go, then collects less often.
+  process.env.GOGC = '400';
+  // For what one test makes and the others can use again.
+  process.env.TEST_CACHE = mkdtempSync(join(tmpdir(), 'stockade-cache-'));
+  process.env.NODE_OPTIONS = `${process.env.NODE_OPTIONS ?? ''} --require ${JSON.stringify(PRELOAD)}`;
 
-  const redis = (await startContainer()) ?? (await startThrowawayRedis());
-  process.env.TEST_REDIS_URL = redis.url;
-  globalThis.stopTestRedis = redis.stop;
+  const start = async () => (await startContainer()) ?? (await startThrowawayRedis());
+  globalThis.testServers = await Promise.all(Array.from({ length: maxWorkers }, start));
+  process.env.TEST_REDIS_URLS = globalThis.testServers.map(({ url }) => url).join();
 }
 
 /** Undefined where no container engine answers. */

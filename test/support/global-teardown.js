@@ -1,3 +1,6 @@
+import { rmSync } from 'node:fs';
+
 export default async function tearDown() {
-  await globalThis.stopTestRedis?.();
+  await Promise.all(globalThis.testServers.map((server) => server.stop()));
+  rmSync(process.env.TEST_CACHE, { recursive: true, maxRetries: 3 });
 }

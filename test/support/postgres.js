@@ -1,6 +1,7 @@
 import { execFile, execFileSync, spawn } from 'node:child_process';
 import { once } from 'node:events';
-import { chownSync, mkdtempSync, rmSync, writeFileSync } from 'node:fs';
+import { chownSync, existsSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { rename } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { createInterface } from 'node:readline';
@@ -16,16 +17,36 @@ function owner() {
   return process.getuid() === 0 ? { uid: idOf('-u'), gid: idOf('-g') } : {};
 }
 
+const run = promisify(execFile);
+
+/** Gives a folder its `data` and `password`. A run of the tests makes them once, and then copies them. */
+async function initialise(programs, options) {
+  const { cwd: dir, uid, gid } = options;
+  const template = process.env.TEST_CACHE && join(process.env.TEST_CACHE, 'postgres');
+  if (uid) chownSync(dir, uid, gid);
+  if (template && existsSync(template)) return run('cp', ['-Rp', `${template}/.`, dir]);
+
+  writeFileSync(join(dir, 'password'), newSecret());
+  if (uid) chownSync(join(dir, 'password'), uid, gid);
+  const setUp = ['data', '-U', 'stockade', '--pwfile=password', '-A', 'scram-sha-256', '-E', 'UTF8', '--no-sync'];
+  await run(join(programs, 'initdb'), setUp, options);
+  if (!template) return;
+  const copy = mkdtempSync(template);
+  await run('cp', ['-Rp', `${dir}/.`, copy]);
+  // Another worker may have been quicker.
+  await rename(copy, template).catch(() => undefined);
+}
+
 /** A PostgreSQL with its default settings, on loopback and in a temporary folder. Both go when this process does. */
 export async function startPostgres() {
   const programs = postgresFolder();
   if (!programs) throw new Error('No PostgreSQL server is installed');
-  const [port, password, dir] = [await freePort(), newSecret(), mkdtempSync(join(tmpdir(), 'stockade-pg-'))];
+  // Its user could not enter a temporary folder of root's own.
+  const parent = process.getuid() === 0 ? '/tmp' : tmpdir();
+  const [port, dir] = [await freePort(), mkdtempSync(join(parent, 'stockade-pg-'))];
   const options = { ...owner(), cwd: dir, env: { PATH: process.env.PATH, LC_ALL: 'C' } };
-  writeFileSync(join(dir, 'password'), password);
-  if (options.uid) for (const path of [dir, join(dir, 'password')]) chownSync(path, options.uid, options.gid);
-  const setUp = ['data', '-U', 'stockade', '--pwfile=password', '-A', 'scram-sha-256', '-E', 'UTF8', '--no-sync'];
-  await promisify(execFile)(join(programs, 'initdb'), setUp, options);
+  await initialise(programs, options);
+  const password = readFileSync(join(dir, 'password'), 'utf8');
 
   const urlOf = (database) => `postgres://stockade:${password}@127.0.0.1:${port}/${database}`;
   let server, ended;

@@ -3,31 +3,17 @@ import { once } from 'node:events';
 import { mkdtemp, rm, writeFile } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { setTimeout as sleep } from 'node:timers/promises';
 import { Redis } from 'ioredis';
 import { readInfo } from '../../dist/redis/info.js';
 import { serverProgram } from '../../dist/local/installed.js';
 import { DURABLE, freePort } from '../../dist/local/redis-server.js';
 import { tether } from '../../dist/local/tether.js';
+import { eventually } from './waiting.js';
+
+export { eventually };
 
 export const HOST = '127.0.0.1';
 const PROGRAM = serverProgram();
-
-/** Repeats `check` until it returns something truthy. A throw counts as not yet. */
-export async function eventually(what, check, timeoutMs = 60_000) {
-  const deadline = Date.now() + timeoutMs;
-  let cause;
-  while (Date.now() < deadline) {
-    try {
-      const value = await check();
-      if (value) return value;
-    } catch (error) {
-      cause = error;
-    }
-    await sleep(25);
-  }
-  throw new Error(`Timed out waiting for ${what}`, { cause });
-}
 
 /** A redis-server process on loopback. It has a config file, so it keeps its role when it restarts. */
 export class RedisNode {

@@ -1,8 +1,6 @@
 import { fork } from 'node:child_process';
 import { once } from 'node:events';
-import { fileURLToPath } from 'node:url';
-
-export const MAIN = fileURLToPath(new URL('../../dist/main.js', import.meta.url));
+import { MAIN } from './command.js';
 
 /** Runs the built `stockade serve` as a process of its own, and resolves once it listens. */
 export async function spawnService(settings) {

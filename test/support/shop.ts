@@ -1,5 +1,4 @@
 import { randomUUID } from 'node:crypto';
-import { setTimeout as sleep } from 'node:timers/promises';
 import { Queue } from 'bullmq';
 import { Redis } from 'ioredis';
 import { pino } from 'pino';
@@ -13,22 +12,13 @@ import { prepareShop } from '../../src/server/core/prepare-shop.js';
 import { ShopWorker } from '../../src/server/worker/shop-worker.js';
 import { keysOf } from './keys.js';
 
+export { until } from './waiting.js';
+
 export const sharedRedisUrl = process.env.TEST_REDIS_URL;
 
 const log = pino({ level: 'silent' });
 
 export const freshShopName = () => `t-${randomUUID().slice(0, 13)}`;
-
-/** Waits until `check` returns something truthy, and returns that. */
-export async function until(check, timeoutMs = 60_000) {
-  const deadline = Date.now() + timeoutMs;
-  for (;;) {
-    const value = await check();
-    if (value) return value;
-    if (Date.now() > deadline) throw new Error(`Timed out waiting for ${check}`);
-    await sleep(10);
-  }
-}
 
 /** A fresh shop on a real Redis, with a worker in this process for each strategy given. */
 export async function openShop({

@@ -71,7 +71,10 @@ test('its jobs are decided, its commands replay and conflict, and its holds and 
   expect(events).toHaveLength(queued.length + 4);
 
   await until(async () => (await queue.getJobCountByTypes('wait', 'active')) === 0);
-  expect(await pruneShop(target, name, { before: await justNow(shop) })).toMatchObject({ damaged: 0, keptForJobs: 0 });
+  expect(await pruneShop(target, name, { before: await justNow(shop), unfulfilled: true })).toMatchObject({
+    damaged: 0,
+    keptForJobs: 0,
+  });
   expect(await client.send(sentAs('claimed'))).toMatchObject({ reason: 'id_pruned' });
   await expectSound(shop);
 });

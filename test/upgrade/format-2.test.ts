@@ -232,7 +232,9 @@ describe.each([
     );
     await expectSound(shop);
 
-    expect(await pruneShop(target, name, { before: await justNow(shop) })).toMatchObject({ damaged: 0 });
+    expect(await pruneShop(target, name, { before: await justNow(shop), unfulfilled: true })).toMatchObject({
+      damaged: 0,
+    });
     expect(await allEvents(client)).toEqual([]);
     expect(await shop.run([order('regular', line('gaps'), { id: 'gap-1' })])).toMatchObject([{ reason: 'id_pruned' }]);
     await expectSound(shop);

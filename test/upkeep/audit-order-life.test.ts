@@ -80,7 +80,7 @@ describe.each([
     await shop.given(EARLY);
     const before = await justNow(shop);
     await shop.given(LATE);
-    if (prunes) await pruneShop(shop.target, shop.name, { before });
+    if (prunes) await pruneShop(shop.target, shop.name, { before, unfulfilled: true });
     restore = await restorer(shop);
   });
   afterEach(() => restore());

@@ -59,7 +59,7 @@ describe('a shop that changes between two scans', () => {
     return { ...(await audit(shop)), attempts };
   }
   const buy = () => shop.given([order('ada', line('s'))]);
-  const prune = async () => pruneShop(shop.target, shop.name, { before: await justNow(shop) });
+  const prune = async () => pruneShop(shop.target, shop.name, { before: await justNow(shop), unfulfilled: true });
 
   test('is judged with the commits that were heard', async () => {
     expect(await auditAround(buy)).toMatchObject({ problems: [], attempts: 1, checked: { orders: 51 } });

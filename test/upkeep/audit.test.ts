@@ -219,7 +219,7 @@ describe('a sound shop', () => {
 
   test('raises no false alarm under mixed traffic, and still finds real damage', async () => {
     const traffic = mixedTraffic(7);
-    await whileBusy(shop, traffic, async () => {
+    async function auditOften() {
       for (let overtaken = 0; overtaken < 12;) {
         const before = parseInt((await redis.get(keys.head)) ?? '0');
         const { problems, cursor } = await audit(shop, { rowsInMemory: 1_000 });
@@ -228,6 +228,8 @@ describe('a sound shop', () => {
       }
       await redis.hset(key('users:intruder'), 'funds', 1);
       expect((await audit(shop)).problems).toEqual([{ invariant: 'money', message: expect.any(String) }]);
-    });
+    }
+    // At full speed the shop would grow as fast as an audit reads it, and each would take longer than the last.
+    await whileBusy(shop, traffic, auditOften, { everyMs: 30 });
   });
 });

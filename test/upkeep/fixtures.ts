@@ -1,8 +1,9 @@
-import { execFile } from 'node:child_process';
 import { randomUUID } from 'node:crypto';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { auditShop } from '../../src/operations/audit/index.js';
+import { runCommand } from '../support/command.js';
+import { times } from '../support/commerce.js';
 import { seeded } from '../support/random.js';
-import { MAIN } from '../support/service.js';
 import { until } from '../support/shop.js';
 import { RESTLESS } from '../workload/mixes.js';
 import { Workload } from '../workload/workload.js';
@@ -11,7 +12,7 @@ export const audit = (shop, options) => auditShop(shop.target, shop.name, option
 
 export const lines = (...saleIds) => saleIds.map((saleId) => ({ saleId, quantity: 1 }));
 
-export const times = (length, make) => Array.from({ length }, (_, i) => make(i));
+export { times };
 
 /** Sends commands in order, and expects each to be accepted. */
 export async function accept(shop, commands) {
@@ -30,14 +31,8 @@ export async function justNow({ redis }) {
 }
 
 /** Runs the built command on a shop. */
-export function stockade(shop, ...args) {
-  const env = { ...process.env, REDIS_URL: shop.target.url };
-  return new Promise((resolve) =>
-    execFile(process.execPath, [MAIN, ...args, '--shop', shop.name], { env }, (error, stdout, stderr) =>
-      resolve({ code: error?.code ?? 0, stdout, stderr }),
-    ),
-  );
-}
+export const stockade = (shop, ...args) =>
+  runCommand([...args, '--shop', shop.name], { env: { REDIS_URL: shop.target.url } });
 
 export const HOUR_MS = 3_600_000;
 
@@ -76,10 +71,10 @@ export function mixedTraffic(seed) {
 }
 
 /** Keeps a shop busy for as long as `work` runs. */
-export async function whileBusy(shop, nextBatch, work) {
+export async function whileBusy(shop, nextBatch, work, { everyMs = 0 } = {}) {
   let busy = true;
   const traffic = times(2, async () => {
-    while (busy) await shop.client.sendBatch(nextBatch(25));
+    while (busy) await Promise.all([shop.client.sendBatch(nextBatch(25)), everyMs && sleep(everyMs)]);
   });
   try {
     return await work();

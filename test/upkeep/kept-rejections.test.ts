@@ -7,7 +7,8 @@ import { rejectedIds, sweep } from './sweeping.js';
 
 const shop = shopForEachTest();
 const keptIds = () => rejectedIds(shop);
-const prune = async (options) => pruneShop(shop.target, shop.name, { before: await justNow(shop), ...options });
+const prune = async (options) =>
+  pruneShop(shop.target, shop.name, { before: await justNow(shop), unfulfilled: true, ...options });
 
 const confirm = (orderId, fields) => ({ type: 'confirm-order', orderId, revive: true, ...fields });
 const payments = [confirm('late', { id: 'alone' }), transaction([confirm('late')], { id: 'step' })];

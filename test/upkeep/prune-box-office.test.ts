@@ -11,7 +11,7 @@ import { audit, justNow } from './fixtures.js';
 const UNFINISHED = ['early', 'entry-ada', 'entry-bob', 'entry-cy', 'held', 'held-in-gems', 'next', 'pair'];
 
 let shop, client;
-const prune = async () => pruneShop(shop.target, shop.name, { before: await justNow(shop) });
+const prune = async () => pruneShop(shop.target, shop.name, { before: await justNow(shop), unfulfilled: true });
 const counters = () =>
   Promise.all([client.sales(), client.quota('hall'), client.quota('stalls'), client.promotion('fans')]);
 const reasonsOf = async (...commands) => (await shop.run(commands)).map(({ reason }) => reason);

@@ -23,7 +23,7 @@ const settled = () => until(async () => (await shop.queue.getJobCountByTypes('wa
 
 async function prune(options) {
   await settled();
-  return pruneShop(shop.target, shop.name, { before: await justNow(shop), ...options });
+  return pruneShop(shop.target, shop.name, { before: await justNow(shop), unfulfilled: true, ...options });
 }
 
 const ordersOf = async (userId) => (await shop.client.orders({ userId })).items.map(({ orderId }) => orderId);
@@ -135,7 +135,7 @@ describe('pruning', () => {
   });
 
   test('is a command, which refuses a time that is unclear or in the future', async () => {
-    const run = (before, ...args) => stockade(shop, 'prune', '--before', before, ...args);
+    const run = (before, ...args) => stockade(shop, 'prune', '--unfulfilled', '--before', before, ...args);
     const [future, unclear, old] = await Promise.all([run('2999-01-01T00:00:00Z'), run('2020-01-01'), run('90d')]);
     expect(future).toMatchObject({ code: 2, stderr: expect.stringContaining('in the future') });
     expect(unclear).toMatchObject({ code: 2, stderr: expect.stringContaining('--before must be') });
@@ -170,7 +170,9 @@ describe.each(['script', 'watch', 'lock'])('beside a %s worker', (strategy) => {
     await queue.add('batch', { commands: [42, 'in-batch'].map((id) => ({ type: 'deposit', ...deposit(id) })) });
     await queue.add('refund-order', { id: 'refund', orderId: 'paid', restock: true });
 
-    expect(await pruneShop(shop.target, shop.name, { before: await justNow(shop) })).toMatchObject({ keptForJobs: 8 });
+    expect(await pruneShop(shop.target, shop.name, { before: await justNow(shop), unfulfilled: true })).toMatchObject({
+      keptForJobs: 8,
+    });
     expect(await redis.hexists(keys.results, 'done')).toBe(0);
     await Promise.all([active.moveToWait('a'), failed.retry(), delayed.promote()]);
     await taker.close();
@@ -187,7 +189,7 @@ describe.each(['script', 'watch', 'lock'])('beside a %s worker', (strategy) => {
     let pruned = 0;
     await whileBusy(shop, traffic, async () => {
       for (let round = 0; round < 2; round++) {
-        const pruning = pruneShop(shop.target, shop.name, { before: await justNow(shop) });
+        const pruning = pruneShop(shop.target, shop.name, { before: await justNow(shop), unfulfilled: true });
         const [report] = await Promise.all([pruning, expectSound()]);
         expect(report.damaged).toBe(0);
         pruned += report.orders;
@@ -210,7 +212,9 @@ test('a job that keeps moving between lists is not missed', async () => {
   const jobs = await shop.queue.addBulk(deposits.map((data) => ({ name: 'deposit', data })));
 
   let report;
-  const pruning = pruneShop(shop.target, shop.name, { before: await justNow(shop) }).then((done) => (report = done));
+  const pruning = pruneShop(shop.target, shop.name, { before: await justNow(shop), unfulfilled: true }).then(
+    (done) => (report = done),
+  );
   for (let turn = 1; !report; turn++) {
     await Promise.race([pruning, Promise.all(jobs.map((job, i) => job.changePriority({ priority: (turn + i) % 2 })))]);
   }
@@ -231,4 +235,21 @@ test('a Redis that is past maxmemory can be audited and pruned', async () => {
   } finally {
     await server.stop();
   }
+});
+
+test('a confirmed order that has units left to fulfil stays, unless the prune is told to take it', async () => {
+  shop = await openShop();
+  const placed = (id) => ({ type: 'place-order', id, userId: 'ada', lines: [{ saleId: 'gig', quantity: 2 }] });
+  await accept(shop, [
+    { type: 'create-sale', saleId: 'gig', stock: 10 },
+    ...['unused', 'half', 'used', 'refunded'].map(placed),
+    { type: 'fulfil-order', orderId: 'half', lines: [{ saleId: 'gig', quantity: 1 }] },
+    { type: 'fulfil-order', orderId: 'used' },
+    { type: 'refund-order', orderId: 'refunded', restock: true },
+  ]);
+  expect(await prune({ unfulfilled: false, dryRun: true })).toMatchObject({ orders: 2, unfulfilled: 2 });
+  expect((await stockade(shop, 'prune', '--before', '0d')).stdout).toMatch(/Pruned 2 orders.*Kept 2 confirmed orders/s);
+  await accept(shop, [{ type: 'fulfil-order', orderId: 'unused' }]);
+  expect((await audit(shop)).problems).toEqual([]);
+  expect(await prune({ unfulfilled: true })).toMatchObject({ orders: 2, unfulfilled: 0 });
 });

@@ -18,7 +18,7 @@ beforeEach(async () => {
 afterEach(() => shop.close());
 
 const deposit = (id, fields) => ({ id, type: 'deposit', userId: 'ada', amount: 1, ...fields });
-const prune = async () => pruneShop(shop.target, shop.name, { before: await justNow(shop) });
+const prune = async () => pruneShop(shop.target, shop.name, { before: await justNow(shop), unfulfilled: true });
 const judge = (commands) => judgeId(redis, keys, commands.map(parseCommand));
 const bytesOf = (key) => redis.memory('USAGE', key, 'SAMPLES', 0);
 

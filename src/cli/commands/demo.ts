@@ -1,7 +1,7 @@
 import { Command, InvalidArgumentError, Option } from 'commander';
 import { STRATEGY_NAMES } from '../../contract/names.js';
 import type { DemoOptions } from '../demo.js';
-import { examples } from '../format.js';
+import { examples } from '../output.js';
 import { jsonOption } from '../options.js';
 
 /** The demo keeps every answer in memory, to check them. */

@@ -1,14 +1,14 @@
 import { Command } from 'commander';
 import type { EraseFlags } from '../erase.js';
-import { examples } from '../format.js';
+import { examples } from '../output.js';
 import { addColumn, jsonOption, shopOption } from '../options.js';
 
 export default new Command('erase')
   .summary("remove users' names and the metadata about them")
   .description(
-    "Remove users' names, and the metadata of commands about them, from records, events, jobs and the mirror.\n" +
+    "Remove users' names, and the metadata of commands about them, from records, events, jobs, the mirror and the archive.\n" +
       'Ids, balances and orders stay. It cannot be undone, and is safe to stop and run again.\n' +
-      'It exits with 1 while a job, the mirror or a Redis server still has the text.',
+      'It exits with 1 while a job, the mirror, the archive or a Redis server still has the text.',
   )
   .option('--user <id...>', 'a user to erase; may be repeated')
   .option('--file <path>', 'a CSV file with a column userId')

@@ -2,7 +2,7 @@ import { Command, InvalidArgumentError, Option } from 'commander';
 import { orderState } from '../../contract/subjects/orders.js';
 import { time } from '../../contract/values.js';
 import type { ExportKind, ExportOptions } from '../export.js';
-import { examples } from '../format.js';
+import { examples } from '../output.js';
 import { shopOption } from '../options.js';
 
 const command = new Command('export').description(

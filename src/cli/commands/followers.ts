@@ -1,12 +1,8 @@
 import { Command, Option } from 'commander';
 import type { ParkingKind } from '../../contract/followers.js';
-import type { Common } from '../followers.js';
-import { jsonOption, shopOption } from '../options.js';
+import { shopCommand, type ShopFlags } from '../options.js';
 
 /* What the commands for handlers and for webhooks have in common. */
-
-export const subcommand = (name: string, description: string) =>
-  new Command(name).description(description).addOption(shopOption()).addOption(jsonOption());
 
 export const afterOption = () =>
   new Option('--after <cursor>', 'start after this cursor: 0 is the oldest event kept, "now" the newest');
@@ -19,9 +15,9 @@ export const eventsOption = (description: string) =>
 
 export function addParkingCommands(parent: Command, kind: ParkingKind): Command {
   const onParked = (name: 'parked' | 'retry' | 'discard', description: string) =>
-    subcommand(name, description)
+    shopCommand(name, description)
       .argument('<name>', `the ${kind}'s name`)
-      .action(async (its: string, options: Common) => (await import('../followers.js'))[name](kind, its, options));
+      .action(async (its: string, options: ShopFlags) => (await import('../followers.js'))[name](kind, its, options));
   const event = ['--event <cursor>', 'only this one, by its cursor or number (default: all)'] as const;
   return parent
     .addCommand(onParked('parked', 'list the parked events, with their errors'))

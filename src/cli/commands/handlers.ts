@@ -1,12 +1,12 @@
 import { Command } from 'commander';
-import type { Common } from '../followers.js';
-import { examples } from '../format.js';
-import { addParkingCommands, afterOption, eventsOption, subcommand } from './followers.js';
+import { shopCommand, type ShopFlags } from '../options.js';
+import { examples } from '../output.js';
+import { addParkingCommands, afterOption, eventsOption } from './followers.js';
 
 const load = () => import('../handlers.js');
 
 const onHandler = (name: 'add' | 'remove', description: string) =>
-  subcommand(name, description)
+  shopCommand(name, description)
     .argument('<name>', "the handler's name")
     .action(async (handler: string, options: object) => (await load())[name](handler, options as never));
 
@@ -14,8 +14,8 @@ const handlers = new Command('handlers')
   .summary("look after the handlers of a shop's events")
   .description("Look after a shop's handlers: the subscriptions whose events become BullMQ jobs.")
   .addCommand(
-    subcommand('list', 'show each handler, how far behind it is, and what it has parked').action(
-      async (options: Common) => (await load()).list(options),
+    shopCommand('list', 'show each handler, how far behind it is, and what it has parked').action(
+      async (options: ShopFlags) => (await load()).list(options),
     ),
   )
   .addCommand(

@@ -1,6 +1,6 @@
 import { Command, InvalidArgumentError, Option } from 'commander';
 import type { KindName } from '../../operations/import/kinds.js';
-import { examples } from '../format.js';
+import { examples } from '../output.js';
 import type { importCsv, importRedis } from '../import.js';
 import { addColumn, jsonOption, shopOption } from '../options.js';
 

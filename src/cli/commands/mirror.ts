@@ -1,14 +1,9 @@
 import { Command } from 'commander';
-import type { Common } from '../followers.js';
-import { examples } from '../format.js';
-import { jsonOption, shopOption } from '../options.js';
+import { shopCommand, type ShopFlags } from '../options.js';
+import { examples } from '../output.js';
 
 const subcommand = (name: 'status' | 'rewind' | 'remove', description: string) =>
-  new Command(name)
-    .description(description)
-    .addOption(shopOption())
-    .addOption(jsonOption())
-    .action(async (options: Common) => (await import('../mirror.js'))[name](options));
+  shopCommand(name, description).action(async (options: ShopFlags) => (await import('../mirror.js'))[name](options));
 
 export default new Command('mirror')
   .summary('look after the mirror in PostgreSQL')

@@ -1,5 +1,5 @@
 import { Command, InvalidArgumentError } from 'commander';
-import { examples } from '../format.js';
+import { examples } from '../output.js';
 import { jsonOption } from '../options.js';
 import type { RestoreOptions } from '../restore.js';
 
@@ -13,7 +13,7 @@ export default new Command('restore')
   .description(
     "Replace the private Redis's data with a snapshot, and audit every shop in it; exit 1 if one fails. " +
       'The service must be stopped. The old data is kept aside. ' +
-      'Webhooks and the mirror get nothing until "stockade delivery resume".',
+      'Handlers, webhooks and the mirror get nothing until "stockade delivery resume".',
   )
   .argument('<file>', 'an RDB file, from "stockade backup" or from Redis, or a folder that a restore kept aside')
   .option('--db <number>', "the snapshot's database to serve, where several have shops", parseDatabase)

@@ -1,5 +1,5 @@
 import { Command, Option } from 'commander';
-import { examples } from '../format.js';
+import { examples } from '../output.js';
 import { jsonOption, shopOption } from '../options.js';
 import type { RetryOptions } from '../retry.js';
 

@@ -3,7 +3,7 @@ import { commands, commandTypes } from '../../contract/commands.js';
 import { isPluginType, wholeSchemaOf } from '../../contract/plugins.js';
 import { jsonSchemaOf } from '../../contract/values.js';
 import { fieldOptions, fieldsOf } from '../field-options.js';
-import { examples } from '../format.js';
+import { examples } from '../output.js';
 import { jsonOption, shopOption } from '../options.js';
 import type { SendOptions } from '../send.js';
 
@@ -38,6 +38,7 @@ const command: Command = new Command('send')
   .argument('[json]', 'a command with its type, or a list of them; - reads standard input')
   .addOption(shopOption())
   .addOption(jsonOption())
+  .option('--dry-run', 'show what the command would do, and commit nothing')
   .option('--timeout <seconds>', 'how long to wait for the result', parseSeconds, 30)
   .configureHelp({ showGlobalOptions: true, subcommandTerm: (subcommand) => subcommand.name() })
   .addHelpText('after', "\nA command of one of the shop's plug-ins, such as wheel.spin, takes flags and JSON too.")
@@ -51,6 +52,7 @@ const command: Command = new Command('send')
       `stockade send deposit '{"userId": "ada", "amount": 500}'`,
       `stockade send place-order --user-id ada --lines '{"saleId": "gig", "quantity": 1, "seats": ["A1"]}'`,
       'stockade send transaction --id trade-7 - < steps.json',
+      'stockade send cancel-sale --sale-id gig --dry-run',
       'stockade send - < commands.json',
       'stockade send place-order --help',
       'stockade send wheel.spin --user-id ada',

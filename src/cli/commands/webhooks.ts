@@ -1,12 +1,12 @@
 import { Command, Option } from 'commander';
-import type { Common } from '../followers.js';
-import { examples } from '../format.js';
-import { addParkingCommands, afterOption, eventsOption, subcommand } from './followers.js';
+import { shopCommand, type ShopFlags } from '../options.js';
+import { examples } from '../output.js';
+import { addParkingCommands, afterOption, eventsOption } from './followers.js';
 
 const load = () => import('../webhooks.js');
 
 const onWebhook = (name: 'add' | 'remove' | 'rotate' | 'replay' | 'resume', description: string) =>
-  subcommand(name, description)
+  shopCommand(name, description)
     .argument('<name>', "the webhook's name")
     .action(async (webhook: string, options: object) => (await load())[name](webhook, options as never));
 
@@ -27,8 +27,8 @@ const webhooks = new Command('webhooks')
       .addOption(afterOption()),
   )
   .addCommand(
-    subcommand('list', 'show each webhook, how far behind it is, and what is wrong').action(async (options: Common) =>
-      (await load()).list(options),
+    shopCommand('list', 'show each webhook, how far behind it is, and what is wrong').action(
+      async (options: ShopFlags) => (await load()).list(options),
     ),
   )
   .addCommand(onWebhook('remove', 'remove a webhook, and drop what it has not delivered'))

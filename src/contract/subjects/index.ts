@@ -16,8 +16,7 @@ export type { ListingView, UserSummary, UserView, WalletChange } from './users.j
 
 const subjects = { users, items, sales, quotas, promotions, orders, assets, offers };
 
-export type Subject = keyof typeof subjects;
-type Declaration = (typeof subjects)[Subject][number];
+type Declaration = (typeof subjects)[keyof typeof subjects][number];
 
 const declarations: Declaration[] = Object.values(subjects).flat();
 

@@ -51,6 +51,11 @@ const notBoth = ({ itemId, kind }: { itemId?: string | undefined; kind?: string 
   itemId !== undefined && kind !== undefined ? ['kind', 'cannot be given with itemId'] : undefined;
 
 export const items = [
+  /**
+   * `attributes` is a flat map of strings, numbers and booleans, of up to 1,024 bytes as JSON. It and `kind` stay with
+   * the item, and show in its listings, results and events. To change them, revoke the item and grant it again in one
+   * transaction.
+   */
   command('grant-item', {
     summary: "Put a new item in a user's inventory.",
     scope: 'mint',
@@ -78,6 +83,15 @@ export const items = [
     accepted: handover,
     reasons: [unknownUser, userFrozen, alreadyListed, notOwned, alreadyOwned],
   }),
+  /**
+   * The fee is `price × quantity × basisPoints / 10000`, in the trade's currency, out of the seller's proceeds.
+   *
+   * - A trade pays whole units. The fraction is added to that seller's next fee in that currency, so 5% of 100 units at
+   *   19 is 95 however the sales are split. Sold one at a time, the first pays 0 and the next nineteen pay 1 each.
+   * - The rate is the one that held when the **seller's** listing or offer was placed.
+   * - It goes to whoever is the collector at the time of the trade, even the buyer, the seller or a frozen user.
+   * - It is 0 if it would overfill the wallet of a collector who is neither buyer nor seller.
+   */
   command('set-market-fee', {
     summary: 'Set the fee on the listings and offers that are placed from now on, and who collects all fees.',
     scope: 'manage',
@@ -85,6 +99,11 @@ export const items = [
     accepted: fee,
     reasons: [unknownUser],
   }),
+  /**
+   * From `expiresAt` on, a listing or offer can be neither traded nor cancelled. It expires in the background, or just
+   * before a command that meets it or needs what it has set aside. `market` and `book` hide it at once, as they do a
+   * frozen user's. Other reads show it until its event is journalled.
+   */
   command('list-item', {
     summary: 'Move an item from the inventory to the market.',
     scope: 'trade',
@@ -106,6 +125,10 @@ export const items = [
     reasons: [notListed],
     settles: true,
   }),
+  /**
+   * In the wrong `currency` it is rejected with `not_listed`, and `listedIn` says what the seller asks for: an asset,
+   * or `null` for funds.
+   */
   command('purchase-item', {
     summary: "Buy one seller's listing at its listed price.",
     scope: 'trade',
@@ -118,6 +141,13 @@ export const items = [
     ],
     countsAsOrder: true,
   }),
+  /**
+   * - By `kind`, it passes over the buyer's own listings, and any item whose id the buyer has. If that leaves none, it
+   *   is rejected with `not_listed`. After passing over 1,024 it stops with `already_owned`, though `purchase-item` can
+   *   still buy the others.
+   * - Of a kind's listings at one price, the seller whose id sorts first sells first.
+   * - It passes over a seller whose wallet is full, up to 1,024 listings in all.
+   */
   command('purchase-cheapest', {
     summary: 'Buy the cheapest listing of an item, or of a kind, whoever sells it.',
     scope: 'trade',
@@ -153,7 +183,9 @@ export const items = [
     ...listing,
     reason: z.literal('user_frozen').optional(),
   }),
+  /** It has the `commandId` that placed it, and no `metadata`. */
   event('listing.expired', 'A listing that ran out', listing),
+  /** `wallets` are the buyer's, the seller's, and the collector's if there is a fee. */
   event('item.purchased', '`purchase-item`, `purchase-cheapest`', {
     ...purchase,
     expiresAt: listing.expiresAt,
@@ -170,6 +202,7 @@ export const items = [
     fields: { userId: id },
     view: view('Item', { itemId: text, ...traits }),
   }),
+  /** They are of every currency. */
   list('listings', {
     summary: "List a user's listings, in the order of their items' ids.",
     fields: { userId: id },

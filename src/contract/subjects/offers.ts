@@ -47,6 +47,19 @@ export type PriceLevel = z.output<typeof level>;
 const status = { offerId: text, offerState, filled: number, remaining };
 
 export const offers = [
+  /**
+   * It first sets aside all that it may need: `price × quantity` of the currency to buy, or `quantity` of the asset to
+   * sell. It then trades with the resting offers that meet its price, best price first and then oldest first. Each
+   * trade is for as much as both have left, at the resting offer's price. If it is rejected at any point, it makes no
+   * trade and its `offerId` stays free.
+   *
+   * - In the result, `remaining` is what now rests, and `total` and `fee` are sums over its trades.
+   * - After 500 trades, counted over all the steps of a transaction, what is left is dropped.
+   * - If the next resting offer is the user's own, it is rejected with `own_offer`.
+   * - A `price × quantity` past 2^53-1 is `invalid`. A sum of its trades past that is `overflow`, with the `assetId`.
+   * - If a trade would overfill this seller's wallet, it is rejected with `overflow` and the `userId`. A resting seller
+   *   with a full wallet has their offer cancelled instead, which counts as one of the 500 trades.
+   */
   command('place-offer', {
     summary: 'Offer to buy or sell an asset. It trades at once as far as it can, and the rest waits in the book.',
     scope: 'trade',
@@ -84,7 +97,12 @@ export const offers = [
     settles: true,
   }),
 
+  /** `offer` is the new offer before any trade, and `wallets` what it set aside. */
   event('offer.placed', '`place-offer`', { offer, wallets }),
+  /**
+   * `offer` is the resting one, after the trade. `wallets` are the buyer's units, any amount that the buyer had set
+   * aside above the price, the seller's proceeds even if 0, and any fee. A filled offer has no further event.
+   */
   event('offer.traded', '`place-offer`, for each resting offer that it trades with', {
     assetId: text,
     currency: text.optional(),
@@ -97,17 +115,23 @@ export const offers = [
     offer,
     wallets,
   }),
+  /**
+   * `wallets` is what was still set aside, even if 0. The `reason` is `immediate`, `trade_limit` after 500 trades,
+   * `overflow` for a full wallet, or `user_frozen`.
+   */
   event('offer.cancelled', '`cancel-offer`, or the `reason` that it gives', {
     offer,
     reason: z.enum(['immediate', 'trade_limit', 'overflow', 'user_frozen']).optional(),
     wallets,
   }),
+  /** `wallets` is as for `offer.cancelled`. It has the `commandId` that placed it, and no `metadata`. */
   event('offer.expired', 'An offer that ran out', { offer, wallets }),
 
   lookUp('offer', { summary: 'Read one offer.', view: offer }),
   list('offers', { summary: "List a user's open offers, newest first.", fields: { userId: id }, view: offer }),
   list('books', {
     summary: 'List the books that have open offers.',
+    fields: { assetId: id.optional().describe('Only the books of this asset.') },
     view: view('Book', { assetId: text, currency: text.optional() }),
   }),
   list('book', {

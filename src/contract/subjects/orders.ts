@@ -177,6 +177,23 @@ const fulfilledUnits = z.array(z.object(units)).describe('The units that it was 
 const changed = { order: orderView, wallets: wallets.optional() };
 
 export const orders = [
+  /**
+   * In a `sold_out` rejection, `available` is what the order's earlier lines would leave. A hold that has run out
+   * expires within about a quarter of a second, or sooner if a command needs its stock, seat or voucher.
+   *
+   * An order with `wait` names no seats, and follows these rules:
+   *
+   * - While it waits it keeps its price, counts against the user's limits and uses its voucher, but pays nothing.
+   * - Freed units go to the oldest order that fits, also across the sales of a quota. One that wants more is passed
+   *   over, and keeps its place.
+   * - When it is served, it gets the first free seats and its wallet pays. If that cannot pay, or the user is frozen,
+   *   it is cancelled with that `reason`, and the next is tried.
+   * - When the sale ends, it expires, with that end as its `expiresAt`. It then blocks no other command, except that in
+   *   a list of over 10,000, vouchers and campaign allowances come back only as the list is expired.
+   * - Serving or expiring a list begins in the commit of the command that caused it, which takes about 1,000 small
+   *   orders. The rest follow in short commits. Meanwhile each sale keeps back enough available units for the waiting
+   *   orders that would each fit. Outside a transaction and a draw, the list is served before a newcomer is rejected.
+   */
   command('place-order', {
     summary: 'Order from one or more sales, all lines or none.',
     scope: 'order',
@@ -204,6 +221,19 @@ export const orders = [
     ],
     countsAsOrder: true,
   }),
+  /**
+   * It keeps its voucher and deadline, and the units, prices and seats that are still wanted, whoever is waiting. It is
+   * rejected whole if it cannot have the rest.
+   *
+   * - Added units are taken as a new order would take them: from a sale that is open, within its limits, at its present
+   *   price. The order's voucher covers them while its promotion is open. In a `sold_out` rejection, `available` is how
+   *   many could be added.
+   * - A line that shrinks gives up its last units. The order's other lines can use those first, so it can swap a tier
+   *   or a seat in a full hall. The waiting list gets the rest.
+   * - Units that name no seat keep the order's: those of their own sale first, and then others of the same quota.
+   * - A line with `together` stays where it is or grows around its seats if it can, and otherwise moves.
+   * - A wallet pays, or gets back, the difference. The currency stays, unless all that the order had was free.
+   */
   command('amend-order', {
     summary: 'Set the lines of a held order. It keeps what it has, and takes or gives back only the difference.',
     scope: 'order',
@@ -218,6 +248,18 @@ export const orders = [
       unknownUser, insufficientFunds, overflow, tooManyLines,
     ],
   }),
+  /**
+   * - `revive` needs the order's stock, seats, allowance, voucher and funds. It works even if the sale or promotion has
+   *   since been paused or has ended. It never takes what a waiting order could use, and an order that expired while it
+   *   waited stays expired.
+   * - One charge may pay for several orders. Give each its own share as the `amount`, since Stockade does not know the
+   *   charge's size.
+   * - Without a `payment`, confirming again is accepted with `unchanged: true`. If the command has metadata that the
+   *   order lacks, it may be a second charge, and is rejected with `order_confirmed`. So is a `payment` for an order
+   *   that was confirmed without one.
+   * - A payment outlives an erasure, but not a prune. A new command then gets `unknown_order` with `pruned`, or
+   *   `order_exists`. Look the order up in your export or the mirror before you release its charge.
+   */
   command('confirm-order', {
     summary: 'Confirm a held order. A repeat changes nothing, and is rejected if it has another charge.',
     scope: 'order',
@@ -264,6 +306,10 @@ export const orders = [
     accepted: { orderId: text, orderState, version: number, unchanged },
     reasons: [unknownOrder, versionChanged, metadataFull],
   }),
+  /**
+   * A unit that was refunded or split off is `not_in_order`, and an order with none left is `order_refunded`. A
+   * fulfilled unit can be refunded, but not transferred.
+   */
   command('fulfil-order', {
     summary: 'Mark units of a confirmed order as shipped or admitted. Each is fulfilled once.',
     scope: 'order',
@@ -283,6 +329,16 @@ export const orders = [
     ],
     settles: true,
   }),
+  /**
+   * The result's `refunded` is the amount of this refund. Its `payment` says what to give back on which charge. Those
+   * add up to what was paid once everything is refunded, across all the orders that were split from it.
+   *
+   * - After a partial refund the order stays `confirmed`. Its `total` falls, and the units move with their seats and
+   *   codes from `lines` to `refundedLines`, where refunds that are alike share an entry.
+   * - Refunding its last units makes it `refunded`, and those stay in `lines`.
+   * - `restock` gives the units back to their sale, quotas and seats. An issued code stays sold and counts against the
+   *   user's limit, though its quotas and seat are freed.
+   */
   command('refund-order', {
     summary: 'Refund a confirmed order or some of its units, giving back allowance and funds.',
     scope: 'manage',
@@ -300,6 +356,11 @@ export const orders = [
     ],
     settles: true,
   }),
+  /**
+   * The receiver's limits apply, and they need no wallet. The giver's allowance comes back. A new order has
+   * `fromOrderId` and no voucher, and alone gets the command's metadata. Either way there is one `order.transferred`
+   * event, and refunds still go to whoever paid. Codes move with their units, but the giver has seen them.
+   */
   command('transfer-order', {
     summary: 'Give a confirmed order to another user, or some of its units as a new order.',
     scope: 'trade',

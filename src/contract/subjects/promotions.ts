@@ -54,6 +54,15 @@ const counted = { promotionId: text, count: number, vouchers: number };
 const changed = { promotionId: text, promotion: promotionView };
 
 export const promotions = [
+  /**
+   * - A voucher lowers the unit price of each line whose sale is in the promotion. The order must have such a line.
+   * - With `maxUnits` it covers first the units that need a voucher, and then those that save the most. The others cost
+   *   the full price, or if they need a voucher the order is rejected. A unit that neither needs it nor saves anything
+   *   does not count.
+   * - Each order is one use, from the moment that it is accepted. The use comes back if the order is cancelled or
+   *   expires, but not if it is refunded. After a transfer it still counts against whoever placed the order.
+   * - The caps are checked in the order `usesPerCode`, `maxUses`, `perUserLimit`.
+   */
   command('create-promotion', {
     summary: 'Create a discount, or a way into sales that need a voucher.',
     scope: 'manage',
@@ -95,6 +104,13 @@ export const promotions = [
     accepted: { promotionId: text },
     reasons: [unknownPromotion, invalidWindow],
   }),
+  /**
+   * `İNDİRİM` matches `indirim`, and `ΔΩΡΟ` matches `δώρο`. Spaces and line breaks around a voucher are ignored, as are
+   * invisible characters. Other accents count, so `AÑO` is not `ANO`.
+   *
+   * Only their hashes are stored, and no result, order, event or page shows one. A command's job does hold its voucher,
+   * for as long as the job is kept.
+   */
   command('add-vouchers', {
     summary: 'Add vouchers to a promotion, all of them or none. Each is unique in the shop, whatever its case.',
     scope: 'manage',
@@ -102,6 +118,11 @@ export const promotions = [
     accepted: { promotionId: text, vouchers: number },
     reasons: [unknownPromotion, duplicateCode],
   }),
+  /**
+   * New orders with one get `unknown_voucher`. Orders that have used it can still be confirmed, revived, cancelled and
+   * refunded, but it covers no units that an amendment adds. `add-vouchers` can bring it back with the uses that it
+   * had, or give it to another promotion as new. An import does not bring it back.
+   */
   command('remove-vouchers', {
     summary: 'Remove vouchers from a promotion, all of them or none. Orders that have used one keep their prices.',
     scope: 'manage',

@@ -69,6 +69,18 @@ export const quotas = [
     accepted: stockLevel,
     reasons: [unknownQuota, wrongQuotaKind, stockInUse, overflow],
   }),
+  /**
+   * Seats with one `row` are neighbours, also over several commands. A removed seat leaves a gap, and a seat without a
+   * row has no neighbours. An order gets seats by these rules:
+   *
+   * - A line names as many seats as its quantity, or none. The first named seat that is unknown or taken gives the
+   *   reason for a rejection.
+   * - A line that names none gets the first free seats, except those that another line names.
+   * - Lines of one sale count as one, with the named seats first. The result's `seats` are those of all the lines.
+   * - A line with `together` gets the first free run that is long enough, in the first row that has one. Otherwise it
+   *   is rejected with `not_together`, or with `wait` it waits for one. Each sale's line gets a run of its own, before
+   *   the lines that ask for none. A sale without seats ignores `together`.
+   */
   command('add-seats', {
     summary: 'Add seats to a quota, all of them or none. They are given out in this order.',
     scope: 'manage',

@@ -90,6 +90,7 @@ const saleView = view('Sale', {
 });
 export type SaleView = z.output<typeof saleView>;
 
+const campaignFields = { campaignId: id, perUserLimit: quantity.describe('Units per user, over all its sales.') };
 const campaignView = view('Campaign', { campaignId: text, perUserLimit: number });
 
 const stockLevel = { saleId: text, stock: number, available: number };
@@ -107,17 +108,19 @@ export const sales = [
   command('create-campaign', {
     summary: 'Create a per-user limit that several sales share.',
     scope: 'manage',
-    fields: { campaignId: id, perUserLimit: quantity.describe('Units per user, over all its sales.') },
+    fields: campaignFields,
     accepted: { campaignId: text },
     reasons: [campaignExists],
   }),
+  /** A user who is over a lower limit gets `limit_reached` until they are under it again. */
   command('update-campaign', {
     summary: "Change a campaign's limit. Orders that were placed stay, and count against the new one.",
     scope: 'manage',
-    fields: { campaignId: id, perUserLimit: quantity.describe('Units per user, over all its sales.') },
+    fields: campaignFields,
     accepted: { campaignId: text },
     reasons: [unknownCampaign],
   }),
+  /** An order has one currency, and a sale without a `payment` goes with any. A sale has at most one quota of seats. */
   command('create-sale', {
     summary: 'Create a sale of counted units or of codes.',
     scope: 'manage',
@@ -161,6 +164,10 @@ export const sales = [
     accepted: stockLevel,
     reasons: [saleExists, unknownCampaign, unknownAsset, unknownQuota, twoSeatQuotas],
   }),
+  /**
+   * Each unit keeps the price at which it was taken, so refunds add up exactly. Pausing stops new orders, but the
+   * waiting list is still served.
+   */
   command('update-sale', {
     summary: 'Pause a sale, or change its price, limit or window. An absent field stays, and null clears.',
     scope: 'manage',
@@ -176,6 +183,7 @@ export const sales = [
     accepted: { saleId: text },
     reasons: [unknownSale, saleCancelled, invalidWindow, noPayment, metadataFull],
   }),
+  /** It goes by the sale's own stock alone, as `remove-codes` does. `adjust-quota` changes a quota's. */
   command('adjust-stock', {
     summary: 'Add units to a counted sale, or remove available ones.',
     scope: 'manage',
@@ -197,6 +205,18 @@ export const sales = [
     accepted: stockLevel,
     reasons: [unknownSale, wrongSaleKind, unknownCode, codeIssued, stockInUse],
   }),
+  /**
+   * The text is hashed in UTF-8, and the lowest hash comes first. One commit ranks 1,000 entries, and the sale shows
+   * `busy: true` until all are ranked.
+   *
+   * - A second entry gains no better rank: a user's entries stay together, in their order. `perUserLimit` caps what one
+   *   user can win.
+   * - Before the draw, entries have no `position` and set nothing aside, so other sales can sell a shared quota's
+   *   units.
+   * - Those who lose become the waiting list. In a shared quota, they count as having joined at the draw.
+   * - An `endsAt` before the draw only closes the entries. To end the list once the wins are paid, set `endsAt` again,
+   *   to the present time.
+   */
   command('draw-raffle', {
     summary: "Rank a raffle's entries by the SHA-256 of `<seed>:<userId>`, and serve them in that order.",
     scope: 'manage',
@@ -204,6 +224,17 @@ export const sales = [
     accepted: { saleId: text, entries: number },
     reasons: [unknownSale, saleCancelled, notRaffle, alreadyDrawn, notStarted, wrongSeed],
   }),
+  /**
+   * Orders, amendments, confirmations, extensions, transfers and fulfilment stop at once. It then goes through the
+   * sale's orders, oldest first. A held or waiting order is cancelled whole. A confirmed one has its line of this sale
+   * refunded and restocked. The `reason` on each is `sale_cancelled`.
+   *
+   * - The command's own commit takes about 1,000 small orders. The rest follow in short commits, while the sale shows
+   *   `busy: true`.
+   * - An order whose refund would overfill a wallet stays confirmed, for `refund-order` later.
+   * - `unrefunded` counts the units of confirmed orders that were pruned. Pay those buyers back from your export or the
+   *   mirror.
+   */
   command('cancel-sale', {
     summary: 'Stop a sale for good, cancel its held and waiting orders, and refund its lines of confirmed ones.',
     scope: 'manage',
@@ -233,10 +264,18 @@ export const sales = [
   event('raffle.drawn', '`draw-raffle`', { saleId: text, seed: text, entries: number }),
 
   lookUp('campaign', { summary: 'Read one campaign.', view: campaignView }),
+  list('campaigns', { summary: 'List campaigns, in the order of their ids.', view: campaignView }),
   lookUp('sale', { summary: 'Read one sale.', view: saleView }),
   list('sales', {
     summary: 'List sales, in the order of their ids.',
-    fields: { prefix: idPrefix.optional().describe('Only those whose ids begin with this.') },
+    fields: {
+      prefix: idPrefix.optional().describe('Only those whose ids begin with this.'),
+      contains: idPrefix.optional().describe('Only those whose ids have this anywhere, in any case.'),
+      quotaId: id.optional().describe('Only those that take from this quota.'),
+      campaignId: id.optional().describe('Only those of this campaign.'),
+    },
+    check: ({ quotaId, campaignId }) =>
+      quotaId !== undefined && campaignId !== undefined ? ['campaignId', 'cannot be given with quotaId'] : undefined,
     view: saleView,
   }),
 ];

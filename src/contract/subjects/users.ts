@@ -74,6 +74,20 @@ export const users = [
     accepted: wallet,
     reasons: [userExists],
   }),
+  /**
+   * A frozen user can receive, but cannot order, confirm, buy, list, offer, give or spend.
+   *
+   * Freezing first expires what has run out. After `user.updated` it cancels the user's offers, oldest first, and then
+   * their listings, by item id. Each of those events has `reason: "user_frozen"` and this command's id.
+   *
+   * The command itself cancels up to 256. For a user who has more:
+   *
+   * - The rest follow in short commits, in no promised order and without `metadata`. Meanwhile none can be bought, or
+   *   expires.
+   * - Unfreezing waits until all are cancelled.
+   * - A later step of the same transaction that meets one of the rest, or unfreezes the user, is rejected with
+   *   `transaction_too_large`.
+   */
   command('update-user', {
     summary: 'Rename, freeze or unfreeze a user. Freezing withdraws their listings and offers.',
     scope: 'manage',
@@ -82,6 +96,14 @@ export const users = [
     accepted: { userId: text, frozen: z.boolean() },
     reasons: [unknownUser],
   }),
+  /**
+   * With `assetId`, the result's `funds` is the balance of that asset. `deposit` and `withdraw` change an asset's
+   * `supply`, which includes what is set aside.
+   *
+   * A wallet is full when its `funds` and `heldFunds` together would pass 2^53-1. A deposit, transfer or purchase that
+   * would overfill one is rejected with `overflow` and that `userId`. For an asset the bound is on its supply, and the
+   * rejection has the `assetId`.
+   */
   command('deposit', {
     summary: 'Add funds, or new units of an asset, to a wallet.',
     scope: 'mint',
@@ -107,6 +129,9 @@ export const users = [
 
   event('user.created', '`create-user`', { userId: text, name: text, wallets }),
   event('user.updated', '`update-user`', { userId: text, name: text.optional(), frozen: z.boolean().optional() }),
+  /**
+   * `plugins` gives each plug-in's `name`, personal `fields` and `userFields`, so that you can erase your own copies.
+   */
   event('user.erased', '`stockade erase`', {
     userId: text,
     plugins: z.array(z.object({ name: text, fields: z.array(text), userFields: z.array(text) })).optional(),
@@ -115,6 +140,10 @@ export const users = [
   event('funds.withdrawn', '`withdraw`', { userId: text, amount: number, ...ofAsset, wallets }),
   event('funds.transferred', '`transfer`', { fromId: text, toId: text, amount: number, ...ofAsset, wallets }),
 
+  /**
+   * It knows only users made with `create-user`: find other buyers with `orders`. It throws `invalid` past 5,000 items
+   * and listings, or 4 MiB of listings. Then pass `lists: false`, and read `items` and `listings` in pages.
+   */
   lookUp('user', {
     summary: 'Read one user.',
     view: userView,

@@ -26,7 +26,8 @@ end
 -- A script cannot roll back, so everything that could fail is checked before the first write.
 local call, try, unpack, KEYS, ARGV = redis.call, redis.pcall, unpack, KEYS, ARGV
 local objection = eachWrite(function(command, probe, firstKey, lastKey, arg, width)
-  if not redis.acl_check_cmd(command, KEYS[firstKey], unpack(ARGV, arg, arg + width - 1)) then
+  -- No write has a key after its second argument, and passing more would copy them all.
+  if not redis.acl_check_cmd(command, KEYS[firstKey], unpack(ARGV, arg, arg + math.min(width, 2) - 1)) then
     return redis.error_reply('NOPERM the Redis user may not run ' .. command)
   end
   for key = firstKey, lastKey do

@@ -1,5 +1,5 @@
+import type { Invariant } from '../../contract/invariants.js';
 import type { TableLayout } from '../../store/layout.js';
-import type { EMPTY } from '../../store/pruned-ids.js';
 import { totals } from '../../store/totals.js';
 import { assets } from '../../tables/assets.js';
 import { orders } from '../../tables/orders.js';
@@ -22,6 +22,12 @@ export const waitingCount = counter(
   'waiting',
   ([id, size]) =>
     `Sale ${quote(id)}: the count of orders that wait for ${Math.abs(Number(size))} units${Number(size) < 0 ? ' side by side' : ''}`,
+  BY_ORDERS,
+);
+
+export const stretchCount = counter(
+  'orders',
+  ([id, stretch, state]) => `Sale ${quote(id)}: the count of ${state} orders in stretch ${stretch} of its list`,
   BY_ORDERS,
 );
 
@@ -52,10 +58,13 @@ export const histories = account('journal', ([userId, number], surplus) =>
     : `Event ${number} is missing from the history of user ${quote(userId)}`,
 );
 
-/** An event holds its order whole, or rests on the order's row. Then it may not say who the order's first owners were. */
+/**
+ * How an event stores its order: it has it `whole`, or it `rests` on the order's row. `first` rests on the row for the
+ * order's owners too, which are then the first that it had.
+ */
 export type Telling = 'whole' | 'rests' | 'first';
 
-/** What an event tells its order. `users` are those whom it is about by its own account. */
+/** An event's note for its order. `users` are those whom the event itself names. */
 export const eventNote = (number: number, state: string, telling: Telling, users: string[]) =>
   `${number}\t${state}\t${telling}\t${users.join('\t')}`;
 
@@ -74,8 +83,8 @@ export class Books {
     ([userId, limitId]) => `User ${quote(userId)}: the allowance used in ${this.nameOfLimit(Number(limitId))}`,
     'their orders account for',
   );
-  /** The size of the table of pruned ids, if there is one. */
-  prunedIds: typeof EMPTY | 'damaged' | undefined;
+  /** Whether the pruned ids can be looked up. */
+  knowsPruned = true;
   readonly toOrders;
   readonly toUsers;
   /** The currencies that listings and fee remainders are in. */
@@ -101,7 +110,12 @@ export class Books {
   }
 
   /** Reports a total that is not the sum of some parts. One that is damaged has been reported already. */
-  checkTotal(invariant: string, name: string, parts: (number | bigint)[], describe: (total: bigint) => string): void {
+  checkTotal(
+    invariant: Invariant,
+    name: string,
+    parts: (number | bigint)[],
+    describe: (total: bigint) => string,
+  ): void {
     const sum = parts.reduce<bigint>((sum, part) => sum + BigInt(part), 0n);
     if (sum === this.total(name) || this.audit.damagedIn(totals).has(name)) return;
     this.audit.findings.add(invariant, describe(this.total(name)));

@@ -1,8 +1,11 @@
+import type { Invariant } from '../../contract/invariants.js';
 import { firstOf, pair } from '../../store/ids.js';
 import { stored } from '../../store/layout.js';
+import type { RowOf } from '../../store/table.js';
 import { type CAPS, type Promotion, promotions, removedVouchers, vouchers } from '../../tables/promotions.js';
 import { FREE, type Quota, quotas, seatNames, seatRows, seats } from '../../tables/quotas.js';
 import { campaigns, codes, type Sale, saleOrders, sales } from '../../tables/sales.js';
+import { countsIn, openStretchOf, statesIn, stretches } from '../../tables/stretches.js';
 import { LIMIT_IDS } from '../../tables/users.js';
 import {
   type Books,
@@ -12,6 +15,7 @@ import {
   revenue,
   sold,
   soldInQuota,
+  stretchCount,
   takenSeats,
   voucherUses,
   waitingCount,
@@ -53,7 +57,7 @@ function enterLimit({ findings }: Inspection, books: Books, name: string, limitI
   books.loosest[limitId] = most;
 }
 
-function checkStock({ findings }: Inspection, invariant: string, name: string, it: Sale | Quota): void {
+function checkStock({ findings }: Inspection, invariant: Invariant, name: string, it: Sale | Quota): void {
   if (it.held + it.sold <= it.stock) return;
   findings.add(invariant, `${name} is oversold: ${it.held} held and ${it.sold} sold of a stock of ${it.stock}`);
 }
@@ -93,28 +97,24 @@ function checkSale(audit: Inspection, books: Books, sale: Sale): void {
 export async function checkSales(audit: Inspection, books: Books): Promise<void> {
   const { ledger, findings, checked } = audit;
   const [inQuota, inCampaign] = [audit.topic(quotas), audit.topic(campaigns)];
+  function enterStretch(key: string, counts: ReturnType<typeof countsIn>): void {
+    for (const state of statesIn(counts)) ledger.stored(stretchCount, pair(key, state), counts[state]);
+  }
   await audit.follow(saleOrders, (saleId, { id }) => books.toOrders.sales.tell(id, saleId));
   await audit.each(sales, (sale) => {
     checked.sales++;
     checkSale(audit, books, sale);
+    if (sale.openCounts > 0) enterStretch(pair(sale.saleId, openStretchOf(sale)), countsIn(sale.openCounts));
     for (const quotaId of sale.quotaIds ?? []) inQuota.mention(quotaId);
     if (sale.campaignId !== undefined) inCampaign.mention(sale.campaignId);
   });
-  const lacking = (invariant: string, noun: string) => (id: string) =>
+  await audit.each(stretches, (it) => enterStretch(stretches.keyOf(it), it));
+  const lacking = (invariant: Invariant, noun: string) => (id: string) =>
     findings.add(invariant, `A sale has ${noun} ${quote(id)}, which is missing or damaged`);
 
-  await audit.each(
-    campaigns,
-    (it) =>
-      enterLimit(
-        audit,
-        books,
-        `Campaign ${quote(it.campaignId)}`,
-        it.limitId,
-        loosestOf(it.perUserLimit, it.formerLimit),
-      ),
-    [inCampaign, lacking('limits', 'campaign')],
-  );
+  const checkCampaign = ({ campaignId, limitId, perUserLimit, formerLimit }: RowOf<typeof campaigns>) =>
+    enterLimit(audit, books, `Campaign ${quote(campaignId)}`, limitId, loosestOf(perUserLimit, formerLimit));
+  await audit.each(campaigns, checkCampaign, [inCampaign, lacking('limits', 'campaign')]);
   const checkQuota = (quota: Quota) => {
     const { quotaId } = quota;
     checked.quotas++;

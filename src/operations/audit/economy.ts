@@ -1,5 +1,7 @@
+import type { Invariant } from '../../contract/invariants.js';
 import { numberOf } from '../../store/cursors.js';
 import { pair, WITHIN } from '../../store/ids.js';
+import { bucketAt } from '../../store/linear-hashing.js';
 import { lastNumberIn } from '../../store/list.js';
 import type { RowOf } from '../../store/table.js';
 import { ASSET_COUNT, assets, holdings } from '../../tables/assets.js';
@@ -15,7 +17,7 @@ import {
   type Side,
   sideOf,
 } from '../../tables/offers.js';
-import { allowances, MONEY, userEvents, userOrders, users, withdrawals } from '../../tables/users.js';
+import { allowances, MONEY, pagesFor, userEvents, userOrders, users, withdrawals } from '../../tables/users.js';
 import { assetSupply, type Books, heldFunds, histories } from './books.js';
 import { quote } from './findings.js';
 import type { Inspection } from './inspection.js';
@@ -122,7 +124,7 @@ export async function checkUsers(audit: Inspection, books: Books): Promise<void>
   const { ledger, findings, checked } = audit;
   const { toUsers, toOrders } = books;
   const prunedTo = numberOf(audit.snapshot.prunedTo);
-  const report = (invariant: string, userId: string, problem: string) =>
+  const report = (invariant: Invariant, userId: string, problem: string) =>
     findings.add(invariant, `User ${quote(userId)} ${problem}`);
 
   function enterAllowance(userId: string, limitId: number, used: number, pruned: number): void {
@@ -137,7 +139,15 @@ export async function checkUsers(audit: Inspection, books: Books): Promise<void>
     });
   }
 
-  await audit.each(allowances, (it) => enterAllowance(it.userId, Number(it.limitId), it.used, it.pruned));
+  function enterList(userId: string, list: readonly number[]): void {
+    for (let i = 0; i < list.length; i += 3) enterAllowance(userId, list[i]!, list[i + 1]!, list[i + 2]!);
+  }
+
+  const paged = audit.topic(users);
+  await audit.each(allowances, ({ userId, page, list }) => {
+    enterList(userId, list);
+    paged.tell(userId, [page, ...list.filter((_, i) => i % 3 === 0)].join());
+  });
   await audit.follow(userEvents, (userId, { number }) => {
     if (number > prunedTo) ledger.stored(histories, pair(userId, number));
   });
@@ -145,11 +155,18 @@ export async function checkUsers(audit: Inspection, books: Books): Promise<void>
 
   for await (const partition of audit.partitionsOf(users, withdrawals)) {
     const [found, withdrawing] = [audit.rowsIn(partition, users), audit.rowsIn(partition, withdrawals)];
+    const pages = paged.notesIn(partition);
     for (const { userId, funds, allowances: inline, ...user } of found.values()) {
       if (funds !== undefined) checked.users++;
       books.money.wallets += BigInt(funds ?? 0);
       ledger.stored(heldFunds, userId, user.heldFunds);
-      for (let i = 0; i < inline.length; i += 3) enterAllowance(userId, inline[i]!, inline[i + 1]!, inline[i + 2]!);
+      enterList(userId, inline);
+      // One that is not where the rules look for it would count for nothing.
+      const isInPlace = (pages.get(userId) ?? []).flatMap((note) => {
+        const [page, ...limitIds] = note.split(',');
+        return limitIds.map((limitId) => bucketAt(Number(limitId), pagesFor(user.moreAllowances)) === page);
+      });
+      if (isInPlace.includes(false)) report('limits', userId, 'has an allowance in the wrong page');
       if (lastNumberIn(user.orders) >= user.orderCount) report('orders', userId, 'has more orders than they count');
     }
     const owners = [

@@ -1,5 +1,7 @@
+import type { Invariant } from '../../contract/invariants.js';
+
 export interface Violation {
-  invariant: string;
+  invariant: Invariant;
   /** Names what is wrong. It never holds a code. */
   message: string;
 }
@@ -21,7 +23,7 @@ export class Findings {
   }
 
   /** A message that takes work to make is made only if it will be listed. */
-  add(invariant: string, message: string | (() => string)): void {
+  add(invariant: Invariant, message: string | (() => string)): void {
     const earlier = this.counts.get(invariant) ?? 0;
     this.counts.set(invariant, earlier + 1);
     this.count++;

@@ -1,13 +1,13 @@
 import type { Redis } from 'ioredis';
 import { StockadeError } from '../../contract/errors.js';
 import { type Keys, keysOf } from '../../contract/names.js';
+import { subscribeOnceRoom } from '../../redis/pressure.js';
 import { Session } from '../../redis/session.js';
 import type { RedisTarget } from '../../redis/target.js';
 import { isCursor, numberOf, START } from '../../store/cursors.js';
 import { earliestCursor, kindOf, MIRROR, nameOf, prunableTo } from '../../store/followers.js';
-import { formatProblem, parseHead } from '../../store/head.js';
-import { requireServed } from '../../store/served.js';
-import { withServedShop } from '../../store/served-session.js';
+import { formatProblem, requireServed, withServedShop } from '../../store/format.js';
+import { parseHead } from '../../store/head.js';
 import { totals } from '../../store/totals.js';
 import { wrongType } from '../../store/workspace.js';
 import { rejections } from '../../tables/rejections.js';
@@ -17,7 +17,7 @@ import { checkCodes, checkPromotions, checkSales } from './box-office.js';
 import { checkAssets, checkItems, checkMoney, checkOffers, checkUsers } from './economy.js';
 import { Findings, quote, type Violation } from './findings.js';
 import { type Checked, Inspection, nothingChecked } from './inspection.js';
-import { checkJournal, checkPrunedIds } from './journal.js';
+import { checkIdSets, checkJournal } from './journal.js';
 import { Ledger } from './ledger.js';
 import { checkOrders } from './orders.js';
 import { checkPlugins } from './plugins.js';
@@ -43,7 +43,7 @@ export interface AuditReport {
   elapsedMs: number;
 }
 
-/** A busy shop usually costs one, at the very start. Each other is a worker that died or lost Redis as it committed. */
+/** A busy shop usually fails the first attempt at once. Any other fails only if a worker dies or loses Redis in a commit. */
 const MOST_ATTEMPTS = 20;
 
 /** Checks every invariant of a shop, which may be busy. It throws only if it could not finish. */
@@ -65,12 +65,13 @@ export function auditShop(target: RedisTarget, shop: string, options: AuditOptio
       const spill = new Spill(rowsInMemory);
       try {
         if (!listener?.isOpen) {
-          listener = await Session.open(target, shop);
-          await listener.redis.ssubscribe(keys.commits);
+          const { redis: hearing } = (listener = await Session.open(target, shop));
+          await subscribeOnceRoom(() => hearing.ssubscribe(keys.commits));
         }
         const snapshot = new Snapshot(redis, keys, spill, (cells) => onProgress?.('Reading the shop', cells));
         await snapshot.take(listener.redis);
         listener.close();
+        await snapshot.takeArchive();
         await requireKnown(redis, shop);
 
         const inspect = (stage: string, ledger: Ledger) =>
@@ -126,13 +127,13 @@ async function checkFollowers(redis: Redis, keys: Keys, findings: Findings): Pro
   }
 }
 
-/** A subject comes after those that tell it something. */
+/** A check comes after those that leave notes for it. */
 async function checkAll(audit: Inspection): Promise<Inspection> {
   const books = new Books(audit);
   await audit.each(totals, ({ name, value }) => books.totals.set(name, value));
   await audit.each(results, () => audit.checked.results++);
   await audit.each(rejections, () => audit.checked.results++);
-  for (const check of [checkPrunedIds, checkJournal, checkSales, checkPromotions, checkItems, checkAssets]) {
+  for (const check of [checkIdSets, checkJournal, checkSales, checkPromotions, checkItems, checkAssets]) {
     await check(audit, books);
   }
   for (const check of [checkOffers, checkUsers, checkOrders, checkCodes, checkPlugins]) await check(audit, books);

@@ -2,7 +2,7 @@ import { setImmediate as nextTurn } from 'node:timers/promises';
 import type { Redis } from 'ioredis';
 import { limits } from '../../contract/limits.js';
 import type { Keys } from '../../contract/names.js';
-import type { Stored, TableLayout } from '../../store/layout.js';
+import { DELETED, type Stored, type TableLayout } from '../../store/layout.js';
 import { type List, lists } from '../../store/list.js';
 import { readTexts, rowIn } from '../../store/read.js';
 import { type RowOf, tables } from '../../store/table.js';
@@ -10,7 +10,7 @@ import { type Promotion, promotions } from '../../tables/promotions.js';
 import { campaigns, type Sale, sales } from '../../tables/sales.js';
 import { Findings } from './findings.js';
 import type { Ledger } from './ledger.js';
-import { type Snapshot, storedKeys } from './snapshot.js';
+import { archivedShelf, type Snapshot, storedKeys } from './snapshot.js';
 import type { Partition, Spill } from './spill.js';
 import { type SeeItem, Structure } from './structure.js';
 
@@ -29,7 +29,7 @@ export const nothingChecked = () => Object.fromEntries(COUNTS.map((name) => [nam
 
 let topics = 0;
 
-/** What rows tell the rows of a table that is read later. That joins two tables of which neither fits in memory. */
+/** Notes for the rows of a table that is read later, by their keys. It joins two tables that may not fit in memory. */
 export class Topic {
   private readonly shelf = `topic:${topics++}`;
   private readonly told = new Set<string>();
@@ -45,7 +45,7 @@ export class Topic {
     this.spill.add(this.shelf, key, note);
   }
 
-  /** Tells a key only that it is named, which it may be a million times. */
+  /** Notes only that something refers to a key. A million rows may, so recent repeats are left out. */
   mention(key: string): void {
     if (this.told.size === REMEMBERED) this.told.clear();
     if (this.told.size < this.told.add(key).size) this.tell(key);
@@ -58,7 +58,10 @@ export class Topic {
   }
 }
 
-/** Rows as they are now. What is asked of them is either fixed or only ever loosens, so later is as good. */
+/**
+ * Rows as Redis has them now, and not as the snapshot does. That is safe, since the fields that are read never change,
+ * or only get looser.
+ */
 class Catalogue<Row extends object> extends Map<string, Row | undefined> {
   constructor(
     private readonly table: TableLayout<Row>,
@@ -129,7 +132,7 @@ export class Inspection {
       for (const list of lists) if (list.owners === it && this.unread.has(list.pages)) await this.follow(list);
       this.unread.delete(it);
     }
-    const shelves = some.flatMap((it) => [it.keyName, ...(this.shelves.get(it) ?? [])]);
+    const shelves = some.flatMap((it) => [it.keyName, archivedShelf(it), ...(this.shelves.get(it) ?? [])]);
     for (const partition of this.snapshot.spill.partitions(shelves)) {
       yield partition;
       if (performance.now() - this.yieldedAt < YIELD_EVERY_MS) continue;
@@ -141,14 +144,22 @@ export class Inspection {
 
   /** The rows that can be read, by their keys. It checks them against their declaration. */
   rowsIn<Row extends object>(partition: Partition, table: TableLayout<Row>): Map<string, Row> {
-    const rows = this.structure.rowsOf(table, this.snapshot.cellsIn(partition, table));
+    const cells = this.snapshot.cellsIn(partition, table);
+    // A row that is back in Redis counts as it is there, but has entries in both places.
+    const outdated = new Map<string, string>();
+    this.snapshot
+      .archivedIn(partition, table)
+      .forEach((text, key) => (cells.has(key) ? outdated : cells).set(key, text));
+    if (table.isArchived) cells.forEach((text, key) => text === DELETED && cells.delete(key));
+    this.structure.rowsOf(table, outdated);
+    const rows = this.structure.rowsOf(table, cells);
     for (const [list, pages, see] of this.followed) {
       if ((list.owners as Stored) === table) this.structure.checkTails(list, rows, pages.notesIn(partition), see);
     }
     return rows;
   }
 
-  /** Shows each row of a table, and each key that a topic `named` and that has no row. */
+  /** Visits each row of a table. `named` gets each key that a topic refers to and that has no row. */
   async each<Row extends object>(
     table: TableLayout<Row>,
     see?: (row: Row) => unknown,
@@ -169,13 +180,14 @@ export class Inspection {
     await this.each(list.pages, (page) => pages.tell(page.ownerId, this.structure.checkPage(list, page, see)));
   }
 
-  /** Reads whatever no subject has, and reports what does not balance. */
+  /** Reads the tables and indexes that no check has read, and reports what does not balance. */
   async finish(): Promise<void> {
     const isPages = (table: Stored) => lists.some(({ pages }) => pages === table);
     for (const table of tables) if (this.unread.has(table) && !isPages(table)) await this.each(table);
     for (const stored of storedKeys().filter((it) => !(tables as Stored[]).includes(it))) {
       for await (const part of this.partitionsOf(stored)) {
         this.structure.enterCells(stored, this.snapshot.cellsIn(part, stored));
+        this.structure.enterCells(stored, this.snapshot.archivedIn(part, stored));
       }
     }
     this.ledger.settle(this.findings);

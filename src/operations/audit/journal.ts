@@ -1,8 +1,8 @@
 import { usersOf } from '../../contract/events.js';
 import { numberOf } from '../../store/cursors.js';
+import { archivedIds, bucketOf, EMPTY, prunedIds } from '../../store/id-sets.js';
 import { pair } from '../../store/ids.js';
 import { firstNumberIn, journal, lastCursorIn } from '../../store/journal.js';
-import { bucketOf, EMPTY, fingerprintsIn, prunedIdBuckets, prunedIdsSize } from '../../store/pruned-ids.js';
 import { eventIn, type EventLine } from '../../tables/events.js';
 import { type Books, eventNote, histories } from './books.js';
 import type { Inspection } from './inspection.js';
@@ -62,18 +62,19 @@ export async function checkJournal(audit: Inspection, books: Books): Promise<voi
   });
 }
 
-/** A pruned id that is lost, or is not in the bucket where it is looked for, could take effect again. */
-export async function checkPrunedIds(audit: Inspection, books: Books): Promise<void> {
-  const before = audit.findings.count;
-  let size: typeof EMPTY | undefined;
-  let found = 0;
-  await audit.each(prunedIdsSize, (row) => (size = row));
-  const { ids, buckets } = size ?? EMPTY;
-  await audit.each(prunedIdBuckets, ({ bucket, fingerprints }) => {
-    const inIt = fingerprintsIn(fingerprints);
-    found += inIt.length;
-    if (inIt.some((it) => bucketOf(it, buckets) !== bucket)) audit.findings.damaged(prunedIdBuckets.describe(bucket));
-  });
-  if (found !== ids) audit.findings.add('storage', `${ids} ids were pruned, and ${found} are remembered`);
-  books.prunedIds = audit.findings.count === before ? size : 'damaged';
+/** An id that is lost, or is not in the bucket where it is looked for, could take effect again. */
+export async function checkIdSets(audit: Inspection, books: Books): Promise<void> {
+  for (const set of [prunedIds, archivedIds]) {
+    const before = audit.findings.count;
+    let { ids, buckets } = EMPTY;
+    let found = 0;
+    await audit.each(set.size, (row) => ({ ids, buckets } = row));
+    await audit.each(set.buckets, ({ bucket, fingerprints }) => {
+      const inIt = set.fingerprintsIn(fingerprints);
+      found += inIt.length;
+      if (inIt.some((it) => bucketOf(it, buckets) !== bucket)) audit.findings.damaged(set.buckets.describe(bucket));
+    });
+    if (found !== ids) audit.findings.add('storage', `${ids} ids were ${set.adjective}, and ${found} are remembered`);
+    if (set === prunedIds) books.knowsPruned = audit.findings.count === before;
+  }
 }

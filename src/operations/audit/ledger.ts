@@ -1,3 +1,4 @@
+import type { Invariant } from '../../contract/invariants.js';
 import type { Findings } from './findings.js';
 import type { Spill } from './spill.js';
 
@@ -8,21 +9,21 @@ const [P, Q] = [67_108_859, 67_108_837];
 /** Something that is stored twice: as a counter or an index, and as the rows that it stands for. */
 export interface Account {
   readonly id: number;
-  readonly invariant: string;
+  readonly invariant: Invariant;
   /** Says what it means that a key, given as its ids, holds `surplus` more than is expected. */
   readonly describe: (key: string[], surplus: bigint) => string;
 }
 
 let accounts = 0;
 
-export const account = (invariant: string, describe: Account['describe']): Account => ({
+export const account = (invariant: Invariant, describe: Account['describe']): Account => ({
   id: ++accounts,
   invariant,
   describe,
 });
 
 /** An account of numbers. `nameOf` and `expected` go into its message. */
-export const counter = (invariant: string, nameOf: (key: string[]) => string, expected: string) =>
+export const counter = (invariant: Invariant, nameOf: (key: string[]) => string, expected: string) =>
   account(invariant, (key, surplus) => {
     const off = surplus > 0 ? `${surplus} more` : `${-surplus} less`;
     return `${nameOf(key)} is ${off} than ${expected}`;

@@ -1,6 +1,7 @@
 import { firstOf, pair } from '../../store/ids.js';
-import { findPruned } from '../../store/pruned-ids.js';
+import { prunedIds } from '../../store/id-sets.js';
 import {
+  eachStretch,
   type Line,
   type Order,
   orders,
@@ -19,6 +20,7 @@ import {
   revenue,
   sold,
   soldInQuota,
+  stretchCount,
   takenSeats,
   type Telling,
   voucherUses,
@@ -53,6 +55,7 @@ class OrderCheck {
       const units = order.lines.reduce((sum, { quantity }) => sum + quantity, 0);
       ledger.expected(waitingCount, pair(order.lines[0].saleId, order.together ? -units : units));
     }
+    eachStretch(order, (saleId, stretch) => ledger.expected(stretchCount, [saleId, stretch, state].join('\t')));
     for (const line of order.lines) this.enterLine(order, line);
     for (const line of order.refundedLines ?? []) {
       this.enterLine({ orderId, state: 'refunded', userId: line.userId, restocked: line.restock || undefined }, line);
@@ -134,9 +137,9 @@ function checkEvents({ ledger, findings }: Inspection, orderId: string, order: O
 
 /** Lists may name an order that was pruned, but not one that is lost. `named` says who names each. */
 async function checkPruned(audit: Inspection, books: Books, named: Map<string, string>): Promise<void> {
-  if (books.prunedIds === 'damaged') return;
+  if (!books.knowsPruned) return;
   const idsOf = (orderId: string) => [orderId, ...(books.total(PRUNED_LONE_ORDERS) ? [prunedLoneId(orderId)] : [])];
-  const pruned = await findPruned(audit.redis, audit.keys, [...named.keys()].flatMap(idsOf), books.prunedIds);
+  const pruned = await prunedIds.find(audit.redis, audit.keys, [...named.keys()].flatMap(idsOf));
   for (const [orderId, who] of named) {
     if (idsOf(orderId).some((id) => pruned.has(id))) continue;
     audit.findings.add('orders', `${who} names ${quote(orderId)}, which is missing or damaged, and was not pruned`);

@@ -4,7 +4,7 @@ import { allLinesOf } from './contradictions.js';
 import { quote } from './findings.js';
 import { type Inspection, Topic } from './inspection.js';
 
-/** Each unit gives back what it cost, so a charge is safe if the units that it paid for, refunded or not, cost just that. */
+/** A refund gives back a unit's price. So a charge cannot be over-refunded if it equals the prices of all its units. */
 export class Payments {
   private readonly shelves: string[] = [];
   /** By the order that was paid: each of its parts, unless it has never changed. */

@@ -3,14 +3,18 @@ import type { Redis } from 'ioredis';
 import type { Keys } from '../../contract/names.js';
 import { luaBeside } from '../../redis/lua.js';
 import { evalInBulk } from '../../store/bulk.js';
+import { type ArchiveState, archiveState, cellKey, STATE } from '../../store/archive/state.js';
 import { START } from '../../store/cursors.js';
-import type { Commit } from '../../store/draft.js';
+import type { Heard } from '../../store/draft.js';
 import { parseHead } from '../../store/head.js';
+import { archivedIds } from '../../store/id-sets.js';
+import { firstOf } from '../../store/ids.js';
 import type { Stored } from '../../store/layout.js';
+import { rowIn } from '../../store/read.js';
 import { indexes, tables } from '../../store/table.js';
-import { scanPages, type ScanReply } from '../../store/walk.js';
+import { archivedPages, scanPages, type ScanReply } from '../../store/walk.js';
 import { wrongType } from '../../store/workspace.js';
-import { Findings } from './findings.js';
+import { Findings, quote } from './findings.js';
 import type { Partition, Spill } from './spill.js';
 
 const READ_KEYS = luaBeside(import.meta.url, 'read-keys');
@@ -20,6 +24,9 @@ const PATIENCE_MS = 3_000;
 
 export const isPerId = ({ keyName }: Stored) => keyName.endsWith(':');
 export const storedKeys = (): Stored[] => [...tables, ...indexes, ...tables.flatMap((table) => table.publicKeys)];
+
+/** Where the spill keeps the archive's part of a table or an index. */
+export const archivedShelf = ({ keyName }: Stored) => `archived ${keyName}`;
 
 /** A commit changed the shop without being heard, so what was scanned belongs to no one moment. */
 export class Unheard extends Error {
@@ -59,7 +66,7 @@ export class Snapshot {
     const { redis, keys } = this;
     const hear = (_channel: string, message: string) => {
       try {
-        if (message) this.hear(JSON.parse(message) as Commit);
+        if (message) this.hear(JSON.parse(message) as Heard);
       } catch (error) {
         this.failure ??= error as Error;
       }
@@ -85,6 +92,34 @@ export class Snapshot {
     }
   }
 
+  /** Adds the archive as it was at the same commit. Later moves only add versions, which that position does not see. */
+  async takeArchive(): Promise<void> {
+    const { redis, keys, spill } = this;
+    let state: ArchiveState | undefined;
+    for (const partition of spill.partitions([archiveState.keyName])) {
+      state ??= rowIn(archiveState, STATE, this.cellsIn(partition, archiveState).get(STATE));
+    }
+    for (const table of state ? tables.filter(({ isArchived }) => isArchived) : []) {
+      for (const stored of [table, ...Object.values<Stored>(table.indexes)]) {
+        for await (const page of archivedPages(redis, state!, stored)) {
+          for (const [key, value] of page) spill.add(archivedShelf(stored), key, stored === table ? value : '0');
+          this.onPage((this.cells += page.length));
+          if (stored === table && table.closedAt) continue;
+          const ids = [...new Set(page.map(([key]) => (stored === table ? key : cellKey(stored, firstOf(key)))))];
+          if ((await archivedIds.find(redis, keys, ids)).size === ids.length) continue;
+          this.findings.add('storage', `Redis does not know of all that the archive has of ${quote(stored.keyName)}`);
+        }
+      }
+    }
+  }
+
+  /** The archive's cells of a key that are in one partition. */
+  archivedIn(partition: Partition, stored: Stored): Map<string, string> {
+    const cells = new Map<string, string>();
+    partition(archivedShelf(stored), (key, value) => cells.set(key, value!));
+    return cells;
+  }
+
   /** The cells of a key that are in one partition, with their values or scores. */
   cellsIn(partition: Partition, { keyName }: Stored): Map<string, string> {
     const cells = new Map<string, string>();
@@ -101,7 +136,7 @@ export class Snapshot {
     return cells;
   }
 
-  private hear({ head, nextHead, writes }: Commit): void {
+  private hear({ head, nextHead, writes }: Heard): void {
     const number = parseHead(nextHead).commits;
     if (number <= this.from || number > this.to) return;
     this.nextHeads.set(head, nextHead);

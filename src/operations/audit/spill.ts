@@ -5,7 +5,7 @@ import { join } from 'node:path';
 
 const BUCKETS = 256;
 const USUAL_ROW_BYTES = 128;
-/** So many shelves together take the memory that is asked for. Most of the others are all but empty. */
+/** The memory that is asked for is shared among so many shelves, since the others are nearly empty. */
 const FULL_SHELVES = 2;
 const MOST_HEADER_BYTES = 20;
 const CIPHER = 'aes-256-ctr';

@@ -46,7 +46,7 @@ export class Structure {
     ...indexes.map((index) => [index, indexAccount(index)] as const),
     ...tables.flatMap(({ publicKeys }) => publicKeys.map((it) => [it, publicAccount(it)] as const)),
   ]);
-  /** A sale is due only for the sake of its waiting list. */
+  /** A sale has a deadline only for its waiting list, so a wrong one is reported under `waiting`. */
   private readonly closings = indexAccount(deadlines, 'waiting');
 
   /** By table: the first keys whose rows cannot be read. What only follows from that need not be reported too. */
@@ -89,7 +89,8 @@ export class Structure {
     cells.forEach((value, cell) => {
       if (!index) return this.ledger.stored(own, `${noId}${cell}\t${stored.type === 'zset' ? Number(value) : value}`);
       // Any other score takes an entry out of the order that range reads rely on.
-      if (value !== '0') return this.findings.damaged(`An entry of the index ${quote(index.keyName.slice(6))}`);
+      if (value !== '0')
+        return this.findings.damaged(`An entry of the index ${quote(index.keyName.slice('index:'.length))}`);
       const [table, key] = (index === deadlines || this.damaged.size > 0 ? sourceOf(index, cell) : undefined) ?? [];
       if (!table || !this.damaged.get(table)?.has(key!)) this.ledger.stored(this.accountOf(index, table), cell);
     });

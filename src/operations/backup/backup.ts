@@ -1,14 +1,19 @@
-import type { FileHandle } from 'node:fs/promises';
+import { randomUUID } from 'node:crypto';
+import { type FileHandle, open, rename, rm } from 'node:fs/promises';
+import { dirname } from 'node:path';
 import type { Redis } from 'ioredis';
+import { archiveBeside, saveArchives } from '../../archive/file.js';
 import { messageOf } from '../../contract/errors.js';
+import { syncFolder } from '../../local/redis-files.js';
 import { addressIn, reasonFor } from '../../redis/address.js';
-import { SingleConnection } from '../../redis/single-connection.js';
+import { SingleConnection } from '../../redis/connection.js';
 import { clusterNodeError, connectionError, isReply } from '../../redis/errors.js';
 import { readInfo } from '../../redis/info.js';
 import { describeTarget, primaryOptions, type RedisTarget } from '../../redis/target.js';
-import { shopsIn } from './shops.js';
+import { archiveState } from '../../store/archive/state.js';
+import { findArchive } from '../archive.js';
+import { shopsIn } from './contents.js';
 import { snapshotIn, SyncRefused } from './transfer.js';
-import { writeWhole } from './whole-file.js';
 
 /** Redis's own `repl-timeout`. */
 const SILENCE_MS = 60_000;
@@ -23,6 +28,14 @@ export interface BackupReport {
   file: string;
   bytes: number;
   shops: string[];
+  /** The file beside it that has the archives of its shops, if it was written. */
+  archive?: { file: string; bytes: number };
+}
+
+export interface BackupOptions {
+  /** False leaves the archive to PostgreSQL's own backup. */
+  archive?: boolean | undefined;
+  onProgress?: (bytes: number) => void;
 }
 
 /** Saves a snapshot of the primary that holds `shop`, in place of any `file` that is there. */
@@ -30,7 +43,7 @@ export function backUp(
   target: RedisTarget,
   shop: string,
   file: string,
-  onProgress?: (bytes: number) => void,
+  { archive: withArchive = true, onProgress }: BackupOptions = {},
 ): Promise<BackupReport> {
   const where = describeTarget(target);
   return writeWhole(file, (draft) =>
@@ -41,14 +54,41 @@ export function backUp(
       }
       if (shops.length === 0) throw new Error(`Redis at ${where} holds no shop, so there is nothing to back up`);
 
+      async function findArchives(redis: Redis) {
+        const archived = withArchive ? await shopsIn(redis, (keys) => archiveState.key(keys)) : [];
+        return Promise.all(archived.map((name) => findArchive(redis, target, name)));
+      }
+      // Fails before the download if an archive is missing.
+      await findArchives(redis);
       const slots = target.cluster && (await settledSlots(redis));
       const bytes = await download(redis, draft, onProgress).catch((error: unknown) => {
         throw explained(where, error);
       });
       if (target.cluster && (await withPrimary(target, shop, settledSlots)) !== slots) throw slotsMoving();
-      return { file, bytes, shops };
+      // An archive fits any snapshot from before it.
+      const archives = (await withPrimary(target, shop, findArchives)).filter((it) => it !== undefined);
+      if (archives.length === 0) return { file, bytes, shops };
+      const positions = archives.map(({ state }) => state);
+      const saved = await writeWhole(archiveBeside(file), (to) => saveArchives(archives[0]!.database, positions, to));
+      return { file, bytes, shops, archive: { file: archiveBeside(file), bytes: saved } };
     }),
   );
+}
+
+/** Has `fill` write a file that only its owner can read, and that appears whole or not at all. */
+async function writeWhole<T>(file: string, fill: (draft: FileHandle) => Promise<T>): Promise<T> {
+  const name = `${file}.${randomUUID().slice(0, 8)}.partial`;
+  const draft = await open(name, 'wx', 0o600);
+  try {
+    const value = await fill(draft);
+    await draft.sync();
+    await rename(name, file);
+    syncFolder(dirname(file));
+    return value;
+  } finally {
+    await draft.close();
+    await rm(name, { force: true });
+  }
 }
 
 async function withPrimary<T>(target: RedisTarget, shop: string, use: (redis: Redis) => Promise<T>): Promise<T> {

@@ -1,21 +1,25 @@
+import { existsSync } from 'node:fs';
 import { cp, open, readdir, stat, symlink } from 'node:fs/promises';
 import { join, resolve } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Redis } from 'ioredis';
+import { type ArchiveDatabase, UnfitArchive } from '../../archive/database.js';
+import { archiveBeside, loadArchives } from '../../archive/file.js';
 import { messageOf } from '../../contract/errors.js';
-import { keysOf } from '../../contract/names.js';
+import { keysOf, REMOVED } from '../../contract/names.js';
 import { Converter } from '../../convert/converter.js';
 import { serverProgram } from '../../local/installed.js';
 import { AOF_DIR, RedisFiles } from '../../local/redis-files.js';
 import { freePort, loopbackUrl, newSecret, startRedisServer } from '../../local/redis-server.js';
 import { serverOptions } from '../../redis/address.js';
+import { SingleConnection } from '../../redis/connection.js';
 import { readInfo } from '../../redis/info.js';
-import { SingleConnection } from '../../redis/single-connection.js';
 import type { RedisTarget } from '../../redis/target.js';
 import { holdDelivery } from '../../store/delivery-hold.js';
+import { listKeys } from '../../store/shop-list.js';
+import { findArchive } from '../archive.js';
 import { type AuditOptions, type AuditReport, auditShop } from '../audit/index.js';
-import { type Outlets, readOutlets } from './outlets.js';
-import { shopsIn } from './shops.js';
+import { type Outlets, readOutlets, shopsIn } from './contents.js';
 
 const MAGIC = /^(REDIS\d{4}|VALKEY\d{3})$/;
 const MAGIC_BYTES = 9;
@@ -24,12 +28,18 @@ const POLL_MS = 20;
 export interface StageOptions extends Pick<AuditOptions, 'onProgress'> {
   /** The snapshot's database whose shops are wanted. It is needed only where several have some. */
   db?: number;
+  /** Where the archives of its shops are, or are to be loaded. */
+  archive?: ArchiveDatabase | undefined;
 }
 
 export type RestoredShop = AuditReport & Outlets;
 
 /** Loads a snapshot into a Redis of its own, holds and audits its shops there, and leaves it in `dir` as an AOF. */
-export async function stage(file: string, dir: string, { db, onProgress }: StageOptions): Promise<RestoredShop[]> {
+export async function stage(
+  file: string,
+  dir: string,
+  { db, archive, onProgress }: StageOptions,
+): Promise<RestoredShop[]> {
   const { server, url } = await load(file, dir);
   const redis = new SingleConnection(serverOptions({ url }));
   try {
@@ -39,11 +49,17 @@ export async function stage(file: string, dir: string, { db, onProgress }: Stage
       await redis.del(keysOf(shop).replicated);
       await holdDelivery(redis, keysOf(shop), 'the shop was restored');
       const damage = await convertIfOld({ url }, shop);
-      const audit = await auditShop({ url }, shop, { onProgress });
+      await findArchive(redis, { url, archive }, shop).catch(async (error: unknown) => {
+        if (!(error instanceof UnfitArchive && existsSync(archiveBeside(file)))) throw error;
+        await loadArchives(archive!, archiveBeside(file));
+        await findArchive(redis, { url, archive }, shop);
+      });
+      const audit = await auditShop({ url, archive }, shop, { onProgress });
       const problemCount = damage.length + audit.problemCount;
       const verdict = { ok: problemCount === 0, problems: [...damage, ...audit.problems], problemCount };
       shops.push({ ...audit, ...verdict, ...(await readOutlets(redis, shop)) });
     }
+    await redis.del(listKeys.replicated);
     if (!(await writeAof(redis))) {
       await server.stop('SIGKILL');
       throw new Error(`Redis could not write the data. ${await server.ended}`);
@@ -108,7 +124,9 @@ async function bringShopsForward(redis: Redis, wanted: number | undefined): Prom
   for (const name of Object.keys(await readInfo(redis, 'keyspace'))) {
     const db = Number(name.slice('db'.length));
     await redis.select(db);
-    const shops = await shopsIn(redis);
+    const served = await shopsIn(redis);
+    const formats = await Promise.all(served.map((shop) => redis.get(keysOf(shop).format)));
+    const shops = served.filter((_, i) => formats[i] !== REMOVED);
     if (shops.length > 0 && db === (wanted ?? db)) found.set(db, shops);
   }
   const [first, second] = found;

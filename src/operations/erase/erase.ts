@@ -25,8 +25,10 @@ import { encodeEvent, ordersBehind, type StoredEvent } from '../../tables/events
 import { orders, prunedOrders } from '../../tables/orders.js';
 import { readPlugins } from '../../tables/plugins.js';
 import { mentions } from '../../tables/users.js';
+import { findArchive } from '../archive.js';
 import { runAll, withOwnEngine } from '../own-engine.js';
 import { deletePrunedPages } from '../prune/steps.js';
+import { ArchiveEraser } from './archive.js';
 import { editJournal, historiesOf } from './events.js';
 import { Finder } from './finder.js';
 import { eraseFromHandlers } from './handlers.js';
@@ -34,7 +36,7 @@ import { JobEraser } from './jobs.js';
 import { PluginEraser } from './plugins.js';
 import { rewriteAofs } from './rewrite-aof.js';
 
-/** Since it last got any further. */
+/** How long the mirror may make no progress. */
 const WAIT_FOR_MIRROR_MS = 10_000;
 
 export interface EraseOptions {
@@ -45,25 +47,35 @@ export interface EraseOptions {
 }
 
 export interface EraseReport {
+  /** The shop's name. */
   shop: string;
+  /** How many users were named. */
   users: number;
-  /** Those of whom Redis had no trace. */
+  /** The ids of which Redis had no trace. Check them for typing errors. */
   unknownUsers: string[];
-  /** How many of each lost something. */
+  /** How many names were emptied. */
   names: number;
+  /** How many orders lost something. */
   orders: number;
+  /** The same for sales. */
   sales: number;
+  /** The same for events. */
   events: number;
+  /** The same for jobs. */
   jobs: number;
-  /** Of plug-ins. */
+  /** The same for plug-ins' rows. */
   rows: number;
+  /** The same for their timers. */
   timers: number;
+  /** The same for their results. */
   results: number;
-  /** The ids of jobs that could not be changed. They must be decided before another run. */
+  /** Batches at the size limit that could not be packed again. Run it again once they are gone. */
   jobsLeft: string[];
-  /** A mirror that is `behind` erases its rows when it catches up. */
+  /** `none`, `erased`, or `behind` if it is not running or got no further in 10 s. It erases when it catches up. */
   mirror: 'none' | 'erased' | 'behind';
-  /** Whether Redis's append-only files were rewritten, or one has the text `kept` until it is. */
+  /** `none`, `erased`, or `kept` in moves that a restore took back, until the archive is compacted. */
+  archive: 'none' | 'erased' | 'kept';
+  /** `off`, `rewritten`, or `kept` if an append-only file still has the text. */
   aof: 'off' | 'rewritten' | 'kept';
   /** For each server that could not be seen to be rid of the text, why. */
   serversLeft: string[];
@@ -83,11 +95,13 @@ export async function eraseUsers(target: RedisTarget, shop: string, options: Era
   const users = new Set(options.userIds.map(checked));
   return withOwnEngine(target, shop, 'erasure', async (redis, engine, session) => {
     const { keys } = engine;
+    await findArchive(redis, target, shop);
+    const archive = new ArchiveEraser(session, engine);
     let read = 0;
     const onPage = (more: number) => options.onProgress?.('Reading', (read += more));
     const erasure = new Erasure(users, new Map((await readPlugins(redis, keys)).map((it) => [it.name, it])));
     const finder = new Finder(redis, keys, erasure, onPage);
-    const plugins = new PluginEraser(redis, shop, engine, erasure, onPage);
+    const plugins = new PluginEraser(redis, shop, engine, erasure, archive, onPage);
     const jobs = new JobEraser(redis, shop, engine, erasure, finder);
 
     await finder.readHistories();
@@ -100,8 +114,9 @@ export async function eraseUsers(target: RedisTarget, shop: string, options: Era
     }
     await plugins.eraseTables();
     const changed = await eraseRows(redis, engine, erasure, finder);
+    await archive.eraseOrders(erasure);
 
-    // Until they were erased, orders went on lending their metadata to events.
+    // New events showed the orders' metadata until the orders were erased, so read on.
     await finder.readHistories();
     await plugins.eraseResults();
     const events = new Set(finder.events.showing);
@@ -112,6 +127,7 @@ export async function eraseUsers(target: RedisTarget, shop: string, options: Era
       for (const number of edited) events.add(number);
       options.onProgress?.('Erasing events', events.size);
     });
+    const archived = await archive.eraseEvents();
     const handlerJobs = await eraseFromHandlers(redis, shop, new Set([...finder.events.about, ...events]));
     await deletePrunedPages(redis, engine);
     await runAll(
@@ -119,7 +135,7 @@ export async function eraseUsers(target: RedisTarget, shop: string, options: Era
       finder.mentions.map((key) => deleteRow(mentions, key)),
     );
 
-    // The engine has a connection of its own, and may be on the successor of the primary that was just changed.
+    // Jobs were changed outside the engine, so those writes must be durable before a commit announces the erasure.
     await session.fenced();
     const runId = `erase:${randomUUID()}`;
     const known = await runAll(
@@ -142,6 +158,7 @@ export async function eraseUsers(target: RedisTarget, shop: string, options: Era
       ...plugins.changed,
       jobsLeft: [...jobs.left],
       mirror,
+      archive: archived,
       ...files,
     };
   });
@@ -152,7 +169,7 @@ async function eraseRows(redis: Connection, engine: Engine, erasure: Erasure, fi
   const count = async (ids: Iterable<string>, stepFor: (id: string) => Step<boolean>) =>
     (await runAll(engine, [...ids].map(stepFor))).filter(Boolean).length;
 
-  // Events rest on their order's row. Those of another's order may have to keep what the row is about to lose.
+  // An event is shown from its order's row. For another user's order, it may first need a copy of what the row loses.
   const others = erasure.ordersOfOthers();
   const orderIds = new Set(others.keys());
   const rests = ({ line }: StoredEvent) => ordersBehind(line).some((orderId) => orderIds.has(orderId));
@@ -186,12 +203,7 @@ async function awaitMirror(redis: Connection, keys: Keys): Promise<EraseReport['
 async function awaitWebhooks(redis: Connection, keys: Keys, last: number): Promise<void> {
   for (const deadline = performance.now() + STALE_AFTER_MS; performance.now() < deadline; await sleep(50)) {
     const followers = await listFollowers(redis, keys);
-    if (
-      !followers.some(
-        ({ kind, attended, cursor, parked }) =>
-          kind === 'webhook' && attended && (numberOf(cursor) < last || parked > 0),
-      )
-    )
-      return;
+    const running = followers.filter(({ kind, attended }) => kind === 'webhook' && attended);
+    if (running.every(({ cursor, parked }) => numberOf(cursor) >= last && parked === 0)) return;
   }
 }

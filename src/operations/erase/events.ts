@@ -7,8 +7,9 @@ import { numberOf } from '../../store/cursors.js';
 import type { Draft } from '../../store/draft.js';
 import { earliestCursor } from '../../store/followers.js';
 import { lastEventOf } from '../../store/head.js';
-import { sortable } from '../../store/ids.js';
-import { journal } from '../../store/journal.js';
+import { firstNumberIn, type JournalPage } from '../../store/journal.js';
+import { readJournal } from '../../store/read-journal.js';
+import { partsOf } from '../../store/walk.js';
 import { type EventLine, isSameCommand, type StoredEvent } from '../../tables/events.js';
 import { readNumbered, showEvents } from '../../tables/reads/events.js';
 import { userEvents } from '../../tables/users.js';
@@ -16,15 +17,9 @@ import { runAll } from '../own-engine.js';
 
 /* Reading and editing single events of the journal, beside a prune that may be deleting them. */
 
-const EVENTS_AT_ONCE = 250;
 const USERS_AT_ONCE = 100;
 
 export const inOrder = (numbers: Iterable<number>) => [...new Set(numbers)].sort((a, b) => a - b);
-
-export function* partsOf<T>(all: Iterable<T>, size = EVENTS_AT_ONCE): Generator<T[]> {
-  const list = [...all];
-  for (let from = 0; from < list.length; from += size) yield list.slice(from, from + size);
-}
 
 /** The numbers of some users' events after one. */
 export async function historiesOf(redis: Redis, keys: Keys, userIds: Iterable<string>, after = 0): Promise<number[]> {
@@ -95,19 +90,18 @@ export async function editJournal(
   onEdited?: (numbers: number[]) => void,
 ): Promise<void> {
   const { keys } = engine;
-  const index = journal.indexes.inOrder;
-  const pageOf = (number: number) => redis.zrangebylex(index.key(keys), `[\t${sortable(number)}`, '+', 'LIMIT', 0, 1);
+  const pageOf = async (number: number) =>
+    (await readJournal(redis, keys, String(number - 1), 1)).pages.find(({ last }) => Number(last) >= number);
   for (const part of [...partsOf(inOrder(numbers))].reverse()) {
     const needing = (await readStored(redis, keys, part)).filter(needsEdit).map(numberOfEvent).reverse();
-    const entries = await Promise.all(needing.map(pageOf));
-    // Read after the pages were, so that none is taken for the page of an event which has gone.
-    const prunedTo = numberOf(await earliestCursor(redis, keys));
     const pages = new Map<string, number[]>();
-    for (const [i, number] of needing.entries()) {
-      const [entry] = entries[i]!;
-      if (entry && number > prunedTo) pages.set(entry, [...(pages.get(entry) ?? []), number]);
+    let page: JournalPage | undefined;
+    for (const number of needing) {
+      if (!page || number < firstNumberIn(page)) page = await pageOf(number);
+      // Otherwise it has just been pruned.
+      if (page && number >= firstNumberIn(page)) pages.set(page.last, [...(pages.get(page.last) ?? []), number]);
     }
-    const steps = [...pages].map(([entry, its]) => editEvents(index.keyIn(entry), its, edit));
+    const steps = [...pages].map(([last, its]) => editEvents(last, its, edit));
     const edited = await runAll(engine, steps);
     onEdited?.(edited.flat());
   }

@@ -9,18 +9,18 @@ import { earliestCursor } from '../../store/followers.js';
 import { lastEventOf } from '../../store/head.js';
 import { firstNumberIn } from '../../store/journal.js';
 import type { TableLayout } from '../../store/layout.js';
-import { EMPTY, findPruned, prunedIdsSize } from '../../store/pruned-ids.js';
-import { readRow, readRows } from '../../store/read.js';
+import { prunedIds } from '../../store/id-sets.js';
+import { readRows } from '../../store/read.js';
 import { readJournal } from '../../store/read-journal.js';
 import { type Table, tables } from '../../store/table.js';
-import { journalPages, runsOf, tablePages } from '../../store/walk.js';
+import { journalPages, partsOf, runsOf, tablePages } from '../../store/walk.js';
 import { fees, isListed, items } from '../../tables/items.js';
 import { offers } from '../../tables/offers.js';
 import { viewOrder } from '../../tables/order-views.js';
 import { type Order, orders, prunedOrders } from '../../tables/orders.js';
 import { results } from '../../tables/results.js';
 import { mentions } from '../../tables/users.js';
-import { historiesOf, partsOf, readCommands } from './events.js';
+import { historiesOf, readCommands } from './events.js';
 
 /** An order loses its metadata entry by entry. Any other row that is personal is simply emptied. */
 export const ORDER_TABLES: Table<Order>[] = [orders, prunedOrders];
@@ -64,10 +64,12 @@ export class Finder {
   /** Orders and offers can outlive their events. This comes after the histories, which a prune may be taking. */
   async readTables(): Promise<void> {
     const { redis, keys, erasure } = this;
+    // Unless events were pruned, the histories name all that is archived, which can be years of orders.
+    const where = { onlyRedis: (await earliestCursor(redis, keys)) === START };
     for (const table of ORDER_TABLES) {
-      await this.scan(table, (order) => this.isTheirs(table, order) && erasure.claim(viewOrder(order)));
+      await this.scan(table, (order) => this.isTheirs(table, order) && erasure.claim(viewOrder(order)), where);
     }
-    await this.scan(offers, ({ offerId, userId }) => erasure.users.has(userId) && erasure.claim({ offerId }));
+    await this.scan(offers, ({ offerId, userId }) => erasure.users.has(userId) && erasure.claim({ offerId }), where);
     await this.scan(mentions, (mention, key) => {
       if (!erasure.users.has(mention.userId)) return;
       erasure.recall(mention);
@@ -103,14 +105,14 @@ export class Finder {
     return numbers;
   }
 
-  /** Nothing tells any more whom a command was about once its events, order or offer are pruned. It is presumed. */
+  /** Once a command's events, order or offer are pruned, nothing says whom it was about. It counts as the users'. */
   async presumePruned(commands: Record<string, unknown>[]): Promise<void> {
     const { redis, keys, prunedBeforeMs } = this;
     const named = prunedBeforeMs > 0 ? commands.map(prunableIdsIn).filter((ids) => ids.length > 0) : [];
     if (named.length === 0) return;
     const commandIds = named.map(([id]) => id!);
     const recorded = await readRows(redis, keys, results, commandIds);
-    const pruned = await findPruned(redis, keys, named.flat(), await readRow(redis, keys, prunedIdsSize, EMPTY.name));
+    const pruned = await prunedIds.find(redis, keys, named.flat());
     for (const ids of named) {
       const result = recorded.get(ids[0]!);
       const hasOutlived = result && result.atMs < prunedBeforeMs;
@@ -123,7 +125,9 @@ export class Finder {
     const leads: string[] = [];
     const note = ({ userId }: { userId: string }, lead: string) => this.erasure.users.has(userId) && leads.push(lead);
     await this.scan(fees, (fee) => note(fee, leadTo.collector));
-    await this.scan(offers, (offer) => offer.state === 'open' && note(offer, leadTo.offer(offer.assetId, offer.side)));
+    await this.scan(offers, (offer) => offer.state === 'open' && note(offer, leadTo.offer(offer.assetId, offer.side)), {
+      onlyRedis: true,
+    });
     await this.scan(items, (item) => {
       if (!isListed(item)) return;
       note(item, leadTo.listing(item.itemId));
@@ -136,8 +140,12 @@ export class Finder {
     return table.personal!.usersOf!(row).some((userId) => this.erasure.users.has(userId));
   }
 
-  private async scan<Row extends object>(table: TableLayout<Row>, see: (row: Row, key: string) => unknown) {
-    for await (const page of tablePages(this.redis, this.keys, table)) {
+  private async scan<Row extends object>(
+    table: TableLayout<Row>,
+    see: (row: Row, key: string) => unknown,
+    where?: { onlyRedis: boolean },
+  ) {
+    for await (const page of tablePages(this.redis, this.keys, table, where)) {
       for (const [key, stored] of page) see(table.decode(key, stored), key);
       this.onPage(page.length);
     }

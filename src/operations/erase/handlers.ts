@@ -9,7 +9,8 @@ import { numberOf } from '../../store/cursors.js';
 import { followerCursors, type FollowerId, kindOf, nameOf, restartFollower } from '../../store/followers.js';
 import { lastEventOf } from '../../store/head.js';
 import { type ParkingFailure, parkingKeys } from '../../store/parking.js';
-import { inOrder, partsOf, readShown } from './events.js';
+import { partsOf } from '../../store/walk.js';
+import { inOrder, readShown } from './events.js';
 
 const ERASE_JOB = luaBeside(import.meta.url, 'erase-handler-job');
 const REPLACE_MEMBER = luaBeside(import.meta.url, 'replace-member');

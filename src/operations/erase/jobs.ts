@@ -45,7 +45,7 @@ export const replaceInJob = async (redis: Connection, key: string, field: string
 
 const differs = (one: unknown, other: unknown) => JSON.stringify(one) !== JSON.stringify(other);
 
-/** A job without the users' text, if it is about them. What was sound has the same effect, and the rest stays malformed. */
+/** A job without the users' text, if it is about them. A valid command keeps its effect, and a malformed one stays so. */
 function erasedJob(erasure: Erasure, jobId: string, name: string, text: string): ErasedJob | undefined {
   const stored = readJobData(text);
   const inputs = commandsOfJob(name, stored);
@@ -61,7 +61,7 @@ function erasedJob(erasure: Erasure, jobId: string, name: string, text: string):
     if (!isObject(input) || !noteIfAbout(erasure, input)) return input;
     isAbout = true;
     const before = (fromClient ? parseShape : parseCommand)(input);
-    // The metadata may be all that is wrong with it. A client's can only be of a later version.
+    // Without its metadata, an invalid command could become valid. A client's is invalid only if a later version sent it.
     if (isInvalid(before) && !fromClient) return { type: input.type, id: before.id, erased: true };
     const output = eraseCommand(erasure, input);
     if (isInvalid(before) || !differs(output, input)) return output;
@@ -165,7 +165,7 @@ export class JobEraser {
     await this.awaitWorker(jobId);
   }
 
-  /** False if the job changed meanwhile. It is read as bytes, which a producer's need not survive as text. */
+  /** False if the job changed meanwhile. It is compared as bytes, since a producer's data need not be valid UTF-8. */
   private async replace(jobId: string, name: string): Promise<boolean> {
     const { redis, shop } = this;
     const key = queueKey(redis, shop, jobId);

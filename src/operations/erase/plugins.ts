@@ -12,12 +12,12 @@ import { erasePluginRow } from '../../rules/erasure/personal.js';
 import { editRow, eraseRecorded, eraseTimer } from '../../rules/erasure/stored.js';
 import { evalInBulk } from '../../store/bulk.js';
 import type { TableLayout } from '../../store/layout.js';
-import { pairsIn, tablePages } from '../../store/walk.js';
+import { pairsIn, partsOf, tablePages } from '../../store/walk.js';
 import { pluginRows, timers } from '../../tables/plugins.js';
 import { rejections } from '../../tables/rejections.js';
 import { results } from '../../tables/results.js';
 import { runAll } from '../own-engine.js';
-import { partsOf } from './events.js';
+import type { ArchiveEraser } from './archive.js';
 import { replaceInJob } from './jobs.js';
 
 /* What plug-ins keep beside their events: rows, timers, and results, which BullMQ has copies of. */
@@ -34,6 +34,7 @@ export class PluginEraser {
     private readonly shop: string,
     private readonly engine: Engine,
     private readonly erasure: Erasure,
+    private readonly archive: ArchiveEraser,
     private readonly onPage: (read: number) => void,
   ) {}
 
@@ -68,6 +69,7 @@ export class PluginEraser {
       count += (await runAll(this.engine, steps)).filter(Boolean).length;
       this.onPage(page.length);
     }
+    await this.archive.eraseRows(table, erased);
     return count;
   }
 

@@ -2,9 +2,9 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import type { Redis } from 'ioredis';
 import { messageOf } from '../../contract/errors.js';
 import { addressIn, serverOptions } from '../../redis/address.js';
+import { SingleConnection } from '../../redis/connection.js';
 import { readInfo } from '../../redis/info.js';
 import { readReplicas } from '../../redis/replicas.js';
-import { SingleConnection } from '../../redis/single-connection.js';
 import type { RedisTarget } from '../../redis/target.js';
 
 const WAIT_FOR_REPLICA_MS = 10_000;

@@ -4,7 +4,7 @@ import { numberOf } from '../../store/cursors.js';
 import { lastEventOf } from '../../store/head.js';
 import { readAhead } from '../../store/walk.js';
 import { readEvents } from '../../tables/reads/events.js';
-import { type ExportPage, hasSale, inPeriod, type Selection } from './selection.js';
+import { type ExportPage, hasSale, inPeriod, type Selection } from './scan.js';
 
 /** Larger pages outlive the young heap, and collecting them takes a fifth of the time. */
 const EVENTS_PER_PAGE = 256;

@@ -4,8 +4,7 @@ import { pair } from '../../store/ids.js';
 import { holdings } from '../../tables/assets.js';
 import { offers, remainingOf } from '../../tables/offers.js';
 import { orders } from '../../tables/orders.js';
-import { scanTable } from './scan.js';
-import type { ExportPage, Selection } from './selection.js';
+import { type ExportPage, scanTable, type Selection } from './scan.js';
 
 export interface Holding {
   userId: string;
@@ -19,9 +18,10 @@ export interface Holding {
 /** What offers and orders hold, by the keys of `holdings`. */
 async function findSetAside(reader: Reader): Promise<Map<string, Holding>> {
   const found = new Map<string, Holding>();
+  const live = { onlyRedis: true };
   const stakes = [
-    scanTable(reader, offers, (it) => [it.userId, stakeOf(it), costOf(it, remainingOf(it))] as const),
-    scanTable(reader, orders, (it) => it.state === 'held' && ([it.userId, it.currency, it.walletTotal] as const)),
+    scanTable(reader, offers, (it) => [it.userId, stakeOf(it), costOf(it, remainingOf(it))] as const, live),
+    scanTable(reader, orders, (it) => it.state === 'held' && ([it.userId, it.currency, it.walletTotal] as const), live),
   ];
   for (const pages of stakes) {
     for await (const { items } of pages) {

@@ -1,11 +1,47 @@
 import type { Reader } from '../../client/reader.js';
+import type { OrderState, OrderView } from '../../contract/subjects/orders.js';
+import { readArchiveState } from '../../store/archive/state.js';
 import type { TableLayout } from '../../store/layout.js';
 import { readRow } from '../../store/read.js';
 import { totals } from '../../store/totals.js';
-import { onOneConnection, pairsIn, scanPages } from '../../store/walk.js';
+import { onOneConnection, tablePages } from '../../store/walk.js';
+import { assets } from '../../tables/assets.js';
 import { viewOrder } from '../../tables/order-views.js';
 import { orders, PRUNED_ORDERS } from '../../tables/orders.js';
-import { type ExportPage, hasSale, inPeriod, type Selection } from './selection.js';
+import { sales } from '../../tables/sales.js';
+
+/** What to export. Times are in UTC, spelled as in orders and events, so they compare as text. */
+export interface Selection {
+  sale?: string | undefined;
+  since?: string | undefined;
+  until?: string | undefined;
+  /** For orders. */
+  state?: OrderState | undefined;
+  /** For events: a cursor. */
+  after?: string | undefined;
+  /** For holdings. */
+  asset?: string | undefined;
+}
+
+/** One step of an export: what it found, and how far it is through all that it must look at. */
+export interface ExportPage<T> {
+  items: T[];
+  done: number;
+  total?: number;
+}
+
+export const inPeriod = (time: string, { since, until }: Selection) =>
+  !(since && time < since) && !(until && time >= until);
+
+export const hasSale = ({ lines, refundedLines = [] }: OrderView, sale: string) =>
+  [...lines, ...refundedLines].some(({ saleId }) => saleId === sale);
+
+/** Throws, before anything is printed, if the shop cannot be read or lacks the sale or asset that is asked for. */
+export async function checkSelection(reader: Reader, { sale, asset }: Selection): Promise<void> {
+  const [table, what, id] = asset === undefined ? [sales, 'sale', sale] : [assets, 'asset', asset];
+  const found = await reader.read(async (redis, keys) => id === undefined || redis.hexists(table.key(keys), id));
+  if (!found) throw new Error(`There is no ${what} ${JSON.stringify(id)}`);
+}
 
 const REMEMBERED = 100_000;
 
@@ -31,17 +67,22 @@ export async function* scanTable<Row extends object, Shown>(
   reader: Reader,
   table: TableLayout<Row>,
   show: (row: Row) => Shown | false,
+  where?: { onlyRedis: boolean },
 ): AsyncGenerator<ExportPage<Shown>> {
-  const total = await reader.read((redis, keys) => redis.hlen(table.key(keys)));
   const same = onOneConnection('The connection to Redis was lost. Run the export again.');
-  const pages = scanPages((cursor, count) =>
-    reader.read((redis, keys) => same(redis).hscan(table.key(keys), cursor, 'COUNT', count)),
-  );
+  const [total, pages] = await reader.read(async (redis, keys) => {
+    const archived = where?.onlyRedis ? undefined : (await readArchiveState(redis, keys))?.moved[table.name];
+    return [
+      (await redis.hlen(table.key(keys))) + (archived ?? 0),
+      tablePages(same(redis), keys, table, where),
+    ] as const;
+  });
   const recent = new RecentFields();
-  let done = 0;
-  for await (const [, flat] of pages) {
-    done += flat.length / 2;
-    const shown = pairsIn(flat).map(([key, stored]) => recent.add(key) && show(table.decode(key, stored)));
+  for (let done = 0; ;) {
+    const { value: page } = await reader.read((redis) => same(redis) && pages.next());
+    if (!page) return;
+    done += page.length;
+    const shown = page.map(([key, stored]) => recent.add(key) && show(table.decode(key, stored)));
     yield { items: shown.filter((item): item is Shown => item !== false), done, total };
   }
 }

@@ -1,8 +1,9 @@
-import type { z } from 'zod';
+import { z } from 'zod';
 import { untypable } from '../../contract/typable.js';
-import * as value from '../../contract/values.js';
+import { remembering } from '../../store/ids.js';
 import { unescapeFormulas } from '../formulas.js';
 import { InputError } from './report.js';
+import * as value from '../../contract/values.js';
 
 /** Turns a cell into a value, or throws an `InputError` that says what is wrong with it. */
 export type CellReader<T> = (cell: string) => T;
@@ -29,8 +30,10 @@ export const MANGLED = anyOf(
   /N\/A|NULL|NaN|\\N/, // No value
 );
 
+const compiled = remembering((schema: z.ZodType) => z.compile(schema), 100);
+
 export function checked<T>(schema: z.ZodType<T>, input: unknown): T {
-  const parsed = schema.safeParse(input);
+  const parsed = (compiled(schema) as z.ZodType<T>).safeParse(input);
   if (parsed.success) return parsed.data;
   throw new InputError(value.explain(parsed.error).replace(/, or an integer.*/, ''));
 }

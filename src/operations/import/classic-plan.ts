@@ -21,7 +21,7 @@ function amountProblem(what: string, stored: string): string | undefined {
 /** The users that can be taken over as they are. The others go to the report. */
 export function planUsers({ users, wrongTypes }: ClassicSource, report: ImportReport): (UserRow & { at: string })[] {
   for (const [key, problem] of wrongTypes) report.problem(key, problem);
-  const rows = [...users].flatMap(([at, { name = '', funds, ...others }]) => {
+  return [...users].flatMap(([at, { name = '', funds, ...others }]) => {
     const userId = at.slice(USERS.length);
     for (const field of Object.keys(others)) report.note('Ignored fields', quoted(field));
     const fundsElsewhere = funds === undefined && Object.keys(others).length > 0;
@@ -32,7 +32,6 @@ export function planUsers({ users, wrongTypes }: ClassicSource, report: ImportRe
     if (problem) report.problem(at, problem);
     return problem ? [] : [{ at, userId, name, funds: Number(funds ?? 0) }];
   });
-  return rows;
 }
 
 /** A member is `<itemId>.<sellerId>`, and either may hold dots, so every dot is tried against the users. */

@@ -1,6 +1,7 @@
 import { isDeepStrictEqual } from 'node:util';
 import { Session } from '../../redis/session.js';
 import { redisSettings } from '../../settings/redis.js';
+import { partsOf } from '../../store/walk.js';
 import { planItems, planUsers } from './classic-plan.js';
 import { type ClassicSource, readClassic } from './classic-source.js';
 import { type Destination, ROWS_PER_BATCH, sendInBatches } from './destination.js';
@@ -52,8 +53,7 @@ async function readSettled(url: string, onProgress: OnProgress): Promise<Classic
 /** Leaves out the users whose ids are taken in the shop, unless by an earlier import of just these values. */
 async function withoutTaken<Row extends UserRow & { at: string }>(users: Row[], to: Destination) {
   const free: Row[] = [];
-  for (let from = 0; from < users.length; from += ROWS_PER_BATCH) {
-    const rows = users.slice(from, from + ROWS_PER_BATCH);
+  for (const rows of partsOf(users, ROWS_PER_BATCH)) {
     const existing = await compareUsers(to, rows);
     for (const row of rows) {
       const user = existing.get(row.userId);

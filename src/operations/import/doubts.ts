@@ -23,7 +23,7 @@ const [COMMENTED_OUT, LABELLED] = [/^(?:#|\/\/)/, /^(?!=").*?:(?: |$)/];
 export const isUsual = ({ below }: Layout, pattern: RegExp) =>
   below.every(({ cells }) => pattern.test(cells.find(Boolean)!));
 
-/** `position` is that of a column whose values the shop will vouch for, or -1. */
+/** A comment, a total or a footer. `position` is that of a column whose values must exist in the shop, or -1. */
 export const notData: Doubt = (layout, position) => {
   const [hashes, labels] = [isUsual(layout, COMMENTED_OUT), isUsual(layout, LABELLED)];
   return (cells) => {
@@ -43,14 +43,14 @@ export const fundsAsName: Doubt = ({ header }, position) => {
 };
 
 /** Under a heading such as `seats`, a number says how many, unless two rows that follow each other differ only in it. */
-export const count: Doubt = ({ header, below }, position) => {
+export const numberAsCount: Doubt = ({ header, below }, position) => {
   const others = below.map(({ cells }) => cells.toSpliced(position, 1).join('\t'));
   const counts = plain(header?.[position] ?? '').endsWith('s') && others.every((row, i) => row !== others[i - 1]);
   const problem = 'the number looks like a count: give each one a row of its own, or make the heading singular';
   return (cells) => counts && /^[1-9]\d{0,4}$/.test(cells[position]!) && problem;
 };
 
-/** A file that also has a pair which does not rise, such as 1-1, writes its ids that way. */
+/** It doubts nothing in a file that also has a pair such as 1-1 or 3-2, since that is how the file writes its ids. */
 function range(prefix: string, again: string): Doubt {
   const pattern = new RegExp(`^(${prefix})(\\d{1,9}) ?(?:[-–—…]|\\.{2,3}|to) ?${again}(\\d{1,9})$`);
   const rises = (cell = '') => {

@@ -5,7 +5,7 @@ import { pair } from '../../store/ids.js';
 import { type AmountOptions, amountReader, unitReader } from './amounts.js';
 import { type Column, type Columns, HEADINGS, plain } from './columns.js';
 import { type Destination, existingUsers, ROWS_PER_BATCH } from './destination.js';
-import { codeRange, count, fundsAsName, mergedCells, seatRange } from './doubts.js';
+import { codeRange, fundsAsName, mergedCells, numberAsCount, seatRange } from './doubts.js';
 import { depositHoldings, type HoldingRow } from './holdings.js';
 import { grantItems, type ItemRow } from './items.js';
 import { adderOf, codeList, type Entry, seatList, voucherList } from './lists.js';
@@ -130,7 +130,7 @@ function assets(destination: Destination, options: KindOptions): Kind<HoldingRow
   };
 }
 
-const codeColumn = { read: cells.code, fit: HEADINGS.code, secret: true, doubts: [count, codeRange] };
+const codeColumn = { read: cells.code, fit: HEADINGS.code, secret: true, doubts: [numberAsCount, codeRange] };
 
 function codes(destination: Destination, options: KindOptions): Kind<{ code: string; saleId: string }> {
   return {
@@ -167,7 +167,7 @@ function seats(destination: Destination, options: KindOptions): Kind<SeatRow> {
     fit: HEADINGS[name],
     ...NAMED_EXTRA,
   });
-  const seat = { read: cells.id, fit: HEADINGS.seat, doubts: [mergedCells(naming), count, seatRange] };
+  const seat = { read: cells.id, fit: HEADINGS.seat, doubts: [mergedCells(naming), numberAsCount, seatRange] };
   const joined = (...parts: string[]) => parts.filter(Boolean).join('-');
   const nameOf = (row: SeatRow) => joined(...naming.map((name) => row[name]), row.seat);
   const plan = new SeatPlan(destination);

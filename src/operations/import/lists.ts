@@ -3,8 +3,10 @@ import type { ShopClient } from '../../client/shop-client.js';
 import { limits } from '../../contract/limits.js';
 import type { Outcome } from '../../contract/results.js';
 import { voucherKeys } from '../../rules/promotions/spelling.js';
+import { callInBulk } from '../../store/bulk.js';
 import { pair } from '../../store/ids.js';
 import type { TableLayout } from '../../store/layout.js';
+import { partsOf, runsOf } from '../../store/walk.js';
 import { removedVouchers, vouchers } from '../../tables/promotions.js';
 import { removedSeats, seats } from '../../tables/quotas.js';
 import { codeHash, codes, removedCodes } from '../../tables/sales.js';
@@ -60,13 +62,7 @@ export const codeList: List = {
 };
 
 /** Cuts seats wherever the row changes, which keeps their order. */
-function byRow(entries: Entry[]): Entry[][] {
-  const runs: Entry[][] = [];
-  entries.forEach((entry, i) =>
-    i > 0 && entry.row === entries[i - 1]!.row ? runs.at(-1)!.push(entry) : runs.push([entry]),
-  );
-  return runs;
-}
+const byRow = (entries: Entry[]) => runsOf(entries, (one, next) => one.row === next.row);
 
 export const seatList: List = {
   owner: 'quota',
@@ -111,12 +107,14 @@ export function adderOf<Row>(
   async function find({ table, fieldsOf }: Lookup, entries: Entry[]) {
     // Most shops have removed nothing, and are spared the hashing.
     if (!(await reader.read((redis, keys) => redis.exists(table.key(keys))))) return [];
-    const wanted = entries.flatMap((entry, i) => fieldsOf(entry).map((field) => ({ field, i })));
+    const wanted: { field: string; i: number }[] = [];
+    entries.forEach((entry, i) => fieldsOf(entry).forEach((field) => wanted.push({ field, i })));
     const found: (string | null | undefined)[] = [];
-    for (let from = 0; from < wanted.length; from += FIELDS_PER_READ) {
-      const some = wanted.slice(from, from + FIELDS_PER_READ);
+    for (const some of partsOf(wanted, FIELDS_PER_READ)) {
       const fields = some.map(({ field }) => field);
-      const stored = await reader.read((redis, keys) => redis.hmget(table.key(keys), ...fields));
+      const stored = await reader.read((redis, keys) =>
+        callInBulk<(string | null)[]>(redis, 'hmget', [table.key(keys)].concat(fields)),
+      );
       some.forEach(({ i }, at) => (found[i] ??= stored[at]));
     }
     return found;
@@ -126,7 +124,7 @@ export function adderOf<Row>(
   async function newAmong(entries: Entry[]): Promise<Entry[]> {
     const stored = await find(present, entries);
     // Read second, so that an entry which is removed meanwhile is found in one table or the other.
-    // A check that comes before sending leaves these to be counted then.
+    // The check before an import skips them, since the import itself counts them.
     const gone = removed && (report.started || options.dryRun) ? await find(removed, entries) : [];
     return entries.filter(({ at, ownerId, value }, i) => {
       const holder = stored[i] && (present.ownerOf?.(stored[i]) ?? ownerId);

@@ -7,7 +7,7 @@ import type { Destination } from './destination.js';
 import type { Entry } from './lists.js';
 import { quoted } from './report.js';
 
-/* The shop takes the seats of a row for neighbours in the order in which they come, and that cannot be changed later. */
+/* Seats of a row are neighbours in the order in which they were added, and that order cannot be changed later. */
 
 const NUMBERED = /^(.*?)(\d{1,9})$/s;
 

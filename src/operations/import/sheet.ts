@@ -24,7 +24,7 @@ export interface SheetOptions {
 
 /** Words, unless marked as text. */
 const PHRASE = /^(?!=").*? /;
-/** A spreadsheet keeps 15 digits of a number. Chance ends so many rows in 0 once in 100,000 files. */
+/** A spreadsheet keeps 15 digits of a number. That five long ids all end in 0 by chance happens once in 100,000 files. */
 const ROUNDED = { pattern: /^[1-9]\d{14}0+$/, rows: 5 };
 
 /** A CSV file, read as rows of checked values. It can be read more than once. */
@@ -108,7 +108,7 @@ export class Sheet<Row> {
   private misfit(): ReturnType<Doubt> {
     const { header, width, below } = this.layout;
     const present = this.fields.filter(({ position }) => position >= 0);
-    // With the empty cells that every row ends in. One more may have pushed the others along.
+    // Every row may end in some empty cells. A row with more than those has had its values pushed to the right.
     const usual = Math.min(...below.map(({ cells }) => cells.length));
     const most = width === 1 ? Infinity : Math.max(header?.length ?? width, usual);
     return (cells) => {
@@ -142,8 +142,8 @@ export class Sheet<Row> {
       }
     }
     if (report.problemCount > problems) return false;
-    const [first, second] = cells.filter(Boolean);
-    if (!second && !this.hasPhrases && PHRASE.test(first!)) {
+    const first = cells.findIndex(Boolean);
+    if (!this.hasPhrases && first === cells.findLastIndex(Boolean) && PHRASE.test(cells[first]!)) {
       report.note('Read as data, though with its spaces it could be a title or a footer', `line ${line}`);
     }
     return row as Row & { at: number };

@@ -1,3 +1,4 @@
+import { readRows } from '../../store/read.js';
 import { judgeId } from '../../tables/reads/results.js';
 import { results } from '../../tables/results.js';
 import { type Destination, existingUsers, explainOutcome, importId } from './destination.js';
@@ -22,19 +23,24 @@ export async function compareUsers({ reader, report }: Destination, all: UserRow
   const rows = all.filter(({ userId }) => existing.has(userId)).map(commandOf);
   const found = new Map<string, Record<'imported' | 'fromRow' | 'matches', boolean>>();
   if (rows.length === 0) return found;
+  const ids = rows.map(({ id }) => id);
   const [recorded, refusals] = await reader.read(async (redis, keys) => [
-    await redis.hmget(results.key(keys), ...rows.map(({ id }) => id)),
+    await readRows(redis, keys, results, ids),
     await judgeId(redis, keys, rows),
   ]);
   rows.forEach((row, i) => {
     const { name = '', funds } = existing.get(row.userId)!;
     const sameFunds = funds === row.funds;
     const pruned = refusals[i]?.reason === 'id_pruned';
-    // Funds move, and what they were at first went with the result. A name changes only when it is erased.
-    const fromRow = pruned ? !name || name === row.name : !!recorded[i] && !refusals[i];
+    // Once the result is pruned, only the name can be compared: funds move, and a name changes only by an erasure.
+    const fromRow = pruned ? !name || name === row.name : recorded.has(row.id) && !refusals[i];
     if (pruned && !sameFunds) report.note(UNCOMPARED);
     if (fromRow && row.name && !name) report.note(NAMELESS, quoted(row.userId));
-    found.set(row.userId, { imported: pruned || !!recorded[i], fromRow, matches: sameFunds && name === row.name });
+    found.set(row.userId, {
+      imported: pruned || recorded.has(row.id),
+      fromRow,
+      matches: sameFunds && name === row.name,
+    });
   });
   return found;
 }

@@ -4,7 +4,7 @@ import { holderIn } from '../../rules/erasure/erasure.js';
 import type { Draft } from '../../store/draft.js';
 import type { TableLayout } from '../../store/layout.js';
 import type { Item, List } from '../../store/list.js';
-import { isPruned } from '../../store/pruned-ids.js';
+import { prunedIds } from '../../store/id-sets.js';
 import { readRows } from '../../store/read.js';
 import type { Step } from '../../store/step.js';
 import { deleteRow, dropItems, lenient, type Stretch, stretchesOf } from '../../store/tidy.js';
@@ -33,7 +33,7 @@ function tidy(stretch: Stretch, gone: Item[]): Step {
   };
 }
 
-/** What a prune has learned, and that spares reading the orders of lists once more. */
+/** What the prune found out, which saves reading some of the lists' orders again. */
 export interface Known {
   /** The number of the last event that is gone. */
   prunedTo: number;
@@ -92,5 +92,5 @@ export async function* leftovers(redis: Redis, keys: Keys, known: Known): AsyncG
     const { orderId } = holderIn(holder);
     return orderId !== undefined && !(orders(draft).get(orderId) ?? prunedOrders(draft).get(orderId));
   });
-  yield* inTable(erasedDigests, (draft, { id }) => isPruned(draft, id));
+  yield* inTable(erasedDigests, (draft, { id }) => prunedIds.has(draft, id));
 }

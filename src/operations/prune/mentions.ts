@@ -22,14 +22,14 @@ import { type Mention, mentions } from '../../tables/users.js';
 
 const COMMANDS_AT_ONCE = 500;
 
-/** Spares reading the order of an event which stands alone, and neither gives it metadata nor hands it on. */
+/** False for a command's only event if it neither gives its order metadata nor transfers it. That saves reading the order. */
 function mayMention(events: StoredEvent[]): boolean {
   const changes = ({ order, metadata, facts }: EventLine) => order && (isObject(metadata) || facts || order.whole);
   if (events.length === 1) return Boolean(changes(events[0]!.line));
   return events.some(({ line }) => line.order ?? (line.facts && 'sale' in line.facts));
 }
 
-/** Damage must not stop a prune, and it has lost the tie already. */
+/** Damage must not stop a prune, and a damaged event has nothing left to keep. */
 function unlessDamaged<T>(read: () => T): T[] {
   try {
     return [read()];

@@ -5,16 +5,17 @@ import { isoTime } from '../../contract/values.js';
 import type { Engine } from '../../engine/engine.js';
 import { findStanding } from '../../engine/kept-rejections.js';
 import { findAwaitedIds } from '../../queue/awaited-ids.js';
-import { awaitedLater } from '../../redis/awaited-later.js';
 import { shopNowMs } from '../../redis/clock.js';
 import type { Connection } from '../../redis/connection.js';
 import { luaBeside } from '../../redis/lua.js';
+import { awaitedLater } from '../../redis/promises.js';
 import type { RedisTarget } from '../../redis/target.js';
+import { readArchiveState } from '../../store/archive/state.js';
 import { numberOf } from '../../store/cursors.js';
 import { earliestCursor, type FollowerId, followersKey, prunableTo } from '../../store/followers.js';
 import { lastEventOf } from '../../store/head.js';
+import { prunedIds } from '../../store/id-sets.js';
 import { type JournalPage, lastCursorIn } from '../../store/journal.js';
-import { makeRoomForPruned } from '../../store/pruned-ids.js';
 import { type Step, StepFailure } from '../../store/step.js';
 import { type Table, tables } from '../../store/table.js';
 import { lenient } from '../../store/tidy.js';
@@ -25,7 +26,7 @@ import { rejections, type StoredRejection } from '../../tables/rejections.js';
 import { withOwnEngine } from '../own-engine.js';
 import { leftovers } from './leftovers.js';
 import { noteMentions } from './mentions.js';
-import { type Cutoff, deletePrunedPages, isOld, PruneStep } from './steps.js';
+import { type Cutoff, deletePrunedPages, HAS_ARCHIVE, isPrunable, PruneStep } from './steps.js';
 import '../../rules/index.js';
 
 const MARK_PRUNED = luaBeside(import.meta.url, 'mark-pruned');
@@ -40,6 +41,8 @@ export interface PruneOptions {
   before: Date;
   /** Counts, and deletes nothing. */
   dryRun?: boolean | undefined;
+  /** Also deletes the confirmed orders that have units left to fulfil. */
+  unfulfilled?: boolean | undefined;
   /** Called after each page. */
   onProgress?: (soFar: PruneReport) => void;
 }
@@ -56,6 +59,8 @@ export interface PruneReport {
   /** Settled rows of plug-ins. */
   rows: number;
   events: number;
+  /** Old orders that stay because they have units left to fulfil. */
+  unfulfilled: number;
   /** Old records that stay because a job that has not completed names them. */
   keptForJobs: number;
   /** Records that stay because they, or what they refer to, cannot be read. */
@@ -67,6 +72,7 @@ export interface PruneReport {
 /** Deletes results, finished orders and events from before a time. It may be stopped and run again at any point. */
 export function pruneShop(target: RedisTarget, shop: string, options: PruneOptions): Promise<PruneReport> {
   return withOwnEngine(target, shop, 'prune', async (redis, engine) => {
+    if (await readArchiveState(redis, engine.keys)) throw new StockadeError('invalid', HAS_ARCHIVE);
     const nowMs = await shopNowMs(redis, engine.keys);
     if (options.before.getTime() > nowMs) {
       throw new StockadeError(
@@ -92,10 +98,10 @@ class Prune {
     shop: string,
     private readonly options: PruneOptions,
   ) {
-    const { before, dryRun = false } = options;
-    const counts = { orders: 0, offers: 0, results: 0, rows: 0, events: 0, keptForJobs: 0, damaged: 0 };
+    const { before, dryRun = false, unfulfilled = false } = options;
+    const counts = { orders: 0, offers: 0, results: 0, rows: 0, events: 0, unfulfilled: 0, keptForJobs: 0, damaged: 0 };
     this.keys = engine.keys;
-    this.cutoff = { beforeMs: before.getTime(), prunedTo: 0 };
+    this.cutoff = { beforeMs: before.getTime(), prunedTo: 0, unfulfilled };
     this.report = { shop, before: before.toISOString(), dryRun, ...counts, heldBackBy: [] };
   }
 
@@ -146,7 +152,8 @@ class Prune {
 
       const steps: Step<unknown>[] = [];
       for (const row of rows) {
-        const mayGo = !keepsAll && isOld(table, row, cutoff.beforeMs);
+        const mayGo = !keepsAll && isPrunable(table, row, cutoff);
+        if (!mayGo && !keepsAll && isPrunable(table, row, { ...cutoff, unfulfilled: true })) report.unfulfilled++;
         if (!mayGo || awaited.has(table.keyOf(row))) {
           if (mayGo) report.keptForJobs++;
           if (kind === 'orders') this.oldestOrderMs = Math.min(this.oldestOrderMs, (row as Order).createdAtMs);
@@ -154,8 +161,8 @@ class Prune {
         else steps.push(new PruneStep(table, row, cutoff));
       }
       const ids =
-        steps.length > 0 ? rows.filter((row) => isOld(table, row, cutoff.beforeMs) && table.prunedId?.(row)).length : 0;
-      if (ids > 0) steps.unshift({ decide: (draft) => makeRoomForPruned(draft, ids) });
+        steps.length > 0 ? rows.filter((row) => isPrunable(table, row, cutoff) && table.prunedId?.(row)).length : 0;
+      if (ids > 0) steps.unshift({ decide: (draft) => prunedIds.makeRoom(draft, ids) });
       yield steps;
     }
   }
@@ -164,7 +171,7 @@ class Prune {
   private async notStanding(found: StoredRejection[]): Promise<StoredRejection[]> {
     const { beforeMs } = this.cutoff;
     const old = found.filter(({ atMs }) => atMs < beforeMs);
-    const wouldGo = (table: Table, row: object) => this.report.dryRun && isOld(table, row, beforeMs);
+    const wouldGo = (table: Table, row: object) => this.report.dryRun && isPrunable(table, row, this.cutoff);
     const standing = await findStanding(this.redis, this.keys, old, wouldGo);
     return old.filter(({ id, atMs }) =>
       standing.get(id) === 'unknown' ? atMs < this.oldestOrderMs : !standing.has(id),
@@ -197,7 +204,7 @@ class Prune {
     return (await redis.eval(MARK_PRUNED, 2, keys.prunedTo, followersKey(keys), last)) === 1;
   }
 
-  /** The event at which the last of the followers stands that have yet to reach a cursor. They go into the report. */
+  /** The event at which the slowest follower stands, or Infinity if all have reached `cursor`. Reports those behind. */
   private async leastNeeded(cursor: string): Promise<number> {
     const { redis, keys, report } = this;
     const behind = (await prunableTo(redis, keys)).filter(([, own]) => own < numberOf(cursor));

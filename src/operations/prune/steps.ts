@@ -9,7 +9,7 @@ import { earliestCursor } from '../../store/followers.js';
 import { sortable } from '../../store/ids.js';
 import { journal } from '../../store/journal.js';
 import { without } from '../../store/list.js';
-import { addPruned, prefetchPruned } from '../../store/pruned-ids.js';
+import { prunedIds } from '../../store/id-sets.js';
 import type { Step } from '../../store/step.js';
 import type { Table } from '../../store/table.js';
 import { deleteRow } from '../../store/tidy.js';
@@ -25,9 +25,19 @@ export interface Cutoff {
   beforeMs: number;
   /** The number of the last event that is gone. */
   prunedTo: number;
+  /** Whether orders go that have units left to fulfil. */
+  unfulfilled: boolean;
 }
 
-export const isOld = (table: Table, row: object, beforeMs: number) => (table.settledAt!(row) ?? Infinity) < beforeMs;
+export const HAS_ARCHIVE =
+  'The shop has an archive, which keeps everything and frees Redis by itself: there is no need to prune';
+
+const isUnfulfilled = ({ state, lines }: Order) =>
+  state === 'confirmed' && lines.some(({ quantity, fulfilled = 0 }) => fulfilled < quantity);
+
+export const isPrunable = (table: Table, row: object, { beforeMs, unfulfilled }: Cutoff) =>
+  (table.settledAt!(row) ?? Infinity) < beforeMs &&
+  (unfulfilled || table.name !== orders.name || !isUnfulfilled(row as Order));
 
 /** By the name of a table: what else must happen when one of its rows goes. False if the row must stay after all. */
 const particulars: Record<string, (draft: Draft, row: never, cutoff: Cutoff) => boolean> = {
@@ -35,7 +45,7 @@ const particulars: Record<string, (draft: Draft, row: never, cutoff: Cutoff) => 
     if (isOwedRefund(draft, order)) return false;
     accountForPruned(draft, order);
     if (order.lastEvent > prunedTo) prunedOrders(draft).insert(order);
-    // That has mostly changed the user's row, so tidying the ends of their lists now saves writing it again.
+    // The accounting has usually changed the user's row already, so tidying its lists now saves a second write.
     const user = users(draft).require(order.userId);
     const events = without(user.events, ({ number }) => number <= prunedTo);
     users(draft).update(user, { events, orders: without(user.orders, ({ id }) => id === order.orderId) });
@@ -67,17 +77,17 @@ export class PruneStep implements Step<boolean> {
     const id = table.prunedId?.(found);
     draft.prefetch(table, table.keyOf(found));
     table.refers?.(found, draft.prefetch);
-    if (id !== undefined) prefetchPruned(draft, id);
+    if (id !== undefined) prunedIds.prefetch(draft, id);
   }
 
   decide(draft: Draft): boolean {
     const { table, cutoff } = this;
     const key = table.keyOf(this.found);
     const row = table(draft).get(key);
-    if (!row || !isOld(table, row, cutoff.beforeMs)) return false;
+    if (!row || !isPrunable(table, row, cutoff) || draft.archive.isOn) return false;
     if (particulars[table.name]?.(draft, row as never, cutoff) === false) return false;
     const id = table.prunedId?.(row);
-    if (id !== undefined) addPruned(draft, id);
+    if (id !== undefined) prunedIds.add(draft, id);
     table(draft).delete(key);
     return true;
   }

@@ -1,7 +1,7 @@
 import { hash } from 'node:crypto';
 import { type ShopEvent, usersOf } from '../../contract/events.js';
 import { isObject } from '../../contract/parse.js';
-import { OF_EVENT } from '../../contract/plugins.js';
+import { RESERVED_IN_EVENT } from '../../contract/plugins.js';
 import type { Metadata } from '../../contract/values.js';
 import { numberOf } from '../../store/cursors.js';
 import type { InstalledPlugin } from '../../tables/plugins.js';
@@ -9,8 +9,8 @@ import type { Mention } from '../../tables/users.js';
 import { isOfPlugin, Personal, personalNamesOf } from './personal.js';
 
 /** The fields that name something which gathers metadata, or which a command can name in place of its user. */
-export const HOLDER_IDS = ['orderId', 'offerId', 'saleId'] as const;
-export type HolderId = (typeof HOLDER_IDS)[number];
+const HOLDER_IDS = ['orderId', 'offerId', 'saleId'] as const;
+type HolderId = (typeof HOLDER_IDS)[number];
 
 /** An order, an offer or a sale, as it is shown. */
 export type Holder = Partial<Record<HolderId | 'userId' | 'payerId', string | undefined>> & {
@@ -22,7 +22,7 @@ interface Loss {
   from: number;
   /** Their hashes. */
   entries: Set<string>;
-  /** Of an order. Their history has all its events. */
+  /** For an order: who paid for it. That user's history has all its events. */
   payerId: string | undefined;
 }
 
@@ -58,7 +58,7 @@ export class Erasure {
   readonly commands = new Set<string>();
   /** The ids of commands that may be about them, but were not decided in time to tell, or have been pruned. */
   readonly presumed = new Set<string>();
-  /** What is or was theirs. */
+  /** The orders, offers and sales that are or were theirs. */
   readonly owned = byHolder(() => new Set<string>());
   readonly losses = byHolder(() => new Map<string, Loss>());
 
@@ -85,11 +85,12 @@ export class Erasure {
     });
   }
 
+  /** Whether some facts name any of the users. */
   names(facts: object): boolean {
     return usersOf(facts).some((userId) => this.users.has(userId));
   }
 
-  /** Takes the events of one command. */
+  /** Notes what is to be erased because of the events of one command. */
   see(events: ShopEvent[]): void {
     const isAbout = events.some((event) => this.names(event));
     if (isAbout) this.commands.add(events[0]!.commandId);
@@ -114,7 +115,7 @@ export class Erasure {
     this.lose(holder, from, entriesOf(holder.metadata));
   }
 
-  /** Takes what a prune kept of events that are gone. */
+  /** The same for events that were pruned, from the mention that the prune left. */
   recall({ holder, entries, payerId }: Mention): void {
     this.lose({ ...holderIn(holder), payerId }, 0, [...entries]);
   }
@@ -134,7 +135,8 @@ export class Erasure {
 
   /** The facts of an event, without the users' names and what its holders lose. */
   eraseFacts<Facts extends object>(facts: Facts, type: string, commandId: string, at: number): Facts {
-    if (isOfPlugin(type)) return this.personal.erase(facts, type, this.users, this.commands.has(commandId), OF_EVENT);
+    if (isOfPlugin(type))
+      return this.personal.erase(facts, type, this.users, this.commands.has(commandId), RESERVED_IN_EVENT);
     const erased = Object.entries(facts).map((fact: [string, unknown]) => {
       if (fact[0] === 'name' && this.names(facts)) return ['name', ''];
       return isHolder(fact) && fact[1].metadata ? [fact[0], { ...fact[1], metadata: this.kept(fact[1], at) }] : fact;

@@ -1,11 +1,11 @@
 import { isDeepStrictEqual } from 'node:util';
 import { type Reason, reasons } from '../../contract/commands.js';
-import { events } from '../../contract/events.js';
+import { EVENT_NOUNS } from '../../contract/events.js';
 import { isObject } from '../../contract/parse.js';
 import {
   isPluginType,
   type Manifest,
-  OF_RESULT,
+  RESERVED_IN_RESULT,
   pluginOf,
   type PluginType,
   RESERVED_FIELDS,
@@ -28,12 +28,10 @@ export interface PersonalNames {
   userFields: string[];
 }
 
-const NOUNS = new Set(Object.keys(events).map(pluginOf));
-
 /** The shop's own events have a dot too. */
-export const isOfPlugin = (type: unknown): type is PluginType => isPluginType(type) && !NOUNS.has(pluginOf(type));
+export const isOfPlugin = (type: unknown): type is PluginType => isPluginType(type) && !EVENT_NOUNS.has(pluginOf(type));
 
-/** Those by which `usersOf` goes. Histories rest on them, so they always stay. */
+/** The fields that `usersOf` reads. Users' histories depend on them, so they are never erased. */
 const USER_FIELDS = ['userId', 'fromId', 'toId', 'buyerId', 'sellerId', 'payerId'];
 
 const idsIn = (value: unknown) => [value].flat().flatMap((it) => id.safeParse(it).data ?? []);
@@ -78,7 +76,7 @@ export class Personal {
 
   /**
    * Empties what belongs to some users: text becomes empty, and anything else goes. An object belongs to those whom it
-   * names, or else as the one around it does. `own` are the names that Stockade has given the outermost.
+   * names, or else as the one around it does. The outermost object's `own` fields are Stockade's, and stay.
    */
   erase<T>(value: T, type: string, users: ReadonlySet<string>, isTheirs: boolean, own: readonly string[] = []): T {
     // Any plug-in's hook may have rejected a command, so without a plug-in's type all names count.
@@ -103,9 +101,9 @@ export class Personal {
     const { type, status, reason, results } = result;
     if (status === 'rejected') {
       const builtIn = Object.hasOwn(reasons, String(reason)) ? reasons[reason as Reason].facts.shape : {};
-      return this.erase(result, '', users, isTheirs, [...OF_RESULT, ...Object.keys(builtIn)]);
+      return this.erase(result, '', users, isTheirs, [...RESERVED_IN_RESULT, ...Object.keys(builtIn)]);
     }
-    if (isPluginType(type)) return this.erase(result, type, users, isTheirs, OF_RESULT);
+    if (isPluginType(type)) return this.erase(result, type, users, isTheirs, RESERVED_IN_RESULT);
     if (type !== 'transaction' || !Array.isArray(results)) return result;
     return { ...result, results: (results as Fields[]).map((step) => this.eraseResult(step, users, isTheirs)) };
   }

@@ -30,7 +30,7 @@ import type { Personal } from './personal.js';
 /* What an erasure does to rows and to lines of the journal. Each step says whether it changed anything. */
 
 /** The same object if it loses nothing. */
-function eraseOrder(erasure: Erasure, order: Order, at?: number): Order {
+export function eraseOrder(erasure: Erasure, order: Order, at?: number): Order {
   const { orderId } = order;
   const laterMetadata = erasure.kept({ orderId, metadata: order.laterMetadata }, at);
   // What a lost entry had replaced must not come back into view.
@@ -52,7 +52,7 @@ export function eraseEvent(erasure: Erasure, { cursor, line }: StoredEvent): Eve
     return laterMetadata === later && !isAbout ? version : { ...version, laterMetadata };
   }
   const order = line.order && erased(line.order);
-  // Metadata that is told from an order goes with the order's.
+  // Metadata that is only a reference to the order's is erased along with that.
   const isEmptied = line.metadata === true && !(order?.whole && metadataOf(order.whole));
   return {
     ...line,
@@ -63,7 +63,7 @@ export function eraseEvent(erasure: Erasure, { cursor, line }: StoredEvent): Eve
   };
 }
 
-/** An event that no longer rests on the rows of some orders, and reads as it did. */
+/** Copies some orders into an event, so that it reads as it did whatever then happens to their rows. */
 export function detachEvent(draft: Draft, event: StoredEvent, orderIds: Set<string>): EventLine {
   const { line } = event;
   const rowOf = (orderId: string) => orders(draft).get(orderId) ?? prunedOrders(draft).require(orderId);
@@ -160,7 +160,7 @@ export const noteDigests = (id: string, more: string[]): Step<boolean> => ({
   },
 });
 
-/** Tells followers. Its outcome says instead whether the shop knew the user. */
+/** Journals the erasure, for followers. Its outcome is whether the shop knew the user. */
 export const announceErasure = (runId: string, userId: string, { plugins }: Personal): Step<boolean> => ({
   prefetch: (draft) => users(draft).prefetch(userId),
   decide(draft) {

@@ -23,7 +23,7 @@ function feeOn(draft: Draft, { sellerId, total, currency = FUNDS, feeBasisPoints
   return { due: ((total - odd) / WHOLE) * feeBasisPoints + Math.floor(fraction / WHOLE), remainder: fraction % WHOLE };
 }
 
-/** The fee, unless the seller has no room. A collector who has none goes without, rather than stop all trade. */
+/** The fee, unless the seller's wallet is full. If the collector's is, there is no fee, so that trade goes on. */
 export function assessFee(draft: Draft, payment: Payment): number | Rejection<'overflow'> {
   const { buyerId, sellerId, total, currency } = payment;
   let fee = payment.feeBasisPoints > 0 ? feeOn(draft, payment).due : 0;

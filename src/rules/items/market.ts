@@ -2,6 +2,7 @@ import type { CommandOrStep } from '../../contract/commands.js';
 import { limits } from '../../contract/limits.js';
 import { isoTime } from '../../contract/values.js';
 import type { Draft } from '../../store/draft.js';
+import type { Index } from '../../store/table.js';
 import { NOT_LOADED } from '../../store/workspace.js';
 import {
   fees,
@@ -10,6 +11,7 @@ import {
   type Listing,
   listingsOf,
   MARKET,
+  type OwnedItem,
   viewListing,
   withTraits,
 } from '../../tables/items.js';
@@ -19,6 +21,7 @@ import { checkExpiry, CLOSED_AT_ONCE, expiryFields, hasLapsed } from '../users/l
 import { checkAsset, checkDebit, checkNotFrozen, checkUser, moveFunds } from '../users/wallets.js';
 import { assessFee, currentRate, payOut } from './fee.js';
 import {
+  assertListed,
   checkInInventory,
   checkNotLapsed,
   checkNotOwned,
@@ -27,8 +30,8 @@ import {
   waitForListings,
 } from './rules.js';
 
-/** A buyer of the cheapest looks at so many listings, and at more only if none of those can be had. */
-const LOOKS = [1, 16, 128, limits.listingsPerPurchase];
+/** `purchase-cheapest` reads so many listings, and goes on to the next depth only if none of them can be bought. */
+const SEARCH_DEPTHS = [1, 16, 128, limits.listingsPerPurchase];
 
 const checkTrader = (draft: Draft, userId: string, currency: string | undefined) =>
   checkUser(draft, userId) ?? checkNotFrozen(draft, userId) ?? checkAsset(draft, currency);
@@ -37,7 +40,7 @@ function checkPrice(price: number, maxPrice: number) {
   return price > maxPrice ? reject('price_above_max', { price, maxPrice }) : undefined;
 }
 
-/** The last checks and the writes of either way to buy. */
+/** What `purchase-item` and `purchase-cheapest` share, once they have their listing. */
 function buy(draft: Draft, buyerId: string, listing: Listing) {
   const { userId: sellerId, itemId, price, currency, feeBasisPoints = 0 } = listing;
   const payment = { buyerId, sellerId, total: price, currency, feeBasisPoints };
@@ -56,34 +59,44 @@ function buy(draft: Draft, buyerId: string, listing: Listing) {
   return purchase;
 }
 
+type Cheapest = CommandOrStep<'purchase-cheapest'>;
+
+/** Asks for the row that says whether a buyer has the item of an entry. */
+function prefetchOwned(draft: Draft, buyerId: string, index: Index<OwnedItem>, entry: string): void {
+  items(draft).prefetch(buyerId, entry.split('\t')[index.keyPlaces[1]!]);
+}
+
+/** Asks for the listing that a buyer will probably get, once the buyers before them have theirs. */
+export function prefetchCheapest(draft: Draft, command: Cheapest): void {
+  const { index, group = '' } = listingsOf(command);
+  const entry = index(draft).foresee(group);
+  if (entry !== undefined && command.kind !== undefined) prefetchOwned(draft, command.buyerId, index, entry);
+}
+
 /**
  * Passes over the listings that would otherwise keep the buyer from all those behind them: of an item that the buyer
  * has, their own listings included, or of a seller whose wallet is full.
  */
-function buyCheapest(draft: Draft, command: CommandOrStep<'purchase-cheapest'>) {
+function buyCheapest(draft: Draft, command: Cheapest) {
   const { buyerId, itemId, kind, maxPrice } = command;
   const { index, group = '' } = listingsOf(command);
-  const askIfOwned = (entry: string) => items(draft).prefetch(buyerId, entry.split('\t')[index.keyPlaces[1]!]);
   let owned: Rejection<'already_owned'> | undefined;
   let noRoom: Rejection<'overflow'> | undefined;
   let seen = 0;
 
-  for (const count of LOOKS) {
+  for (const count of SEARCH_DEPTHS) {
     const entries = index(draft).front(group, count);
     for (const entry of seen > 0 ? entries.slice(seen) : []) {
       items(draft).prefetch(index.keyIn(entry));
-      askIfOwned(entry);
+      prefetchOwned(draft, buyerId, index, entry);
     }
     for (; seen < entries.length; seen++) {
       const listing = items(draft).require(index.keyIn(entries[seen]!));
-      if (!isListed(listing)) throw new Error(`${items.describe(items.keyOf(listing))} is not listed`);
-      if (hasLapsed(draft, listing))
-        return waitForListings(
-          index(draft)
-            .front(group, seen + CLOSED_AT_ONCE)
-            .slice(seen)
-            .map(index.keyIn),
-        );
+      assertListed(listing);
+      if (hasLapsed(draft, listing)) {
+        const front = index(draft).front(group, seen + CLOSED_AT_ONCE);
+        return waitForListings(front.slice(seen).map(index.keyIn));
+      }
       const has = checkNotOwned(draft, buyerId, listing.itemId);
       owned ??= has;
       if (has) continue;
@@ -93,8 +106,7 @@ function buyCheapest(draft: Draft, command: CommandOrStep<'purchase-cheapest'>) 
       if (tooDear) return tooDear;
       // Otherwise each buyer of a crowd would take a round trip to learn whether they have the next item of a kind.
       if (draft.missed && kind !== undefined) {
-        const foreseen = index(draft).foresee(group);
-        if (foreseen) askIfOwned(foreseen);
+        prefetchCheapest(draft, command);
         throw NOT_LOADED;
       }
       const verdict = buy(draft, buyerId, listing);

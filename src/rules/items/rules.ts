@@ -7,14 +7,19 @@ import { checkNotFrozen, checkUser } from '../users/wallets.js';
 
 /* Who owns an item, and how a listing leaves the market unsold. */
 
-/** The item leaves the terms of any listing behind. */
+/** The item keeps its kind and attributes, and loses any price. */
 export function putInInventory(draft: Draft, userId: string, { itemId, kind, attributes }: OwnedItem): void {
   items(draft).set(items.copy({ userId, itemId, kind, attributes }));
 }
 
+/** For an item that an index names as listed. */
+export function assertListed(item: OwnedItem): asserts item is Listing {
+  if (!isListed(item)) throw new Error(`${items.describe(items.keyOf(item))} is not listed`);
+}
+
 /** Moves the item back to the inventory. There is no reason if the seller asked. */
 export function closeListing(draft: Draft, listing: OwnedItem, reason?: Lapse): void {
-  if (!isListed(listing)) throw new Error(`${items.describe(items.keyOf(listing))} is not listed`);
+  assertListed(listing);
   putInInventory(draft, listing.userId, listing);
   if (reason === 'expired') emit(draft, 'listing.expired', viewListing(listing));
   else emit(draft, 'listing.cancelled', { ...viewListing(listing), reason });

@@ -8,7 +8,7 @@ import { countAsHeld, moveFunds } from '../users/wallets.js';
 
 /* What an offer sets aside, and how it leaves its book unfilled. */
 
-/** A buyer's currency, or a seller's asset. */
+/** What an offer sets aside: a buyer's currency, or a seller's asset. */
 export const stakeOf = ({ side, assetId, currency }: Pick<Offer, 'side' | 'assetId' | 'currency'>) =>
   side === 'buy' ? currency : assetId;
 
@@ -19,6 +19,7 @@ export const costOf = ({ side, price }: Pick<Offer, 'side' | 'price'>, units: nu
 export function setAside(draft: Draft, offer: Offer, units: number): WalletChange {
   const amount = costOf(offer, units);
   if (stakeOf(offer) === undefined) countAsHeld(draft, offer.userId, amount);
+  // Not `-amount`, which would be -0 for a bid at 0.
   return moveFunds(draft, offer.userId, 0 - amount, stakeOf(offer));
 }
 
@@ -33,7 +34,7 @@ export function addToLevel(draft: Draft, offer: Offer, change: number): void {
 /** Why an offer ends unfilled. There is none if its user asked. */
 type Ending = EventFacts<'offer.cancelled'>['reason'] | 'expired';
 
-/** Ends an offer that no price level counts, and gives back what it has set aside. */
+/** Ends an offer, and gives back what it has set aside. It leaves the price level alone, as a new offer is in none. */
 export function dropRest(draft: Draft, open: Offer, reason: Ending): Offer {
   const wallets = [setAside(draft, open, -remainingOf(open))];
   const offer: Offer = { ...open, state: reason === 'expired' ? reason : 'cancelled', updatedAtMs: draft.nowMs };
@@ -48,6 +49,7 @@ export function requireOpen(offer: Offer): Offer {
   throw new Error(`An index names the offer ${JSON.stringify(offer.offerId)}, which is closed`);
 }
 
+/** Ends an offer that rests in its book. */
 export function closeOffer(draft: Draft, offer: Offer, reason?: Ending): Offer {
   addToLevel(draft, requireOpen(offer), -remainingOf(offer));
   return dropRest(draft, offer, reason);

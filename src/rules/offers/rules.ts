@@ -1,7 +1,7 @@
 import type { CommandOrStep } from '../../contract/commands.js';
 import { limits } from '../../contract/limits.js';
 import type { Draft } from '../../store/draft.js';
-import { isPruned } from '../../store/pruned-ids.js';
+import { prunedIds } from '../../store/id-sets.js';
 import { addToTotal } from '../../store/totals.js';
 import {
   type Offer,
@@ -33,7 +33,7 @@ function filledBy({ nowMs }: Draft, offer: Offer, units: number): Offer {
   return after;
 }
 
-/** Trades as much as both offers have left, unless the seller has no room. */
+/** Trades as much as both offers have left, unless the seller's wallet is full. */
 function trade(draft: Draft, taker: Offer, resting: Offer) {
   const [buy, sell] = taker.side === 'buy' ? [taker, resting] : [resting, taker];
   const { assetId, currency, price } = resting;
@@ -74,6 +74,7 @@ function match(draft: Draft, offer: Offer) {
     draft.notes.set(TRADES, trades + 1);
     const made = trade(draft, traded.offer, resting);
     if (made instanceof Rejection) {
+      // The seller's wallet is full. That rejects a new offer to sell, and cancels a resting one.
       if (side === 'buy') return made;
       closeOffer(draft, resting, 'overflow');
     } else {
@@ -107,7 +108,7 @@ function newOffer(draft: Draft, offerId: string, command: CommandOrStep<'place-o
   };
 }
 
-const wasPruned = (draft: Draft, offerId: string) => isPruned(draft, prunedOfferId(offerId));
+const wasPruned = (draft: Draft, offerId: string) => prunedIds.has(draft, prunedOfferId(offerId));
 
 export const offerRules = rules({
   'place-offer'(draft, command) {

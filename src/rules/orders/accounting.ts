@@ -11,6 +11,7 @@ import { addToAllowance } from '../users/allowances.js';
 import { countAsHeld } from '../users/wallets.js';
 import { beforeFreeing, countWaiting, isStep, wakeWaiting } from '../waiting/list.js';
 import { footprintOf, heldFundsOf, partsOf, voucherUsedBy } from './footprint.js';
+import { recount } from './listing.js';
 
 /** The net change to what one user has of one sale. */
 interface Change extends ReturnType<typeof footprintOf> {
@@ -55,7 +56,7 @@ function addUses(draft: Draft, order: Order, uses: number, pruned = 0): void {
   addToAllowance(draft, payerOf(order), promotion.limitId, uses, pruned);
 }
 
-/** Marks the seats that an order holds or has bought as such under an order's id, or else as free. */
+/** Marks an order's seats as held or sold to `orderId`, or as `free`. */
 function markSeats(draft: Draft, order: Order, orderId: string | undefined, free = false): void {
   for (const part of partsOf(order)) {
     for (const line of part.lines) {
@@ -98,7 +99,7 @@ export function account(draft: Draft, before: Order | undefined, order: Order, r
     addToAllowances(draft, userId, sale, used);
     taken += held + soldInQuota;
   }
-  // The rules have checked. This keeps one that forgets to from breaking the promise.
+  // The rules have checked. This is a last guard against overselling, in case one forgets to.
   for (const { sale: known } of taken > 0 ? changes : []) {
     const sale = sales(draft).require(known.saleId);
     if (freeIn(sale) < 0 || (sale.quotaIds && quotasOf(draft, sale).some((quota) => freeIn(quota) < 0))) {
@@ -119,7 +120,7 @@ export function account(draft: Draft, before: Order | undefined, order: Order, r
   if (taken < 0) for (const { saleId } of before!.lines) wakeWaiting(draft, saleScope(saleId));
 }
 
-/** The cancellation of its sale has yet to reach it, or met a full wallet. */
+/** Its sale was cancelled, and its refund has yet to run or has met a full wallet. */
 export const isOwedRefund = (draft: Draft, { state, lines }: Order) =>
   state === 'confirmed' && lines.some(({ saleId }) => sales(draft).require(saleId).cancelled);
 
@@ -137,6 +138,7 @@ export function accountForPruned(draft: Draft, order: Order): void {
     }
   }
   markSeats(draft, order, undefined);
+  recount(draft, order, undefined);
   if (voucherUsedBy(order) !== undefined) addUses(draft, order, 0, 1);
   addToTotal(draft, PRUNED_ORDERS, 1);
   if (order.digest === undefined) addToTotal(draft, PRUNED_LONE_ORDERS, 1);

@@ -27,7 +27,8 @@ import {
   linesOf,
 } from './cart.js';
 import { checkOrderMetadata, checkSalesLive, currentOrder } from './current.js';
-import { changeOrder, checkChange, listForSales } from './transitions.js';
+import { listForSales } from './listing.js';
+import { changeOrder, checkChange } from './transitions.js';
 import { countWork, isAlike, lineOf, linesFor, seatsOf, walletTotalOf, withSeats } from './units.js';
 
 /*
@@ -117,7 +118,7 @@ export const amendOrder: Rule<'amend-order'> = (draft, command) => {
   const order = currentOrder(draft, command);
   if (order instanceof Rejection) return order;
   countWork(draft, order);
-  const { orderId, userId } = order;
+  const { userId } = order;
   const wanted =
     checkSalesLive(draft, order) ??
     checkChange(order, 'amend') ??
@@ -173,9 +174,10 @@ export const amendOrder: Rule<'amend-order'> = (draft, command) => {
   const limit = limits.linesPerAmendedOrder;
   if (lines.length + former.length > limit) return reject('too_many_lines', { limit });
 
-  listForSales(draft, { orderId, lines }, listed);
+  const relisted = { ...reduced };
+  listForSales(draft, relisted, lines, listed);
   const formerSaleIds = former.length > 0 ? former : undefined;
-  const amended = changeOrder(draft, reduced, 'amend', { lines, walletTotal, currency, formerSaleIds });
+  const amended = changeOrder(draft, relisted, 'amend', { lines, walletTotal, currency, formerSaleIds });
   // Other seats may leave a run that an order waits for.
   for (const { saleId, seats } of order.lines) if (seats) wakeWaiting(draft, saleScope(saleId));
   return newStatus(amended);

@@ -15,8 +15,8 @@ import type { CartLine } from './cart.js';
 /* Whether the units and seats that a cart asks for are there to be had. */
 
 /**
- * Mostly a due hold matters only to an order that would be rejected. But it comes first if it decides which seats
- * are the first free ones, or what a waiting order could use, or whether this order `mayWait` itself.
+ * An overdue hold mostly matters only to an order that would be rejected. But it must expire first if that decides
+ * which seats are the first free ones, what a waiting order gets, or whether an order that `mayWait` has to.
  */
 export function giveWayToDue(draft: Draft, cart: CartLine[], mayWait = false): void {
   if (!draft.anyDue) return;
@@ -63,7 +63,7 @@ function availableTo(draft: Draft, line: CartLine, cart: CartLine[], claims?: Ma
   return Math.max(available, 0);
 }
 
-/** It runs once the command is undone, which may have been the transaction that made the sale. */
+/** Serves a sale's waiting list. It runs after the command is undone, so a sale that a transaction made may be gone. */
 const servingOf = (saleId: string) => (draft: Draft) =>
   sales(draft).get(saleId) !== undefined && serveSome(draft, saleScope(saleId)).served > 0;
 

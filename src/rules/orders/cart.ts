@@ -35,7 +35,7 @@ function cartLine({ saleId, quantity, seats, together }: Asked, sale: Sale, pric
   return { saleId, quantity, price, seats, together: needsRun, uncovered: 0, sale };
 }
 
-/** At the sales' prices. */
+/** A cart of the lines that are asked for, at the sales' prices. */
 export function fillCart(draft: Draft, lines: readonly Asked[]) {
   const cart: CartLine[] = [];
   for (const line of mergeLines(lines)) {
@@ -46,7 +46,7 @@ export function fillCart(draft: Draft, lines: readonly Asked[]) {
   return cart;
 }
 
-/** Of units that have their prices. Where those differ within a sale, the highest stands for all. */
+/** A cart of an order's lines, at their own prices. Where those differ within a sale, the highest stands for all. */
 export const cartOf = (draft: Draft, lines: readonly Line[]): CartLine[] =>
   mergeLines(lines).map((line) => {
     const price = Math.max(...lines.map((it) => (it.saleId === line.saleId ? it.price : 0)));
@@ -71,7 +71,7 @@ export function linesOf(cart: CartLine[]): Line[] {
 const costOf = ({ quantity, price, uncovered, sale }: CartLine) =>
   (quantity - uncovered) * price + uncovered * sale.price;
 
-/** Of all its lines, or of those that a wallet pays. */
+/** The cost of all its lines, or of those that a wallet pays. */
 export function costOfCart(cart: CartLine[], payment?: 'wallet'): number {
   let total = 0;
   for (const line of cart) if (!payment || line.sale.payment === payment) total += costOf(line);
@@ -115,7 +115,7 @@ export function checkWallet(draft: Draft, userId: string, cart: CartLine[], due:
 const unitsIn = (cart: CartLine[], campaignId: string) =>
   cart.reduce((sum, line) => sum + (line.sale.campaignId === campaignId ? line.quantity : 0), 0);
 
-/** The user's due holds count against it, and so do their orders that wait for a sale which has ended. */
+/** Two things may lift it: expiring the user's overdue holds, and their orders that wait for a sale which has ended. */
 function limitReached(userId: string, facts: ReasonFacts<'limit_reached'>) {
   const { saleId, campaignId } = facts;
   return reject('limit_reached', facts, userScope(userId), (draft) =>

@@ -1,7 +1,7 @@
 import { limits } from '../../contract/limits.js';
 import { fitsAsJson } from '../../contract/values.js';
 import type { Draft } from '../../store/draft.js';
-import { isPruned } from '../../store/pruned-ids.js';
+import { prunedIds } from '../../store/id-sets.js';
 import { totals } from '../../store/totals.js';
 import { expiryOf, metadataOf, type Order, orders, PRUNED_LONE_ORDERS, prunedLoneId } from '../../tables/orders.js';
 import { sales } from '../../tables/sales.js';
@@ -29,7 +29,7 @@ export function expireIfDue(draft: Draft, order: Order | undefined): boolean {
   return true;
 }
 
-// The leader comes to a hold that is far off a little early, to enter it in its scopes.
+// This also runs shortly before a long hold is due, and then indexes its deadline under its scopes.
 whenDue(orders, (draft, orderId) => {
   const order = orders(draft).get(orderId);
   if (!order || expireIfDue(draft, order) || order.scopes) return;
@@ -39,7 +39,8 @@ whenDue(orders, (draft, orderId) => {
 
 /** An id stays taken when its order is pruned. */
 const wasPruned = (draft: Draft, orderId: string) =>
-  isPruned(draft, orderId) || (totals(draft).get(PRUNED_LONE_ORDERS) && isPruned(draft, prunedLoneId(orderId)));
+  prunedIds.has(draft, orderId) ||
+  (totals(draft).get(PRUNED_LONE_ORDERS) && prunedIds.has(draft, prunedLoneId(orderId)));
 
 export const checkOrderId = (draft: Draft, orderId: string) =>
   orders(draft).get(orderId) || wasPruned(draft, orderId) ? reject('order_exists', { orderId }) : undefined;
@@ -66,7 +67,7 @@ export function checkSalesLive(draft: Draft, { lines }: Pick<Order, 'lines'>) {
   return undefined;
 }
 
-/** Until a second command has added to it, an order's metadata is mostly too short to be worth merging. */
+/** Skips the merge if the order has only its first, short metadata, to which no command can add too much. */
 export function checkOrderMetadata(draft: Draft, order: Order) {
   const isShort = !order.laterMetadata && fitsAsJson(order.metadata ?? {}, limits.keptMetadataBytes / 2);
   return isShort ? undefined : checkMetadata(draft, metadataOf(order));

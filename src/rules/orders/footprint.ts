@@ -1,7 +1,9 @@
 import type { Line, Order, RefundedLine } from '../../tables/orders.js';
 import type { Sale } from '../../tables/sales.js';
 
-/* What an order accounts for, as it stands. The rules keep the counters in step with this, and the audit checks them. */
+/*
+ * What an order accounts for, as it stands. The rules keep the counters in step with this, and the audit checks them.
+ */
 
 /** An order, or what a partial refund took out of one. */
 export type Part = Pick<Order, 'userId' | 'state' | 'restocked' | 'lines'>;

@@ -3,8 +3,8 @@ import type { Order } from '../../tables/orders.js';
 import { reject } from '../rule.js';
 
 /*
- * Whoever is told "no" about a payment releases the charge. So the charge that has paid an order is never told that,
- * whatever has become of the order since.
+ * A caller whose payment is rejected releases the charge. So a command that repeats the charge which paid an order is
+ * always accepted, whatever has become of the order since.
  */
 
 export const isPaidBy = (order: Order | undefined, payment: Charge | undefined): order is Order =>

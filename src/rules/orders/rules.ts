@@ -41,7 +41,7 @@ export const orderRules = rules({
     if (order instanceof Rejection) return order;
     const closed = checkUnpaid(order, payment) ?? checkSalesLive(draft, order);
     if (closed) return closed;
-    // Other metadata may be a second charge too, whose sender must learn that it bought nothing.
+    // New metadata may stand for a second charge. That is rejected below, so its sender learns that it bought nothing.
     if (order.state === 'confirmed' && !payment && !addsMetadata(draft, metadataOf(order))) {
       return { ...newStatus(order), unchanged: true };
     }

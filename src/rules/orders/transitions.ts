@@ -5,8 +5,8 @@ import type { Draft } from '../../store/draft.js';
 import type { Mutable } from '../../store/packer.js';
 import { versionOf } from '../../tables/events.js';
 import { contentsOf } from '../../tables/order-views.js';
-import { expiryOf, firstStateOf, type Line, type Order, orders, payerOf } from '../../tables/orders.js';
-import { saleOrders, sales } from '../../tables/sales.js';
+import { expiryOf, firstStateOf, type Line, NO_STRETCHES, type Order, orders, payerOf } from '../../tables/orders.js';
+import { sales } from '../../tables/sales.js';
 import { promotionScope, type Scope, userScope } from '../../tables/scopes.js';
 import { userOrders } from '../../tables/users.js';
 import { gathered } from '../changes.js';
@@ -17,6 +17,7 @@ import { issueCodes } from '../sales/stock.js';
 import { editUser, moveFunds } from '../users/wallets.js';
 import { account } from './accounting.js';
 import { paidByWallet } from './footprint.js';
+import { listForSales, recount } from './listing.js';
 
 /** The event of an order that begins in each state. */
 const beginnings = { waiting: 'order.waitlisted', held: 'order.held', confirmed: 'order.confirmed' } as const;
@@ -62,17 +63,6 @@ function listForUser(draft: Draft, { orderId, userId }: Order): number {
   return user.orderCount++;
 }
 
-/** Lists an order under each of its sales, but for those that list it already. */
-export function listForSales(draft: Draft, { orderId, lines }: Pick<Order, 'orderId' | 'lines'>, listed?: string[]) {
-  let previous: string | undefined;
-  for (const { saleId } of lines) {
-    // The lines of one sale stand side by side.
-    if (saleId === previous || listed?.includes(saleId)) continue;
-    const sale = sales(draft).edit((previous = saleId));
-    sale.orders = saleOrders.with(draft, sale, draft.events.lastNumber + 1, orderId);
-  }
-}
-
 function newOrder(draft: Draft, fields: NewOrder): Unsaved {
   const { nowMs, cause } = draft;
   const order = orders.copy(fields as Order);
@@ -82,7 +72,8 @@ function newOrder(draft: Draft, fields: NewOrder): Unsaved {
   order.createdAtMs = order.updatedAtMs = nowMs;
   order.metadata = cause.metadata;
   if (cause.type === 'place-order' && cause.id === order.orderId) order.digest = cause.digest;
-  listForSales(draft, order);
+  order.stretches = NO_STRETCHES;
+  listForSales(draft, order, order.lines);
   return order;
 }
 
@@ -147,11 +138,13 @@ function apply(
   const { id, metadata, caller, traceparent } = draft.cause;
   const payerId = payerOf(order);
   if (!UNACCOUNTED.has(type)) account(draft, before, order, remainder);
+  if (before && before.state !== order.state) recount(draft, before, order.state);
   const change = paidByWallet(before) - paidByWallet(order) - paidByWallet(remainder);
   const wallets = change === 0 ? undefined : [moveFunds(draft, payerId, change, order.currency)];
 
   order.scopes = scopesIfNear(draft, order);
   order.lastEvent = draft.events.lastNumber + 1;
+  draft.dryRun?.ordersBefore.set(order.lastEvent, before);
   orders(draft).set(order);
   if (remainder) orders(draft).set(Object.assign(remainder, { lastEvent: order.lastEvent }));
 

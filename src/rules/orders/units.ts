@@ -98,7 +98,9 @@ function lotsOf(line: Units): Lot[] {
   }));
 }
 
-/** Takes the units whose seats are named, and then the last ones. In each lot, those that are taken end its `places`. */
+/**
+ * Takes the units whose seats are named, and then the last ones. In each lot, those that are taken end its `places`.
+ */
 function take(lots: Lot[], { quantity, seats = [] }: Asked, fulfilledFirst: boolean): void {
   const named = new Set(seats);
   for (const lot of named.size > 0 ? lots : []) {

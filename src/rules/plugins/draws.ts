@@ -13,9 +13,10 @@ interface Draw {
   drawnBy: string;
   userId: string;
   value: number;
+  /** Whether it was kept from an earlier transaction that was undone. */
   wasUndone: boolean;
   /** Whether the step that drew it was accepted. */
-  counts: boolean;
+  isAccepted: boolean;
 }
 
 /**
@@ -33,26 +34,31 @@ export class Draws {
   }
 
   next(draft: Draft, drawnBy: string, userId: string): number {
-    const undone = totals(draft).get(UNDONE_DRAWS) && takeFirst(draft, drawnBy, userId);
+    // A dry run gets none of the numbers that a real command will.
+    const undone = draft.dryRun ? undefined : totals(draft).get(UNDONE_DRAWS) && takeFirst(draft, drawnBy, userId);
     const count = draft.notes.get(DRAWN) ?? 0;
     draft.notes.set(DRAWN, count + 1);
-    const seed = `${SECRET}\t${draft.keys.prefix}\t${draft.cause.id}\t${drawnBy}\t${count}`;
+    const secret = draft.dryRun?.otherSeed() ?? SECRET;
+    const seed = `${secret}\t${draft.keys.prefix}\t${draft.cause.id}\t${drawnBy}\t${count}`;
     const value = undone ?? parseInt(hash('sha256', seed).slice(0, 13), 16) / 2 ** 52;
     if (!draft.cause.isUpkeep)
-      this.made.push({ drawnBy, userId, value, wasUndone: undone !== undefined, counts: false });
+      this.made.push({ drawnBy, userId, value, wasUndone: undone !== undefined, isAccepted: false });
     return value;
   }
 
   /** A step of the command's own was accepted. */
   accepted(): void {
-    for (const draw of this.made) draw.counts = true;
+    for (const draw of this.made) draw.isAccepted = true;
   }
 
-  /** The command was undone. A step that was itself rejected has used its numbers up, or it would be for ever. */
+  /**
+   * The command was undone, so the numbers of its accepted steps are kept. Those of the step that was rejected are
+   * used up, or they would get that step rejected every time.
+   */
   rejected(draft: Draft): void {
-    for (const { drawnBy, userId, value, wasUndone, counts } of this.made) {
-      if (wasUndone && !counts) takeFirst(draft, drawnBy, userId);
-      if (wasUndone || !counts) continue;
+    for (const { drawnBy, userId, value, wasUndone, isAccepted } of this.made) {
+      if (wasUndone && !isAccepted) takeFirst(draft, drawnBy, userId);
+      if (wasUndone || !isAccepted) continue;
       const values = [...(undoneDraws(draft).get(drawnBy, userId)?.values ?? []), value];
       undoneDraws(draft).set({ drawnBy, userId, values });
       addToTotal(draft, UNDONE_DRAWS, 1);

@@ -1,5 +1,4 @@
-import { createContext, Script } from 'node:vm';
-import { type Command, type CommandOrStep, stepsOf } from '../../contract/commands.js';
+import { type Command, type CommandOrStep, commands, stepsOf } from '../../contract/commands.js';
 import { messageOf } from '../../contract/errors.js';
 import type { ShopEvent } from '../../contract/events.js';
 import { isInvalid, isObject, parseShape, withoutCodes } from '../../contract/parse.js';
@@ -18,55 +17,54 @@ import { CommandStep } from '../command-step.js';
 import { giveWay, Overdue } from '../due.js';
 import { Personal, personalNamesOf } from '../erasure/personal.js';
 import { learnHabits } from '../habits.js';
-import { type Hooks, InvalidStep, PluginError, unknownType } from '../hooks.js';
+import { type Hooks, InvalidStep, ORDER_BY_PLUGIN, PluginError, unknownType } from '../hooks.js';
 import { ruleFor } from '../index.js';
 import { Rejection } from '../rule.js';
 import { Draws } from './draws.js';
 import { OwnTable, parseWith } from './rows.js';
+import { TimeLimit } from './time-limit.js';
 import { type Call, factsOf, type Host, PluginTx, STOPPED } from './tx.js';
 
 /** Commands and hooks of plug-ins may run each other this deep. */
 const MOST_DEPTH = 16;
 
-/** A rule is stopped once it has run for half of this, without giving the worker back. */
-const TIME_LIMIT_MS = 1_000;
-/** For so long it then fails without being run. */
-const OVERRUN_KEPT_MS = 10_000;
-
 const RETRY_MS = { first: 1_000, longest: 300_000 };
 
 type Fn = (tx: never, input: never) => unknown;
-type Hook = readonly [plugin: Plugin, where: string, fn: Fn];
 
-const RUN = new Script('work()');
+/** A command's rule or a hook. */
+interface PluginFunction extends Pick<Call, 'plugin' | 'where' | 'isHook'> {
+  fn: Fn;
+}
 
 /** Runs a shop's plug-ins within its rules. Everything here is synchronous, so one command is under way at a time. */
 export class PluginHost implements Hooks, Host {
   readonly draws = new Draws();
-  private readonly commands = new Map<string, readonly [Plugin, PluginCommand]>();
-  private readonly before = new Map<string, Hook[]>();
-  private readonly on = new Map<string, Hook[]>();
+  private readonly commands = new Map<string, PluginFunction & Pick<PluginCommand, 'fields'>>();
+  private readonly before = new Map<string, PluginFunction[]>();
+  private readonly on = new Map<string, PluginFunction[]>();
   private readonly tables = new Map<unknown, readonly [Plugin, OwnTable]>();
   /** The events whose hooks have yet to run, and the calls that are under way. */
   private readonly heard: ShopEvent[] = [];
   private readonly calls: Call[] = [];
-  private began = { work: 0, at: 0 };
-  private isInTimer = false;
-  /** By call and command: until when it fails for having taken too long. */
-  private readonly overruns = new Map<string, number>();
-  private timeLimitMs = TIME_LIMIT_MS;
-  private readonly context = createContext({});
-
+  private readonly timeLimit = new TimeLimit(this.calls);
   private readonly personal: Personal;
+  /** The draft's count of work when the present command or timer began. */
+  private workBefore = 0;
+  private isInTimer = false;
 
   constructor(readonly plugins: readonly Plugin[]) {
     this.personal = new Personal(plugins.map(({ manifest }) => personalNamesOf({ manifest })));
     for (const plugin of plugins) {
-      for (const it of plugin.commands) this.commands.set(`${plugin.name}.${it.name}`, [plugin, it]);
+      for (const { name, fields, decide } of plugin.commands) {
+        const type = `${plugin.name}.${name}`;
+        this.commands.set(type, { plugin, where: type, isHook: false, fn: decide, fields });
+      }
       for (const it of plugin.tables) this.tables.set(it, [plugin, new OwnTable(plugin, it)]);
       for (const kind of ['before', 'on'] as const) {
         for (const [type, fn] of Object.entries<Fn>(plugin[kind])) {
-          this[kind].set(type, [...(this[kind].get(type) ?? []), [plugin, `${kind} ${type}`, fn]]);
+          const hook = { plugin, where: `${kind} ${type}`, isHook: true, fn };
+          this[kind].set(type, [...(this[kind].get(type) ?? []), hook]);
         }
       }
     }
@@ -82,7 +80,7 @@ export class PluginHost implements Hooks, Host {
 
   decide(draft: Draft, step: CommandOrStep): object {
     const isOuter = this.calls.length === 0;
-    if (isOuter) this.began.work = draft.work;
+    if (isOuter) this.workBefore = draft.work;
     const own = step.type.includes('.') ? this.check(step) : undefined;
     for (const hook of this.before.get(step.type) ?? []) {
       const shown = { ...step, ...own?.fields, id: undefined, metadata: draft.cause.metadata };
@@ -90,12 +88,11 @@ export class PluginHost implements Hooks, Host {
       if (verdict instanceof Rejection) return verdict;
     }
     const verdict = own
-      ? this.call(draft, [own.plugin, step.type, own.command.decide], own.fields, {
-          ...draft.cause,
-          type: 'transaction',
-        })
+      ? this.call(draft, own.command, own.fields, { ...draft.cause, type: 'transaction' })
       : this.withHooks(draft, () => ruleFor(step.type)(draft, step));
-    if (isOuter && !(verdict instanceof Rejection)) this.draws.accepted();
+    if (verdict instanceof Rejection) return verdict;
+    if (isOuter) this.draws.accepted();
+    if ((!isOuter || this.isInTimer) && !own && commands[step.type].countsAsOrder) draft.notify(ORDER_BY_PLUGIN);
     return verdict;
   }
 
@@ -103,9 +100,9 @@ export class PluginHost implements Hooks, Host {
   check(step: CommandOrStep) {
     // eslint-disable-next-line @typescript-eslint/no-unused-vars -- Deleting it instead would slow every use of the rest.
     const { type, id, metadata, ...given } = step as Record<string, unknown>;
-    if (!isPluginType(type)) return undefined;
-    const [plugin, command] = this.commands.get(type) ?? [];
-    if (!plugin || !command) throw unknownType(step);
+    const command = this.commands.get(step.type);
+    if (!command && isPluginType(type)) throw unknownType(step);
+    if (!command) return undefined;
     const { data, error } = parseWith(command.fields, given);
     if (error) throw new InvalidStep(step, explain(withoutCodes(error, given)));
     const fields = data as Record<string, unknown>;
@@ -114,12 +111,12 @@ export class PluginHost implements Hooks, Host {
       if (isWrong) throw new InvalidStep(step, `${name} ${explain(idSchema.safeParse(fields[name]).error!)}`);
     }
     if (metadata) fields.metadata = Object.freeze({ ...metadata });
-    return { plugin, command, fields };
+    return { command, fields };
   }
 
-  /** A timer that an erasure has made malformed would never run. */
+  /** Checks that a timer's step would still fit its schema after an erasure. Otherwise it could never run. */
   checkErasable(step: CommandOrStep): void {
-    const [plugin] = this.commands.get(step.type) ?? [];
+    const plugin = this.commands.get(step.type)?.plugin;
     if (!plugin || !this.personal.mayBeIn(step)) return;
     const erased = this.personal.eraseStep(step, new Set(this.personal.usersIn(step)), true, plugin.manifest);
     try {
@@ -146,18 +143,16 @@ export class PluginHost implements Hooks, Host {
   }
 
   /** Hooks wait until the rule that emitted their events is done, since the shop does not add up in the middle of one. */
-  withHooks<T>(
-    draft: Draft,
-    work: () => T,
-    run = (hook: Hook, event: ShopEvent) => this.runHook(draft, hook, event),
-  ): T {
+  withHooks<T>(draft: Draft, work: () => T, run?: (hook: PluginFunction, event: ShopEvent) => void): T {
     const { heard } = this;
     const from = heard.length;
     try {
       const outcome = work();
       if (heard.length === from || outcome instanceof Rejection) return outcome;
-      for (const event of heard.splice(from))
-        for (const hook of this.on.get(event.type)!) draft.runOn(() => run(hook, event));
+      run ??= (hook, event) => this.runHook(draft, hook, event);
+      for (const event of heard.splice(from)) {
+        for (const hook of this.on.get(event.type)!) draft.runOn(() => run!(hook, event));
+      }
       return outcome;
     } finally {
       if (heard.length > from) heard.length = from;
@@ -167,7 +162,7 @@ export class PluginHost implements Hooks, Host {
   /** An expiry cannot be refused, so a hook that fails there is undone alone and tried again later. */
   upkeep<T>(draft: Draft, work: () => T): T {
     return this.withHooks(draft, work, (hook, event) => {
-      const parked = { plugin: hook[0].name, key: WITHIN + event.cursor, atMs: 0, event: { ...event } };
+      const parked = { plugin: hook.plugin.name, key: WITHIN + event.cursor, atMs: 0, event: { ...event } };
       this.orLater(draft, parked, () => this.runHook(draft, hook, event, true));
     });
   }
@@ -181,7 +176,7 @@ export class PluginHost implements Hooks, Host {
       if (!this.plugins.some(({ name }) => name === timer.plugin))
         throw new PluginError(`"${timer.plugin}" was removed`);
       const event = timer.event as ShopEvent | undefined;
-      const hook = event && this.on.get(event.type)?.find(([plugin]) => plugin.name === timer.plugin);
+      const hook = event && this.on.get(event.type)?.find(({ plugin }) => plugin.name === timer.plugin);
       if (hook) this.runHook(draft, hook, event, true);
       if (!timer.command) return;
 
@@ -211,36 +206,24 @@ export class PluginHost implements Hooks, Host {
 
   checkWork(draft: Draft): void {
     draft.work += WORK.row;
-    if (draft.work - this.began.work > MOST_WORK)
+    if (draft.work - this.workBefore > MOST_WORK)
       throw new Error('it does too much for one commit. Do the rest in a timer');
   }
 
-  inTime<T>(work: () => T): T | undefined {
-    const cpu = process.cpuUsage();
-    try {
-      const outcome = RUN.runInContext(Object.assign(this.context, { work }), { timeout: this.timeLimitMs }) as T;
-      this.timeLimitMs = TIME_LIMIT_MS;
-      return outcome;
-    } catch (error) {
-      if ((error as { code?: string }).code !== 'ERR_SCRIPT_EXECUTION_TIMEOUT') throw error;
-    }
-    // A machine that is slow, or a process that was paused, is no fault of the plug-in that happened to be running.
-    const [call, now] = [this.calls.at(-1), performance.now()];
-    const spentMs = Math.min(now - this.began.at, process.cpuUsage(cpu).user / 1_000);
-    for (const [key, until] of this.overruns) if (until < now) this.overruns.delete(key);
-    if (call && spentMs > TIME_LIMIT_MS / 2) this.overruns.set(nameOf(call), now + OVERRUN_KEPT_MS);
-    else this.timeLimitMs *= 2;
-    [this.calls.length, this.heard.length, this.isInTimer] = [0, 0, false];
-    return undefined;
+  inTime(work: () => boolean): boolean | undefined {
+    const isDone = this.timeLimit.run(work);
+    // Work that is stopped runs no `finally`.
+    if (isDone === undefined) [this.calls.length, this.heard.length, this.isInTimer] = [0, 0, false];
+    return isDone;
   }
 
-  private runHook(draft: Draft, hook: Hook, event: ShopEvent, isUpkeep = draft.cause.isUpkeep): void {
+  private runHook(draft: Draft, hook: PluginFunction, event: ShopEvent, isUpkeep = draft.cause.isUpkeep): void {
     const cause = { ...asHook(draft.cause), id: event.commandId, isUpkeep };
     const verdict = this.call(draft, hook, structuredClone(event), cause);
     if (!(verdict instanceof Rejection)) return;
     const advice = 'but a hook on an event cannot reject. Use tx.attempt for a step that may be rejected';
     throw new PluginError(
-      `Plug-in "${hook[0].name}" failed in ${hook[1]}: it met ${String(verdict.reason)}, ${advice}`,
+      `Plug-in "${hook.plugin.name}" failed in ${hook.where}: it met ${String(verdict.reason)}, ${advice}`,
     );
   }
 
@@ -257,7 +240,7 @@ export class PluginHost implements Hooks, Host {
   /** If the work fails, it is undone, and the timer is set to try it again. */
   private orLater(draft: Draft, timer: Timer, work: () => void): void {
     const [savepoint, { cause }] = [draft.savepoint(), draft];
-    this.began.work = draft.work;
+    this.workBefore = draft.work;
     try {
       work();
     } catch (error) {
@@ -274,25 +257,19 @@ export class PluginHost implements Hooks, Host {
   }
 
   /** Runs a plug-in's function, and gives its facts or its rejection. */
-  private call(draft: Draft, [plugin, where, fn]: Hook, input: object, cause: Cause): object {
+  private call(draft: Draft, { plugin, where, isHook, fn }: PluginFunction, input: object, cause: Cause): object {
     const { calls } = this;
     const outer = draft.cause;
     draft.cause = cause;
-    const call: Call = { host: this, draft, plugin, where, input: input as Call['input'], isOver: false };
-    if (calls.push(call) === 1) this.began.at = performance.now();
+    const call: Call = { host: this, draft, plugin, where, isHook, input: input as Call['input'], isOver: false };
+    calls.push(call);
     try {
       if (!this.isInTimer) giveWay(draft, pluginScope(plugin.name));
       if (calls.length > MOST_DEPTH) {
-        throw new Error(
-          `its commands and hooks run each other in a loop: ${calls
-            .slice(-5)
-            .map((it) => it.where)
-            .join(', then ')}`,
-        );
+        const last = calls.slice(-5).map((it) => it.where);
+        throw new Error(`its commands and hooks run each other in a loop: ${last.join(', then ')}`);
       }
-      if (this.overruns.size > 0 && (this.overruns.get(nameOf(call)) ?? 0) > performance.now()) {
-        throw new Error(`it ran for more than ${TIME_LIMIT_MS / 2} ms, and was stopped`);
-      }
+      this.timeLimit.begin(call);
       const returned = fn(new PluginTx(call) as never, input as never);
       if (call.stop) throw STOPPED;
       return verdictIn(call, returned);
@@ -300,13 +277,9 @@ export class PluginHost implements Hooks, Host {
       const error = call.stop ?? thrown;
       if (error instanceof Rejection) return error;
       if (draft.missed || error instanceof Overdue || error instanceof PluginError) throw error;
-      const problem =
-        error instanceof InvalidStep ? `the step ${(error.step as CommandOrStep).type} is malformed: ` : '';
-      const hint = /read.only|not extensible/.test(messageOf(error)) ? '. Rows are frozen: set a changed copy' : '';
-      const message = `Plug-in "${plugin.name}" failed in ${where}: ${problem}${messageOf(error)}${hint}${placeOf(error)}`;
-      throw new PluginError(message, { cause: error });
+      throw failureOf(call, error);
     } finally {
-      if (draft.missed && !where.includes(' ')) learnHabits(draft, { ...input, type: where });
+      if (draft.missed && !isHook) learnHabits(draft, { ...input, type: where });
       call.isOver = true;
       calls.pop();
       draft.cause = outer;
@@ -314,7 +287,13 @@ export class PluginHost implements Hooks, Host {
   }
 }
 
-const nameOf = ({ plugin, where, draft }: Call) => `${plugin.name}\t${where}\t${draft.cause.id}`;
+/** The error that a plug-in's author gets. */
+function failureOf({ plugin, where }: Call, error: unknown): PluginError {
+  const problem = error instanceof InvalidStep ? `the step ${(error.step as CommandOrStep).type} is malformed: ` : '';
+  const hint = /read.only|not extensible/.test(messageOf(error)) ? '. Rows are frozen: set a changed copy' : '';
+  const message = `Plug-in "${plugin.name}" failed in ${where}: ${problem}${messageOf(error)}${hint}${placeOf(error)}`;
+  return new PluginError(message, { cause: error });
+}
 
 /** What a hook runs belongs to the command, but does not get its metadata. */
 const asHook = ({ id, caller, traceparent, isUpkeep }: Cause): Cause => ({
@@ -325,17 +304,18 @@ const asHook = ({ id, caller, traceparent, isUpkeep }: Cause): Cause => ({
   isUpkeep,
 });
 
-function verdictIn({ draft, where, rejection, attempts }: Call, returned: unknown): object {
+/** The facts or the rejection for what a plug-in's function has returned. */
+function verdictIn({ draft, isHook, rejection, attempts }: Call, returned: unknown): object {
   if (returned instanceof Object && 'then' in returned) {
-    // It would otherwise end the process when it meets a `tx` that is over.
+    // It will reject once it uses its `tx`, and an unhandled rejection ends the process.
     Promise.resolve(returned).catch(() => undefined);
     throw new Error('it returned a promise, and a commit cannot wait for one');
   }
   if (returned instanceof Rejection) return returned;
   if (rejection) throw new Error(`it called tx.reject("${rejection.reason}") without returning that`);
   const attempted = attempts?.get(returned);
-  if (attempted || where.includes(' ')) return attempted ?? {};
-  // A step's own result may be handed on.
+  if (attempted || isHook) return attempted ?? {};
+  // A rule may return the result of a step as its own.
   const isOfStep = isObject(returned) && returned.status === 'accepted';
   return factsOf(draft, isOfStep ? { ...returned, type: undefined, status: undefined } : returned, 'its result');
 }

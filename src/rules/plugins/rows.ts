@@ -40,8 +40,8 @@ export function parseWith(schema: z.ZodType, value: unknown) {
 export class OwnTable {
   /** As in `wheel.spins`. */
   readonly name: string;
-  /** What the rows that came from Redis read as. */
-  private readonly read = new WeakMap<PluginRow, PluginRow['value']>();
+  /** The value of each row that came from Redis, once it is upgraded, checked and frozen. */
+  private readonly checked = new WeakMap<PluginRow, PluginRow['value']>();
 
   constructor(
     private readonly plugin: Plugin,
@@ -110,6 +110,7 @@ export class OwnTable {
     return true;
   }
 
+  /** While a new version rewrites the table: the key of the last row that is done. */
   private rewrittenTo(draft: Draft): string | undefined {
     const after = installedPlugins(draft).require(this.plugin.name).rewriting?.[this.declared.tableName];
     return typeof after === 'string' ? after : undefined;
@@ -117,15 +118,13 @@ export class OwnTable {
 
   private valueOf(draft: Draft, row: PluginRow): PluginRow['value'] {
     // Only `set` stores a frozen value.
-    let value = Object.isFrozen(row.value) ? row.value : this.read.get(row);
-    if (value) return value;
+    const known = Object.isFrozen(row.value) ? row.value : this.checked.get(row);
+    if (known) return known;
     const { upgrade } = this.declared;
-    const what = `the row ${JSON.stringify(row.key)} of ${this.name}, which version ${row.version} wrote`;
     const isOld = upgrade && row.version < this.plugin.version;
-    this.read.set(
-      row,
-      (value = this.fitted(draft, isOld ? upgrade(structuredClone(row.value), row.version) : row.value, what)),
-    );
+    const what = `the row ${JSON.stringify(row.key)} of ${this.name}, which version ${row.version} wrote`;
+    const value = this.fitted(draft, isOld ? upgrade(structuredClone(row.value), row.version) : row.value, what);
+    this.checked.set(row, value);
     return value;
   }
 

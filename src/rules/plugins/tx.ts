@@ -2,9 +2,9 @@ import { randomUUID } from 'node:crypto';
 import type { CommandOrStep, Reason } from '../../contract/commands.js';
 import { type EventType, usersOf } from '../../contract/events.js';
 import { isObject, parseStep } from '../../contract/parse.js';
-import { OF_EVENT, OF_RESULT, PLUGIN_NAME, PLUGIN_NAME_RULE } from '../../contract/plugins.js';
+import { RESERVED_IN_EVENT, RESERVED_IN_RESULT, PLUGIN_NAME, PLUGIN_NAME_RULE } from '../../contract/plugins.js';
+import { UNRECORDED } from '../../contract/results.js';
 import type { UserSummary } from '../../contract/subjects/users.js';
-import { UNRECORDED } from '../../contract/unrecorded.js';
 import { explain, isId } from '../../contract/values.js';
 import { type Plugin, type PluginEventDeclaration, ROWS } from '../../plugin/types.js';
 import { WHOLE_SHOP } from '../../store/deadlines.js';
@@ -48,6 +48,7 @@ export interface Call {
   readonly plugin: Plugin;
   /** As in `wheel.spin` or `on order.expired`. */
   readonly where: string;
+  readonly isHook: boolean;
   readonly input: Record<string, unknown>;
   isOver: boolean;
   /** What ends it, whatever the function does next: a rejected step, something that is overdue, or an error. */
@@ -62,11 +63,11 @@ export const STOPPED = new Error('The command has ended. Catching this changes n
 
 const REASON = /^[a-z][a-z0-9_]{0,63}$/;
 
-/** Checked facts for a result or an event, which has some names of its own. */
-export function factsOf(draft: Draft, given: unknown, what: string, taken = OF_RESULT): object {
+/** Checks the facts of a result or an event, which may not use the `reserved` names. */
+export function factsOf(draft: Draft, given: unknown, what: string, reserved = RESERVED_IN_RESULT): object {
   const facts = frozen(draft, given ?? {}, what);
   if (!isObject(facts)) throw new Error(`${what} must be an object`);
-  const name = taken.find((it) => it in facts);
+  const name = reserved.find((it) => it in facts);
   if (name !== undefined) throw new Error(`${what} cannot have a fact named ${name}`);
   return facts;
 }
@@ -93,7 +94,7 @@ function stepIn(input: unknown): CommandOrStep {
 /** The note of how many of the present command's attempts were rejected while something was due. */
 const DOUBTS = 'doubts';
 
-/** What is due might lift the rejection of an attempt, so the command starts again once that has been looked into. */
+/** Something overdue, such as a hold, may be why an attempt was rejected. That is done first, and the command rerun. */
 function doubt(draft: Draft, { liftedBy }: Rejection): void {
   if (!draft.anyDue || draft.cause.isUpkeep || liftedBy.length === 0) return;
   const doubts = (draft.notes.get(DOUBTS) ?? 0) + 1;
@@ -142,11 +143,13 @@ export class PluginTx {
   readonly #call: Call;
   readonly id: string;
   readonly now: number;
+  readonly dryRun: boolean;
 
   constructor(call: Call) {
     this.#call = call;
     this.id = call.draft.cause.id;
     this.now = call.draft.nowMs;
+    this.dryRun = call.draft.dryRun !== undefined;
   }
 
   [ROWS](declared: unknown): TableRows {
@@ -177,20 +180,19 @@ export class PluginTx {
       draft.undoTo(savepoint);
       doubt(draft, rejection);
     });
-    const result = {
-      type: (input as CommandOrStep).type,
-      status: 'rejected',
-      reason: rejection.reason,
-      ...rejection.facts,
-    };
+    const { reason, facts } = rejection;
+    const result = { type: (input as CommandOrStep).type, status: 'rejected', reason, ...facts };
     (call.attempts ??= new Map()).set(result, rejection);
     return result;
   }
 
-  /* What is due is dealt with before it is looked at. */
+  /* Before each of these reads, whatever is overdue and would show in it expires. */
 
   user(userId: unknown) {
-    return this.#read(userId, (draft, id) => (giveWay(draft, userScope(id)), viewUser(draft, id)));
+    return this.#read(userId, (draft, id) => {
+      giveWay(draft, userScope(id));
+      return viewUser(draft, id);
+    });
   }
 
   sale(saleId: unknown) {
@@ -214,7 +216,7 @@ export class PluginTx {
       if (typeof reason !== 'string' || !REASON.test(reason) || (UNRECORDED as readonly string[]).includes(reason)) {
         throw new Error(`a reason must be a word of the plug-in's own, such as "no_spins_left"`);
       }
-      // Its hooks may give back what it has counted, once something that is due has expired.
+      // An overdue expiry may lift the rejection, since the plug-in's hook on it may give back what it has counted.
       const liftedBy = call.plugin.manifest.on.some((type) => type.endsWith('.expired')) ? [WHOLE_SHOP] : [];
       call.rejection = new Rejection(reason as Reason, factsOf(draft, facts, `the rejection ${reason}`), liftedBy);
       return call.rejection;
@@ -232,7 +234,7 @@ export class PluginTx {
         : plugin.events.find((it) => it.name === name);
       const parsed = declared && parseWith(declared.facts, given ?? {});
       if (parsed?.error) throw new Error(`the event ${name} does not fit its schema: ${explain(parsed.error)}`);
-      const facts = factsOf(draft, parsed ? parsed.data : given, `the event ${name}`, OF_EVENT);
+      const facts = factsOf(draft, parsed ? parsed.data : given, `the event ${name}`, RESERVED_IN_EVENT);
       if (!usersOf(facts).every(isId)) throw new Error(`the event ${name} names a user by something that is not an id`);
       host.withHooks(draft, () => emit(draft, `${plugin.name}.${name}` as EventType, facts));
     });
@@ -273,8 +275,8 @@ export class PluginTx {
   #read<T>(id: unknown, view: (draft: Draft, id: string) => T | null): T | null {
     return guarded(this.#call, (draft) => {
       const shown = isId(id) || Number.isSafeInteger(id) ? view(draft, String(id)) : null;
-      // A view shares its metadata with the row.
       draft.work += WORK.key;
+      // A copy, since a view shares its metadata with the row.
       return shown && structuredClone(shown);
     });
   }

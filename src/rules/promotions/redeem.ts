@@ -10,7 +10,7 @@ import { usedAllowance } from '../users/allowances.js';
 import { closeIfShort } from '../waiting/closing.js';
 import { guessedKeys, MOST_GUESSES, usualKeys } from './spelling.js';
 
-/** Gives what `rowAt` has under the first key that a typed voucher may have. */
+/** Finds the row of a voucher as it was typed, by trying each key that it may be stored under. */
 export function findVoucher<Row>(code: string, rowAt: (key: string) => Row | undefined, guesses = MOST_GUESSES) {
   // Every key is read, so that they all load on one trip.
   const findAmong = (keys: string[]) => keys.map(rowAt).find(Boolean);
@@ -24,6 +24,7 @@ const percentOf = (price: number, percent: number) =>
 const priceWith = ({ amountOff, percentOff = 0 }: Promotion, price: number) =>
   Math.max(price - (amountOff ?? percentOf(price, percentOff)), 0);
 
+/** Why a promotion does not apply to a cart, if it does not. */
 function whyNotFor(promotion: Promotion, cart: CartLine[], nowMs: number) {
   if (isEarly(promotion, nowMs)) return 'not_started';
   if (hasEnded(promotion, nowMs)) return 'ended';
@@ -48,6 +49,7 @@ function checkCurrency(draft: Draft, { amountOff, saleIds }: Promotion, cart: Ca
   return inAsset && checkOneCurrency(draft, saleIds) && reject('mixed_currency', { saleId: inAsset.saleId });
 }
 
+/** `opened` are the sales that the order's voucher is for. */
 export function checkVoucherGiven(cart: CartLine[], opened?: readonly string[]) {
   for (const { saleId, sale } of cart) {
     if (sale.needsVoucher && !opened?.includes(saleId)) return reject('voucher_required', { saleId });

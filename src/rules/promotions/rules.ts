@@ -1,3 +1,5 @@
+import type { CommandOrStep } from '../../contract/commands.js';
+import type { Draft } from '../../store/draft.js';
 import { CAPS, promotions, removedVouchers, viewPromotion, vouchers } from '../../tables/promotions.js';
 import { checkWindow, loosest, newLimitId, windowAfter } from '../changes.js';
 import { emit } from '../emit.js';
@@ -6,8 +8,14 @@ import { checkSale } from '../sales/sale.js';
 import { checkOneCurrency, findVoucher } from './redeem.js';
 import { MOST_GUESSES, voucherKey } from './spelling.js';
 
-/** The codes of one command share the guesses, so that a long list stays quick. */
+/** How many old spellings are tried for each code. A command's codes share one bound, so a long list stays quick. */
 const guessesFor = (codes: readonly string[]) => Math.ceil(MOST_GUESSES / codes.length);
+
+/** Asks whether the vouchers that are to be added were once removed, if the promotion ever removed any. */
+export function prefetchRemoved(draft: Draft, { promotionId, codes }: CommandOrStep<'add-vouchers'>): void {
+  if (promotions(draft).prefetch(promotionId)?.removedVouchers === undefined) return;
+  for (const code of codes) removedVouchers(draft).prefetch(promotionId, voucherKey(code));
+}
 
 export const promotionRules = rules({
   'create-promotion'(draft, command) {
@@ -59,9 +67,11 @@ export const promotionRules = rules({
         ? findVoucher(code, (key) => removedVouchers(draft).get(promotionId, key), guesses)
         : undefined;
       vouchers(draft).set(former ?? { key: voucherKey(code), promotionId, uses: 0, pruned: 0 });
-      if (!former) return undefined;
-      removed = removed! - 1;
-      return void removedVouchers(draft).delete(promotionId, former.key);
+      if (former) {
+        removedVouchers(draft).delete(promotionId, former.key);
+        removed = removed! - 1;
+      }
+      return undefined;
     });
     if (rejection) return rejection;
 
@@ -78,7 +88,8 @@ export const promotionRules = rules({
       const voucher = findVoucher(code, (key) => vouchers(draft).get(key), guessesFor(codes));
       if (voucher?.promotionId !== promotionId) return reject('unknown_code', { promotionId, index });
       vouchers(draft).delete(voucher.key);
-      return void removedVouchers(draft).insert(voucher);
+      removedVouchers(draft).insert(voucher);
+      return undefined;
     });
     if (rejection) return rejection;
 

@@ -1,13 +1,12 @@
-import { hash } from 'node:crypto';
+import { remembering } from '../../store/ids.js';
+import { codeHash } from '../../tables/sales.js';
 
 /* A voucher is stored only as a hash, so that no order, event or error holds its text. */
 
-const hashOf = (spelling: string) => hash('sha256', spelling, 'base64url').slice(0, 22);
-
-/** Most vouchers are, and folding those takes one step. */
+/** Most vouchers are printable ASCII without spaces, and only need to be put in capitals. */
 const isPlain = (code: string) => /^[!-~]*$/.test(code);
 
-/** Down and up again, so that ẞ, ß and SS are one. Revision 1 stored the hash of just this. */
+/** Lower case first, so that ẞ, ß and SS become the same. Revision 1 stored the hash of this, with no other folding. */
 const capitals = (code: string) => code.toLowerCase().toUpperCase().normalize('NFC');
 
 /** Undoes what pasting and keyboards add: unseen characters, odd or outer spaces, and full-width forms. */
@@ -25,15 +24,15 @@ const CASE_MARKS = /(?<=I)\u0307|(?<=\p{Script=Greek})\p{Mn}+/gu;
 export const foldVoucher = (code: string) =>
   isPlain(code) ? code.toUpperCase() : capitals(tidy(code)).normalize('NFD').replace(CASE_MARKS, '').normalize('NFC');
 
-/** Where a new voucher is stored. */
-export const voucherKey = (code: string) => hashOf(foldVoucher(code));
+/** Where a new voucher is stored. A command needs it twice: to ask for the row, and to decide. */
+export const voucherKey = remembering((code: string) => codeHash(foldVoucher(code)), 4_096);
 
-/** That key comes last, after the typed spelling, since revision 1 could store two vouchers that now fold alike. */
+/** Where to look first. The spelling as typed comes before the folded one: revision 1 kept apart some that fold alike. */
 export function usualKeys(code: string): string[] {
   if (isPlain(code)) return [voucherKey(code)];
   const folded = foldVoucher(code);
   const asTyped = [code, code.trim(), tidy(code)].map(capitals).filter((spelling) => spelling !== folded);
-  return [...new Set(asTyped), folded].map(hashOf);
+  return [...new Set(asTyped), folded].map(codeHash);
 }
 
 /** Enough for every spelling of six I's, or of about three Greek words. */
@@ -67,7 +66,7 @@ function* markedSpellings(folded: string): Generator<string> {
 export function guessedKeys(code: string, most = MOST_GUESSES): string[] {
   const guesses = new Set<string>();
   for (const spelling of markedSpellings(foldVoucher(code))) if (guesses.add(spelling).size === most) break;
-  return [...guesses].map(hashOf);
+  return [...guesses].map(codeHash);
 }
 
 /** Every key that a voucher may be under, the best match first. */

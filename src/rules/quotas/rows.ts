@@ -19,6 +19,7 @@ import { recounted } from '../changes.js';
 
 const { byRun } = seatRows.indexes;
 
+/** Stores which seats of a row are free, and keeps the quota's counts of longest runs in step. */
 function setFree(draft: Draft, before: SeatRow, free: string): void {
   const longest = Math.max(...free.split(NOT_FREE).map(({ length }) => length));
   draft.work += 2 * free.length;
@@ -53,7 +54,7 @@ export function markInRows(draft: Draft, found: readonly Seat[], isFree: boolean
   }
 }
 
-/** For seats of one quota that are being removed. */
+/** Leaves a gap in their rows for some seats of one quota that are being removed. */
 export function leaveGaps(draft: Draft, found: readonly Seat[]): void {
   markInRows(draft, found, false);
   const removed = new Set(found.map(({ seat }) => seat));
@@ -74,7 +75,7 @@ interface Run {
   from: number;
 }
 
-/** A run that begins with one of some seats, or has it as near its start as can be. */
+/** A run of `count` free seats that includes one of the named ones, as near its start as possible. */
 function runAround(draft: Draft, quotaId: string, count: number, names: readonly string[]): Run | undefined {
   const found = names.map((seat) => seats(draft).require(quotaId, seat)).sort((a, b) => a.position - b.position);
   for (const { row: name, place } of found) {

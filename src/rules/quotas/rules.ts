@@ -49,15 +49,8 @@ export const quotaRules = rules({
     for (const [i, seat] of added.entries()) {
       if (seats(draft).get(quotaId, seat)) return reject('duplicate_seat', { quotaId, seat });
       const place = first === undefined ? undefined : first + i;
-      seats(draft).set({
-        quotaId,
-        seat,
-        position: quota.seatsAdded + i,
-        state: 'free',
-        orderId: undefined,
-        row,
-        place,
-      });
+      const position = quota.seatsAdded + i;
+      seats(draft).set({ quotaId, seat, position, state: 'free', orderId: undefined, row, place });
     }
     if (row !== undefined) {
       const limit = limits.seatsPerRow;

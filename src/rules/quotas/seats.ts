@@ -11,7 +11,7 @@ export function checkSeatFree(draft: Draft, quotaId: string, seat: string) {
   return found.state === 'free' ? undefined : reject('seat_taken', { quotaId, seat });
 }
 
-/** The first free seats but for some. */
+/** The first free seats, other than those in `except`. */
 export function pickSeats(draft: Draft, quotaId: string, count: number, except: readonly string[] = []): string[] {
   const named = new Set(except);
   const picked = free(draft)

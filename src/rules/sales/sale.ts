@@ -19,7 +19,7 @@ export function liveSale(draft: Draft, saleId: string) {
 export const quotasOf = (draft: Draft, { quotaIds = NO_QUOTAS }: Sale) =>
   quotaIds.map((quotaId) => quotas(draft).require(quotaId));
 
-/** Where a due hold may have units of a sale. */
+/** The scopes in which an overdue hold may be keeping units from a sale. */
 export const stockScopesOf = ({ saleId, quotaIds = NO_QUOTAS }: Sale) => [
   saleScope(saleId),
   ...quotaIds.map(quotaScope),

@@ -3,6 +3,7 @@ import type { Draft } from '../../store/draft.js';
 import { freeIn } from '../../tables/quotas.js';
 import { codeHash, codes, removedCodes, type Sale, sales } from '../../tables/sales.js';
 import { saleScope } from '../../tables/scopes.js';
+import { NO_CODE } from '../dry-run.js';
 import { emit } from '../emit.js';
 import { checkEach, reject, Rejection, rules } from '../rule.js';
 import { beforeFreeing, wakeWaiting } from '../waiting/list.js';
@@ -15,7 +16,8 @@ export function issueCodes(draft: Draft, saleId: string, count: number): string[
   const keys = unissued(draft).front(saleId, count).map(unissued.keyIn);
   if (keys.length < count) throw new Error(`${sales.describe(saleId)} has fewer codes than it counts`);
   for (const key of keys) codes(draft).prefetch(key);
-  return keys.map((key) => codes(draft).update(codes(draft).require(key), { issued: true }).code);
+  const issued = keys.map((key) => Object.assign(codes(draft).edit(key), { issued: true }).code);
+  return draft.dryRun ? issued.fill(NO_CODE) : issued;
 }
 
 function ofKind<R extends Rejection>(sale: Sale | R, wanted: Sale['kind']) {
@@ -72,7 +74,8 @@ export const stockRules = rules({
       if (!found || found.issued) return reject(found ? 'code_issued' : 'unknown_code', { saleId, index });
       positions.push(found.position);
       codes(draft).delete(saleId, code);
-      return void removedCodes(draft).insert({ saleId, hash: codeHash(code) });
+      removedCodes(draft).insert({ saleId, hash: codeHash(code) });
+      return undefined;
     });
     const refusal = rejection ?? checkRemovable(before, count);
     if (refusal) return refusal;

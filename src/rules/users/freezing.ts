@@ -7,18 +7,22 @@ import { withdrawals } from '../../tables/users.js';
 import { giveWay, startTask, whenDue } from '../due.js';
 import { closeListing } from '../items/rules.js';
 import { closeOffer } from '../offers/book.js';
-import { CLOSED_AT_ONCE, type Lapse, untilClosed } from './lapse.js';
+import { CLOSED_AT_ONCE, untilClosed } from './lapse.js';
 import { editUser } from './wallets.js';
 
 const WITHDRAWAL = 'withdrawal';
 
-/** Withdraws some of a user's offers and listings, and says whether any are left. */
+/** Withdraws some of a user's offers and then of their listings, and says whether any are left. */
 function withdrawSome(draft: Draft, userId: string): boolean {
-  const some = <Row extends object>(index: Index<Row>, close: (draft: Draft, row: Row, why: Lapse) => unknown) =>
+  const firstKeys = <Row extends object>(index: Index<Row>) =>
     index(draft)
       .front(userId, CLOSED_AT_ONCE + 1)
-      .map((entry) => () => close(draft, draft.rowsOf(index.table).require(index.keyIn(entry)), 'user_frozen'));
-  const closings = [...some(offers.indexes.byUser, closeOffer), ...some(items.indexes.listed, closeListing)];
+      .map(index.keyIn);
+  const [offerIds, itemKeys] = [firstKeys(offers.indexes.byUser), firstKeys(items.indexes.listed)];
+  const closings = [
+    ...offerIds.map((offerId) => () => closeOffer(draft, offers(draft).require(offerId), 'user_frozen')),
+    ...itemKeys.map((key) => () => closeListing(draft, items(draft).require(key), 'user_frozen')),
+  ];
   for (const close of closings.slice(0, CLOSED_AT_ONCE)) draft.runOn(close);
   return closings.length > CLOSED_AT_ONCE;
 }
@@ -40,6 +44,7 @@ function continueWithdrawal(draft: Draft, userId: string): boolean {
   return true;
 }
 
+/** Has a command wait until all of a frozen user's offers and listings are withdrawn. */
 export const waitForWithdrawal = (draft: Draft, userId: string) =>
   withdrawals(draft).get(userId) && untilClosed(() => continueWithdrawal(draft, userId));
 

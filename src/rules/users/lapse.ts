@@ -26,14 +26,20 @@ export function checkExpiry(draft: Draft, expiresAt: string | undefined) {
   return isDueAt(draft.nowMs, timeAfter(expiresAt)) ? reject('already_expired', { expiresAt: expiresAt! }) : undefined;
 }
 
-/** The fields of something that the present command places. */
+/** The fields of a listing or an offer that say when it expires, and which command placed it. */
 export const expiryFields = ({ cause }: Draft, expiresAt: string | undefined) =>
   expiresAt === undefined ? undefined : { expiresAtMs: Date.parse(expiresAt), commandId: cause.id };
 
 /**
- * Has the rows of a table closed when they lapse. Returns the rejection for a command that meets some which have.
- * Closing them lifts it, unless the command's own transaction froze a user who had more than it could withdraw. So no
- * other command ever gives this reason.
+ * A rejection that `close` lifts: the command is undone, `close` runs, and the command is tried again. It stands only
+ * if the command's own transaction froze a user who had more than it could withdraw, which explains its reason.
+ */
+export const untilClosed = (close: (draft: Draft) => boolean) =>
+  new Rejection('transaction_too_large' as never, {}, [close]);
+
+/**
+ * Has the leader close the rows of a table as they fall due. Returns a function for a command that meets lapsed rows,
+ * which has it wait until they are closed.
  */
 export function closeWhenLapsed<Row extends Lapsing>(
   table: TableLayout<Row>,
@@ -53,6 +59,3 @@ export function closeWhenLapsed<Row extends Lapsing>(
   return (keys: string[]) =>
     untilClosed((draft) => keys.filter((key) => draft.runOn(() => closeIfLapsed(draft, key))).length > 0);
 }
-
-export const untilClosed = (close: (draft: Draft) => boolean) =>
-  new Rejection('transaction_too_large' as never, {}, [close]);

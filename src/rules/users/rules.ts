@@ -32,7 +32,7 @@ function checkSupply(draft: Draft, amount: number, assetId: string | undefined) 
     : undefined;
 }
 
-const naming = <Facts extends object>(assetId: string | undefined, facts: Facts) =>
+const withAsset = <Facts extends object>(assetId: string | undefined, facts: Facts) =>
   assetId === undefined ? facts : Object.assign(facts, { assetId });
 
 export const userRules = rules({
@@ -71,7 +71,7 @@ export const userRules = rules({
     if (rejection) return rejection;
     const wallet = payIn(draft, userId, amount, assetId);
     emit(draft, 'funds.deposited', { userId, amount, assetId }, { wallets: [wallet] });
-    return naming(assetId, { userId, funds: wallet.balance });
+    return withAsset(assetId, { userId, funds: wallet.balance });
   },
 
   withdraw(draft, { userId, amount, assetId, force }) {
@@ -79,10 +79,11 @@ export const userRules = rules({
       checkUser(draft, userId) ?? (force ? undefined : checkNotFrozen(draft, userId)) ?? checkAsset(draft, assetId);
     if (rejection) return rejection;
     const short = checkDebit(draft, userId, amount, assetId);
+    // A frozen user's offers that are yet to be withdrawn may hold the funds.
     if (short) return (isFrozen(draft, userId) && waitForWithdrawal(draft, userId)) || short;
     const wallet = payIn(draft, userId, -amount, assetId);
     emit(draft, 'funds.withdrawn', { userId, amount, assetId }, { wallets: [wallet] });
-    return naming(assetId, { userId, funds: wallet.balance });
+    return withAsset(assetId, { userId, funds: wallet.balance });
   },
 
   transfer(draft, { fromId, toId, amount, assetId }) {
@@ -97,6 +98,6 @@ export const userRules = rules({
     const sent = moveFunds(draft, fromId, -amount, assetId);
     const wallets = [sent, moveFunds(draft, toId, amount, assetId)];
     emit(draft, 'funds.transferred', { fromId, toId, amount, assetId }, { wallets });
-    return naming(assetId, { fromId, toId, amount, funds: sent.balance });
+    return withAsset(assetId, { fromId, toId, amount, funds: sent.balance });
   },
 });

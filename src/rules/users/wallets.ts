@@ -33,7 +33,7 @@ export function checkAsset(draft: Draft, assetId: string | undefined) {
   return assetId !== undefined && !assets(draft).get(assetId) ? reject('unknown_asset', { assetId }) : undefined;
 }
 
-export function balanceOf(draft: Draft, userId: string, assetId?: string): number {
+function balanceOf(draft: Draft, userId: string, assetId?: string): number {
   if (assetId !== undefined) return holdings(draft).get(userId, assetId)?.amount ?? 0;
   const { funds } = users(draft).require(userId);
   if (funds === undefined) throw new Error(`${users.describe(userId)} has no wallet`);
@@ -56,7 +56,7 @@ export function checkCredit(draft: Draft, userId: string, amount: number, assetI
 
 export function moveFunds(draft: Draft, userId: string, change: number, assetId?: string): WalletChange {
   const balance = balanceOf(draft, userId, assetId) + change;
-  // Its callers have checked. This keeps a rule that forgets to from breaking the promise.
+  // Its callers have checked. This is a last guard, in case a rule forgets to.
   if (!(balance >= 0 && balance <= limits.amount))
     throw new Error(`${users.describe(userId)} would have a balance out of range`);
   if (assetId === undefined) editUser(draft, userId).funds = balance;

@@ -13,12 +13,12 @@ import { awaitsDraw, listHasEnded, listLacksOrders } from './list.js';
 
 const CLOSING = 'closing';
 
-/** The most waiting orders that are expired ahead of a command, only in case one of them has what it needs. */
+/** A command that lacks a voucher or an allowance waits for an ended list to expire, unless it is longer than this. */
 const SHORT_LIST = 10_000;
 
 const isClosing = (draft: Draft, sale: Sale) => sale.waiting !== undefined && listHasEnded(sale, draft.nowMs);
 
-/** Takes away the deadline of a raffle that has ended before its draw, and says whether it did. */
+/** A raffle that ends before its draw keeps its entries. This marks it so, and says whether it was not yet marked. */
 export function keepEntries(draft: Draft, sale: Sale): boolean {
   if (!awaitsDraw(sale) || !hasEnded(sale, draft.nowMs) || sale.listOutlastsEnd) return false;
   sales(draft).update(sale, { listOutlastsEnd: true });
@@ -59,7 +59,7 @@ export function moveWindow(draft: Draft, sale: Sale, window: Window): Partial<Sa
   return { ...window, listOutlastsEnd: undefined, endedBy: ends ? draft.cause.id : undefined };
 }
 
-/** Goes on with the first of these sales whose list is due and short, and says whether there was one. */
+/** Expires a part of the first short list among these sales that has ended, and says whether there was one. */
 export function closeIfShort(draft: Draft, saleIds: readonly string[]): boolean {
   const isShort = (saleId: string) => (sales(draft).get(saleId)?.waiting?.orders ?? Infinity) <= SHORT_LIST;
   return draft.anyDue && saleIds.some((saleId) => isShort(saleId) && closeSome(draft, saleId));

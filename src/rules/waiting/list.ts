@@ -12,6 +12,7 @@ import { quotasOf, stockScopesOf } from '../sales/sale.js';
 
 /* Who waits for a sale or a quota, and what wakes them. */
 
+/** The task that serves those who wait for a sale or a quota. */
 export const SERVING = 'serving';
 
 export const awaitsDraw = ({ raffle, draw }: Sale) => raffle === true && !draw;
@@ -36,6 +37,7 @@ export function countWaiting(draft: Draft, order: Order, sign: 1 | -1): void {
   sales(draft).update(sale, { waiting });
   if (waiting && sale.waiting) return;
 
+  // The list has just begun or emptied, which each of the sale's quotas must know.
   for (const quota of quotasOf(draft, sale)) {
     const others = quota.waitingSales.filter((id) => id !== saleId);
     quotas(draft).update(quota, { waitingSales: waiting ? [...others, saleId] : others });
@@ -100,6 +102,7 @@ export function roomIn(draft: Draft, sale: Sale) {
 
 type Room = ReturnType<typeof roomIn>;
 
+/** A negative size needs its seats side by side. */
 export const fitsIn = ({ units, run }: Room, size: number) => Math.abs(size) <= units && -size <= run;
 
 /** The sizes that wait for a sale and would fit. */

@@ -29,7 +29,7 @@ interface WaitingLine {
 
 type Turn = Front<Queue> | typeof STILL_RANKING | undefined;
 
-/** Who is served next. It rests on no unit coming free while it is in use. */
+/** Finds who is served next. It drops the queues that do not fit, so it must be made anew if units come free. */
 class Turns {
   private readonly lines = new Map<Scope, WaitingLine>();
 
@@ -58,13 +58,17 @@ class Turns {
 
   private open(scope: Scope): WaitingLine {
     const { draft } = this;
-    const [queues, ranking]: [Queue[], string[]] = [[], []];
+    const queues: Queue[] = [];
+    const ranking: string[] = [];
     for (const sale of waitingSalesOf(draft, scope)) {
       const { saleId } = sale;
-      if (sale.draw?.ranking) ranking.push(saleId);
-      else
-        for (const size of sizesWithin(draft, sale, roomIn(draft, sale)))
-          queues.push({ name: queueOf(saleId, size), saleId, size });
+      if (sale.draw?.ranking) {
+        ranking.push(saleId);
+        continue;
+      }
+      for (const size of sizesWithin(draft, sale, roomIn(draft, sale))) {
+        queues.push({ name: queueOf(saleId, size), saleId, size });
+      }
     }
     const fronts = new Fronts(draft, queues, ({ saleId, size }) => fitsIn(roomIn(draft, this.sale(saleId)), size));
     this.lines.set(scope, { fronts, ranking });
@@ -76,7 +80,7 @@ class Turns {
   }
 }
 
-/** Says whether it had to do other work first, which may have freed units. */
+/** Gives an order its units, or cancels it. True if something of its user's expired instead, which may free units. */
 function serve(draft: Draft, order: Order): boolean {
   const { userId } = order;
   const rejection = checkNotFrozen(draft, userId) ?? checkCanPay(draft, order);

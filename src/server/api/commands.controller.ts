@@ -5,15 +5,13 @@ import type { CommandInput } from '../../contract/commands.js';
 import { commandsOfBatch } from '../../contract/jobs.js';
 import { isObject } from '../../contract/parse.js';
 import { isPluginType } from '../../contract/plugins.js';
-import type { Result } from '../../contract/results.js';
-import { isUnrecorded } from '../../contract/unrecorded.js';
+import { isUnrecorded, type Result } from '../../contract/results.js';
 import { type Shop, Shops } from '../core/shops.js';
 import { sourceOf } from '../http/caller.js';
 import { Drain } from '../http/drain.js';
-import { COMMAND_ROUTE } from '../http/fastify.js';
-import { HttpServer } from '../http/http-server.js';
+import { COMMAND_ROUTE, HttpServer } from '../http/fastify.js';
 import { Problem } from '../http/problem.js';
-import { ShopPipe } from '../http/shop.pipe.js';
+import { ShopPipe } from '../http/shop-access.js';
 import { idempotencyKeyOf, type Key, StoredKeys } from './idempotency-key.js';
 
 interface CommandRoute {
@@ -24,6 +22,11 @@ interface CommandRoute {
 const RESPOND_ASYNC = /(^|,)\s*respond-async\s*($|[,;])/i;
 
 const invalid = (message: string) => Problem.rejection('invalid', message);
+
+/** Other APIs take this in the query, and whoever expects that here must not get a real command. */
+function refuseDryRun({ url }: FastifyRequest): void {
+  if (url.includes('?') && /[?&]dry[-_]?run/i.test(url)) throw invalid('a dry run has its own route: POST dry-runs');
+}
 
 /** Puts a command together from the path and body. The client checks it, once. */
 function commandIn({ body, params: { type } }: FastifyRequest<CommandRoute>): CommandInput {
@@ -47,7 +50,7 @@ function takeKey(command: CommandInput, { asSent, id }: Key): boolean {
   return true;
 }
 
-/** Codes from a command that changed nothing would be a read, and one that no event tells of. */
+/** A key without `read` could otherwise read an order's codes by confirming it again, which leaves no event. */
 function withoutUnearnedCodes(result: object): object {
   // A plug-in's facts may have any names, also where its hook rejects a built-in command.
   const { type, status } = result as { type?: string; status?: string };
@@ -101,6 +104,7 @@ export class CommandsController implements OnModuleInit {
   @Post()
   @HttpCode(200)
   sendBatch(@Param('shop', ShopPipe) shop: Shop, @Body() body: unknown, @Res() reply: FastifyReply): void {
+    refuseDryRun(reply.request);
     const commands = isObject(body) ? commandsOfBatch(body) : 'the body must be an object';
     if (typeof commands === 'string') throw invalid(commands);
     const allowed = Promise.resolve(sourceOf(reply.request, shop, commands));
@@ -110,14 +114,16 @@ export class CommandsController implements OnModuleInit {
 
   private send(request: FastifyRequest<CommandRoute>, reply: FastifyReply): void {
     const shop = this.shopPipe.transform(request.params.shop);
+    refuseDryRun(request);
     const command = commandIn(request);
     const key = idempotencyKeyOf(request);
     const hasId = !key || takeKey(command, key);
     const source = sourceOf(request, shop, [command]);
     if (hasId && !(source instanceof Promise)) return this.submit(reply, shop.dispatcher, command, source);
 
+    const storedKeys = this.storedKeys.get(shop.name)!;
     const ready = Promise.resolve(source).then(async (allowed) => {
-      if (!hasId) command.id = await this.storedKeys.get(shop.name)!.idOf(key);
+      if (!hasId) command.id = await storedKeys.idOf(key);
       return allowed;
     });
     this.answer(reply, ready, (_, allowed) => this.submit(reply, shop.dispatcher, command, allowed));

@@ -1,17 +1,28 @@
-import { Body, Controller, Get, HttpCode, Param, Post, Query, Req, type Type, UseGuards } from '@nestjs/common';
+import {
+  Body,
+  type CanActivate,
+  Controller,
+  Get,
+  HttpCode,
+  Param,
+  Post,
+  Query,
+  Req,
+  type Type,
+  UseGuards,
+} from '@nestjs/common';
 import type { FastifyRequest } from 'fastify';
 import type { Redis } from 'ioredis';
 import { followersQuery, parkedQuery, PARKING_KINDS, type ParkingKind, releaseBody } from '../../contract/followers.js';
 import { type Keys, keysOf } from '../../contract/names.js';
 import { type FollowerId, listFollowers, readFollower } from '../../store/followers.js';
 import { readParked, releaseParked } from '../../store/parking.js';
-import { type Shop, using } from '../core/shops.js';
-import { ReaderGuard } from '../http/guards.js';
-import { checked, Problem } from '../http/problem.js';
-import { ShopPipe } from '../http/shop.pipe.js';
-import { QueryPipe } from './query.pipe.js';
+import type { Shop } from '../core/shops.js';
+import { checked, Problem, quoted } from '../http/problem.js';
+import { ShopPipe, withSession } from '../http/shop-access.js';
+import { pageByName, QueryPipe } from './query.pipe.js';
 
-function followersController(kind: ParkingKind): Type {
+function followersController(kind: ParkingKind, base: string, guard: Type<CanActivate>): Type {
   /** Runs work on one follower, and resolves once no failover can take it back. */
   async function onFollower<T>(
     shop: Shop,
@@ -19,12 +30,12 @@ function followersController(kind: ParkingKind): Type {
     work: (redis: Redis, keys: Keys, id: FollowerId) => Promise<T>,
   ) {
     const [keys, id] = [keysOf(shop.name), `${kind}:${name}` as const];
-    const answer = await using(shop, async (session) => {
+    const answer = await withSession(shop, async (session) => {
       const done = (await readFollower(session.redis, keys, id)) && (await work(session.redis, keys, id));
       await session.fenced();
       return done;
     });
-    if (!answer) throw new Problem('not_found', `There is no ${kind} ${JSON.stringify(name.slice(0, 100))}`);
+    if (!answer) throw new Problem('not_found', `There is no ${kind} ${quoted(name)}`);
     return answer;
   }
 
@@ -34,20 +45,20 @@ function followersController(kind: ParkingKind): Type {
     return onFollower(shop, name, async (...on) => ({ events: await releaseParked(...on, action, event) }));
   }
 
-  /** `ApiModule` checks the key of the routes that write. */
-  @Controller(`v1/shops/:shop/${kind}s`)
+  /** The module that has it checks the key of the routes that write. */
+  @Controller(`${base}/shops/:shop/${kind}s`)
   class FollowersController {
     @Get()
-    @UseGuards(ReaderGuard)
+    @UseGuards(guard)
     async list(@Param('shop', ShopPipe) shop: Shop, @Query(new QueryPipe(followersQuery, 'keep')) query: object) {
-      const { cursor = '', limit } = checked(followersQuery, query);
-      const all = await using(shop, ({ redis }) => listFollowers(redis, keysOf(shop.name)));
-      const rest = all.filter((it) => it.kind === kind && it.name > cursor).sort((a, b) => (a.name < b.name ? -1 : 1));
-      return { items: rest.slice(0, limit), cursor: rest.length > limit ? rest[limit - 1]!.name : null };
+      const paging = checked(followersQuery, query);
+      const all = await withSession(shop, ({ redis }) => listFollowers(redis, keysOf(shop.name)));
+      const ofKind = all.filter((it) => it.kind === kind);
+      return pageByName(ofKind, paging);
     }
 
     @Get(':name/parked')
-    @UseGuards(ReaderGuard)
+    @UseGuards(guard)
     parked(
       @Param('shop', ShopPipe) shop: Shop,
       @Param('name') name: string,
@@ -85,4 +96,6 @@ function followersController(kind: ParkingKind): Type {
   return FollowersController;
 }
 
-export const followersControllers = PARKING_KINDS.map(followersController);
+/** The API and the console have the same routes, for different callers. */
+export const followersControllers = (base: string, guard: Type<CanActivate>) =>
+  PARKING_KINDS.map((kind) => followersController(kind, base, guard));

@@ -5,9 +5,8 @@ import { id as idSchema } from '../../contract/values.js';
 import { forEachUnfinishedJob } from '../../queue/backlog.js';
 import { idsInJob } from '../../queue/stored-job.js';
 import type { Link } from '../../redis/link.js';
-import { EMPTY, findPruned, prunedIdsSize } from '../../store/pruned-ids.js';
-import { readRow } from '../../store/read.js';
-import { requireServed } from '../../store/served.js';
+import { requireServed } from '../../store/format.js';
+import { prunedIds } from '../../store/id-sets.js';
 import { readResult } from '../../tables/reads/results.js';
 import { utf8 } from '../http/fastify.js';
 import { Problem } from '../http/problem.js';
@@ -72,7 +71,7 @@ async function wasDecided(link: Link, id: string): Promise<boolean> {
   // Until a shop is converted, the id would look unused.
   await requireServed(redis, link.shop, true);
   if (await readResult(redis, keys, id)) return true;
-  return (await findPruned(redis, keys, [id], await readRow(redis, keys, prunedIdsSize, EMPTY.name))).has(id);
+  return (await prunedIds.find(redis, keys, [id])).has(id);
 }
 
 /**

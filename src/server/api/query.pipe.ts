@@ -25,3 +25,12 @@ function typed(text: unknown, type: string | undefined): unknown {
   if (type === 'integer' && /^\d+$/.test(String(text))) return Number(text);
   return type === 'boolean' && (text === 'true' || text === 'false') ? text === 'true' : text;
 }
+
+/** One page of a short list that is read whole. Its cursor is the last name on it. */
+export function pageByName<T extends { name: string }>(
+  all: T[],
+  { cursor = '', limit }: { cursor?: string; limit: number },
+) {
+  const rest = all.filter(({ name }) => name > cursor).sort((a, b) => (a.name < b.name ? -1 : 1));
+  return { items: rest.slice(0, limit), cursor: rest.length > limit ? rest[limit - 1]!.name : null };
+}

@@ -2,10 +2,9 @@ import { Controller, Get, Inject, Param, Query, Res, type Type, UseGuards } from
 import type { FastifyReply } from 'fastify';
 import { type Lists, lists, type LookUps, lookUps } from '../../contract/reads.js';
 import type { Shop } from '../core/shops.js';
-import { ApiKeys } from '../http/api-keys.js';
-import { ReaderGuard } from '../http/guards.js';
+import { ApiKeys, ReaderGuard } from '../http/api-keys.js';
 import { Problem } from '../http/problem.js';
-import { ShopPipe } from '../http/shop.pipe.js';
+import { ShopPipe } from '../http/shop-access.js';
 import { QueryPipe } from './query.pipe.js';
 import { ReadsService } from './reads.service.js';
 

@@ -1,12 +1,49 @@
 import { Inject, Injectable } from '@nestjs/common';
 import type { FastifyReply } from 'fastify';
+import type { ShopClient } from '../../client/shop-client.js';
 import { type Lists, lists, type LookUps, type QueryInput } from '../../contract/reads.js';
 import { type Shop, Shops } from '../core/shops.js';
 import { Drain } from '../http/drain.js';
-import { awaitEvent } from './long-poll.js';
-import { Turns } from './turns.js';
+import { unknownShop } from '../http/shop-access.js';
 
 type Read = (...given: unknown[]) => Promise<unknown>;
+
+const LARGE_READS_AT_ONCE = 16;
+
+/** Lets a few large reads of a shop run at once, so that a crowd's pages are never all in memory together. */
+class Turns {
+  private running = 0;
+  private readonly waiting = new Set<() => void>();
+
+  /** Reads nothing for a caller that has gone by its turn. */
+  async take<T>(reply: FastifyReply, read: () => Promise<T>): Promise<T | undefined> {
+    if (this.running < LARGE_READS_AT_ONCE) this.running++;
+    else await new Promise<void>((resolve) => this.waiting.add(resolve));
+    try {
+      return reply.raw.destroyed ? undefined : await read();
+    } finally {
+      const [next] = this.waiting;
+      if (next && this.waiting.delete(next)) next();
+      else this.running--;
+    }
+  }
+}
+
+/** Resolves on an event after `cursor`, or when the time is up, the caller is gone or revoked, or a shutdown begins. */
+async function awaitEvent(client: ShopClient, query: QueryInput<'events'>, reply: FastifyReply, drain: Drain) {
+  const { caller } = reply.request;
+  if (reply.raw.destroyed || drain.closing || caller.revoked) return;
+  const wait = new AbortController();
+  const end = () => wait.abort();
+  const interruptions = [drain.onClosing, caller.onRevoked];
+  for (const listeners of interruptions) listeners.add(end);
+  reply.raw.once('close', end);
+  try {
+    await client.events({ ...query, limit: 1, signal: wait.signal });
+  } finally {
+    for (const listeners of interruptions) listeners.delete(end);
+  }
+}
 
 /** Reads through a shop's client, which checks what was asked. Reads that may be large take turns. */
 @Injectable()
@@ -43,6 +80,9 @@ export class ReadsService {
   }
 
   private inTurn<T>({ name }: Shop, reply: FastifyReply, read: () => Promise<T>) {
-    return this.turns.get(name)!.take(reply, read);
+    const turns = this.turns.get(name);
+    // The shop was removed while a long poll waited.
+    if (!turns) throw unknownShop(name);
+    return turns.take(reply, read);
   }
 }

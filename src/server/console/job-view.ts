@@ -1,7 +1,7 @@
 import type { ZodObject } from 'zod';
 import { commands } from '../../contract/commands.js';
 import { BATCH_JOB, commandsOfJob, MALFORMED } from '../../contract/jobs.js';
-import { isObject } from '../../contract/parse.js';
+import { isFieldName, isObject } from '../../contract/parse.js';
 import { isAttributes, metadata } from '../../contract/values.js';
 
 const HIDDEN = '(hidden)';
@@ -44,18 +44,22 @@ const UNKNOWN = ' is not a known field';
 const PLUGIN_FAILED = /^Plug-in "[\w-]+" failed in [\w. -]+: /;
 const ABOUT_A_FIELD = /^([\w.[\]]+) (must|is required|cannot)\b/;
 
-function isAboutKnownField(problem: string): boolean {
-  const path = ABOUT_A_FIELD.exec(problem)?.[1] ?? '';
-  return path.split('.').every((part) => KNOWN_FIELDS.has(part.replace(/\[\d+\]$/, '')));
+const ABOUT_A_NAME = /^([\w.[\]]+\.)?(\w+) is not a known field$/;
+
+const isKnownPath = (path: string) => path.split('.').every((part) => KNOWN_FIELDS.has(part.replace(/\[\d+\]$/, '')));
+
+function isSafe(problem: string): boolean {
+  if (!problem.includes(UNKNOWN)) return isKnownPath(ABOUT_A_FIELD.exec(problem)?.[1] ?? '');
+  const [, within, name = ''] = ABOUT_A_NAME.exec(problem) ?? [];
+  return isFieldName(name) && (!within || isKnownPath(within.slice(0, -1)));
 }
 
-/** An error without the names of unknown fields, which may be codes. A name can hold anything, even the separator. */
+/** An error without the names of unknown fields that may be codes. A name can hold anything, even the separator. */
 export function withoutNames(error: string): string {
   if (!error.includes(UNKNOWN)) return error;
   const start = error.startsWith(MALFORMED) ? MALFORMED : (PLUGIN_FAILED.exec(error)?.[0] ?? '');
   const parts = error.slice(start.length).split('; ');
-  const kept = parts.filter((part) => !part.includes(UNKNOWN) && isAboutKnownField(part));
-  return start + [...kept, HIDDEN + UNKNOWN].join('; ');
+  return parts.every(isSafe) ? error : start + [...parts.filter(isSafe), HIDDEN + UNKNOWN].join('; ');
 }
 
 /** The same for a job's result, or a batch's results. */

@@ -7,35 +7,39 @@ import { QueueWatch } from '../../queue/backlog.js';
 import { discardJobs, retryJobs } from '../../queue/failed-jobs.js';
 import { isPaused } from '../../queue/queue.js';
 import { shopNowMs } from '../../redis/clock.js';
+import { readArchiveStatus } from '../../store/archive/status.js';
 import { QueryPipe } from '../api/query.pipe.js';
-import { type Shop, Shops, using } from '../core/shops.js';
-import { OperatorGuard } from '../http/guards.js';
+import { type Shop, Shops } from '../core/shops.js';
+import { OperatorGuard } from '../http/api-keys.js';
 import { checked } from '../http/problem.js';
-import { ShopPipe } from '../http/shop.pipe.js';
-import { FigureReader } from '../metrics/figures.js';
+import { ShopPipe, withSession } from '../http/shop-access.js';
 import type { Status } from './answers.js';
 import { failedJobs, failure } from './failed-jobs.js';
 import { readHealth } from './health.js';
 
-const jobsQuery = z.object({ cursor: z.string().optional(), limit: bounded(1, 100).default(25) });
+const jobsQuery = z.object({
+  id: z.string().optional(),
+  cursor: z.string().optional(),
+  limit: bounded(1, 100).default(25),
+});
 const failureBody = z.object({ jobId: z.string('is required'), failedAt: z.string('is required') });
 
 /** How a shop is running, which the contract does not cover. */
 @Controller('admin/api/shops/:shop')
 @UseGuards(OperatorGuard)
 export class OperationController {
-  private readonly watches: ReadonlyMap<string, { figures: FigureReader; queue: QueueWatch }>;
+  private readonly watches: ReadonlyMap<string, QueueWatch>;
 
   constructor(@Inject(Shops) shops: Shops) {
-    this.watches = shops.each(({ link }) => ({ figures: new FigureReader(link), queue: new QueueWatch(link) }));
+    this.watches = shops.each(({ link }) => new QueueWatch(link));
   }
 
   @Get('status')
   status(@Param('shop', ShopPipe) shop: Shop): Promise<Status> {
-    return using(shop, async (session) => {
+    return withSession(shop, async (session) => {
       const [nowMs, queue, queuePaused, problem] = await Promise.all([
         shopNowMs(session.redis, keysOf(shop.name)),
-        this.watches.get(shop.name)!.queue.look(),
+        this.watches.get(shop.name)!.look(),
         isPaused(session.redis, shop.name),
         shop.lookout.problem(session),
         session.replication.freshen(),
@@ -44,20 +48,21 @@ export class OperationController {
     });
   }
 
-  @Get('figures')
-  figures(@Param('shop', ShopPipe) shop: Shop) {
-    return using(shop, () => this.watches.get(shop.name)!.figures.read());
+  /** Apart from the rest, since PostgreSQL may be slow to answer. */
+  @Get('archive')
+  async archive(@Param('shop', ShopPipe) shop: Shop) {
+    return { found: await withSession(shop, ({ redis }) => readArchiveStatus(redis, keysOf(shop.name))) };
   }
 
   @Get('health')
   health(@Param('shop', ShopPipe) shop: Shop, @Req() { caller }: FastifyRequest) {
-    return using(shop, (session) => readHealth(session, shop.name, { addresses: caller.shop === undefined }));
+    return withSession(shop, (session) => readHealth(session, shop.name, { addresses: caller.shop === undefined }));
   }
 
   @Get('failed-jobs')
   failedJobs(@Param('shop', ShopPipe) shop: Shop, @Query(new QueryPipe(jobsQuery, 'ignore')) query: object) {
     const page = checked(jobsQuery, query);
-    return using(shop, ({ redis }) => failedJobs(redis, shop.name, page));
+    return withSession(shop, ({ redis }) => failedJobs(redis, shop.name, page));
   }
 
   @Post('failed-jobs/retry')
@@ -76,7 +81,7 @@ export class OperationController {
   private settle(shop: Shop, act: typeof retryJobs, body: unknown, { caller }: FastifyRequest) {
     caller.require('manage');
     const { jobId, failedAt } = checked(failureBody, body);
-    return using(shop, async (session) => {
+    return withSession(shop, async (session) => {
       const job = await failure(session.redis, shop.name, jobId);
       const done = await act(session.redis, shop.name, job?.failedAt === failedAt ? [job] : []);
       await session.fenced();

@@ -1,46 +1,76 @@
-import { setTimeout as sleep } from 'node:timers/promises';
 import type { Connection } from '../../redis/connection.js';
 import type { Link } from '../../redis/link.js';
-import type { IdleWatch } from './idle-watch.js';
+import { type Alarm, Alarms } from './alarms.js';
 
-/** From half a minute to a minute, so that an idle shop's chores do not all come at once. */
-const seldomMs = () => 30_000 * (1 + Math.random());
+/** A shop may sleep though a chore fails, or a Redis that is unfit would keep them all awake. It wakes to try again. */
+const retryMs = (shops: number) => Math.max(5_000, shops * 100);
 
-/** One bounded piece of background work. It returns true to be run again without a pause. */
-export type Chore = (redis: Connection) => Promise<boolean | void>;
+/**
+ * One bounded piece of background work. It returns true to be run again without a pause. It runs only while its shop
+ * is awake, and any commit or job wakes that. For work that falls due later, it sets its alarm.
+ */
+export type Chore = (redis: Connection, alarm?: Alarm) => Promise<boolean | void>;
+
+interface Loop {
+  /** Calls of `settle`, which learn from the next run whether the chore has more to do. */
+  asking: ((isDone: boolean) => void)[];
+  endPause?: () => void;
+}
 
 /** Repeats a shop's background work. A chore that fails is reported and tried again later. */
 export class Chores {
-  private readonly stopping = new AbortController();
+  private readonly loops: Loop[] = [];
+  private isStopped = false;
 
   constructor(
     private readonly link: Link,
     private readonly report: (chore: string, error: unknown) => void,
-    private readonly idle?: IdleWatch,
+    private readonly alarms = new Alarms(),
   ) {}
 
-  /** While the shop is idle, the pause is `whileIdleMs`, and ends as soon as the shop wakes. */
-  repeat(name: string, everyMs: number, chore: Chore, whileIdleMs = seldomMs()): void {
-    void this.loop(name, everyMs, chore, whileIdleMs);
+  repeat(name: string, everyMs: number, chore: Chore): void {
+    const loop = { asking: [] };
+    this.loops.push(loop);
+    void this.run(loop, name, everyMs, chore);
+  }
+
+  /** Runs each chore once more, and says whether none has more to do. */
+  async settle(): Promise<boolean> {
+    if (this.isStopped) return true;
+    const answers = this.loops.map((loop) => new Promise<boolean>((resolve) => loop.asking.push(resolve)));
+    for (const { endPause } of this.loops) endPause?.();
+    return (await Promise.all(answers)).every(Boolean);
   }
 
   stop(): void {
-    this.stopping.abort();
+    this.isStopped = true;
+    for (const { endPause } of this.loops) endPause?.();
   }
 
-  private async loop(name: string, everyMs: number, chore: Chore, whileIdleMs: number): Promise<void> {
-    const { signal } = this.stopping;
-    while (!signal.aborted) {
+  private async run(loop: Loop, name: string, everyMs: number, chore: Chore): Promise<void> {
+    const { link, alarms } = this;
+    const [alarm, retry] = [alarms.of(name), alarms.of(`${name} again`)];
+    while (!this.isStopped) {
+      const asking = loop.asking.splice(0);
+      let hasMore = false;
       try {
-        if (await chore((await this.link.session()).redis)) continue;
+        hasMore = (await chore((await link.session()).redis, alarm)) === true;
+        retry.set(Infinity);
       } catch (error) {
-        if (signal.aborted) return;
-        this.report(name, error);
-        // The primary may have moved.
-        if ((error as Error).name === 'ReplyError') this.link.drop();
+        if (!this.isStopped) {
+          this.report(name, error);
+          retry.set(retryMs(alarms.countShops()));
+          // The primary may have moved.
+          if ((error as Error).name === 'ReplyError') link.drop();
+        }
       }
-      await sleep(everyMs, undefined, { ref: false });
-      await this.idle?.rest(whileIdleMs - everyMs);
+      for (const answer of asking) answer(!hasMore);
+      if (hasMore || loop.asking.length > 0 || this.isStopped) continue;
+      await new Promise<void>((resolve) => {
+        const timer = setTimeout(resolve, everyMs).unref();
+        loop.endPause = () => resolve(clearTimeout(timer));
+      });
     }
+    for (const answer of loop.asking) answer(true);
   }
 }

@@ -1,7 +1,8 @@
+import { createRequire } from 'node:module';
 import { isatty } from 'node:tty';
 import type { LoggerService } from '@nestjs/common';
 import { destination, type Level, type Logger, pino } from 'pino';
-import pretty from 'pino-pretty';
+import type Pretty from 'pino-pretty';
 import { messageOf } from '../../contract/errors.js';
 
 /** Only these fields of an error are logged: ioredis attaches the failed command, with its password or codes. */
@@ -22,6 +23,7 @@ export function createLog(level: LogLevel): Logger {
   };
   // By its descriptor, since a thread's `process.stdout` is only a relay.
   if (!isatty(1)) return pino(options, destination({ dest: 1, sync: true }));
+  const pretty = createRequire(import.meta.url)('pino-pretty') as typeof Pretty;
   return pino(options, pretty({ translateTime: 'SYS:HH:MM:ss', ignore: 'pid,hostname', singleLine: true, sync: true }));
 }
 

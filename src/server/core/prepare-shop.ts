@@ -1,26 +1,30 @@
 import type { Redis } from 'ioredis';
-import { FORMAT, keysOf } from '../../contract/names.js';
+import { FORMAT, keysOf, REMOVED } from '../../contract/names.js';
 import { permissionProblems, refusedOnTheWay } from '../../queue/permissions.js';
 import { claimPrefix, prefixProblem } from '../../queue/prefix.js';
+import type { Connection } from '../../redis/connection.js';
 import { durabilityProblems, mayEvict, readPersistence } from '../../redis/durability.js';
 import { readInfo } from '../../redis/info.js';
 import { luaBeside } from '../../redis/lua.js';
+import { isServing, serveWithPolicy, type ServicePolicy } from '../../redis/policy.js';
 import type { Session } from '../../redis/session.js';
-import { describeTarget } from '../../redis/target.js';
-import { isServing, serveOnTerms } from '../../redis/terms.js';
+import { describeTarget, type RedisTarget } from '../../redis/target.js';
 import { SettingsError } from '../../settings/environment.js';
 import type { Settings } from '../../settings/service.js';
-import { formatProblem } from '../../store/head.js';
+import { formatProblem } from '../../store/format.js';
 import { pluginProblem, readPlugins } from '../../tables/plugins.js';
 
 const MARK_SERVED = luaBeside(import.meta.url, 'mark-served');
 const MARK_REPLICATED = luaBeside(import.meta.url, 'mark-replicated');
 
+/** The targets where no proxy refuses a command that we need. One probe answers that for all their shops. */
+const probed = new WeakSet<RedisTarget>();
+
 export type ShopSettings = Pick<
   Settings,
   'redis' | 'durability' | 'strategy' | 'maxBacklog' | 'keepRejectionsMs' | 'role' | 'namesQueuePrefix'
 > &
-  Partial<Pick<Settings, 'plugins'>>;
+  Partial<Pick<Settings, 'plugins' | 'archiveAfterMs'>>;
 
 export type Unfitness = 'version' | 'commands' | 'eviction' | 'persistence' | 'format' | 'plugins' | 'prefix';
 
@@ -51,7 +55,14 @@ export async function isForgotten(redis: Redis, shop: string, { plugins = [] }: 
   return plugins.some(({ manifest }) => !known.some(({ name }) => name === manifest.name));
 }
 
-async function checkOwnTerms({ redis, replication }: Session, shop: string, settings: ShopSettings): Promise<void> {
+export const policyOf = ({ redis, durability, maxBacklog, role }: ShopSettings): ServicePolicy => ({
+  minReplicas: redis.minReplicas,
+  durability,
+  maxBacklog,
+  apiOnly: role === 'api',
+});
+
+async function checkServer({ redis, replication }: Session, shop: string, settings: ShopSettings): Promise<void> {
   const { redis_version: version = '0' } = await readInfo(redis, 'server');
   if (parseInt(version) < 7) {
     throw new UnfitError('version', shop, settings, [`it is version ${version}: Redis 7.0 or later is needed`]);
@@ -66,11 +77,33 @@ async function checkOwnTerms({ redis, replication }: Session, shop: string, sett
   if (denied.length > 0) throw new UnfitError('commands', shop, settings, [...denied, ...unsafe]);
   if (unsafe.length > 0)
     throw new UnfitError(mayEvict(persistence) ? 'eviction' : 'persistence', shop, settings, unsafe);
-  const tooNew = formatProblem(await redis.get(keysOf(shop).format));
+}
+
+async function checkContents(redis: Redis, shop: string, settings: ShopSettings, confirm?: () => Promise<void>) {
+  const format = await redis.get(keysOf(shop).format);
+  if (format === null || format === REMOVED) await confirm?.();
+  const tooNew = formatProblem(format);
   if (tooNew) throw new UnfitError('format', shop, settings, [`the shop ${tooNew}`]);
   const lacking = await lackedPlugin(redis, shop, settings);
   if (lacking) throw new UnfitError('plugins', shop, settings, [`the shop ${lacking}`]);
+}
+
+async function checkOwnPolicy(session: Session, shop: string, settings: ShopSettings, confirm?: () => Promise<void>) {
+  const { redis, replication } = session;
+  await checkServer(session, shop, settings);
+  await checkContents(redis, shop, settings, confirm);
   if (replication.unrecorded) await redis.eval(MARK_REPLICATED, 1, keysOf(shop).replicated);
+}
+
+async function checkPrefix(redis: Connection, shop: string, settings: ShopSettings): Promise<void> {
+  const moved = await prefixProblem(redis, shop);
+  if (moved) throw new UnfitError('prefix', shop, settings, [moved]);
+}
+
+/** The part of `checkShop` that depends on the shop's keys, and not on the server. */
+export async function checkStored(redis: Connection, shop: string, settings: ShopSettings): Promise<void> {
+  await checkContents(redis, shop, settings);
+  await checkPrefix(redis, shop, settings);
 }
 
 /** A relaxed worker also answers the callers of a strict service, and so must hold back whenever that one would. */
@@ -83,28 +116,36 @@ async function stricterServiceProblem(session: Session, settings: ShopSettings):
 /** Throws an `UnfitError` unless this primary can keep the promises. */
 export async function checkShop(session: Session, shop: string, settings: ShopSettings): Promise<void> {
   await session.replication.freshen();
-  const [moved] = await Promise.all([prefixProblem(session.redis, shop), checkOwnTerms(session, shop, settings)]);
-  if (moved) throw new UnfitError('prefix', shop, settings, [moved]);
+  await checkOwnPolicy(session, shop, settings);
+  await checkPrefix(session.redis, shop, settings);
   const problem = await stricterServiceProblem(session, settings);
   if (problem) throw new UnfitError('persistence', shop, settings, [problem]);
 }
 
-/** Checks the primary, and marks the shop as served. It runs on every new connection, and so after every failover. */
-export async function prepareShop(session: Session, shop: string, settings: ShopSettings): Promise<void> {
-  const { redis: target, durability, maxBacklog } = settings;
+/**
+ * Checks the primary, and marks the shop as served. It runs on every new connection, and so after every failover and
+ * whenever the shop wakes. `confirm` is asked before a shop that Redis does not have is made, and refuses by throwing.
+ */
+export async function prepareShop(
+  session: Session,
+  shop: string,
+  settings: ShopSettings,
+  confirm?: () => Promise<void>,
+) {
+  const { redis: target } = settings;
   const keys = keysOf(shop);
   const starting = !isServing(target, keys);
-  const apiOnly = settings.role === 'api';
-  await checkOwnTerms(session, shop, settings);
-  const refused = starting ? await refusedOnTheWay(target, shop) : [];
+  await checkOwnPolicy(session, shop, settings, confirm);
+  const refused = probed.has(target) ? [] : await refusedOnTheWay(target, shop);
   if (refused.length > 0) throw new UnfitError('commands', shop, settings, refused);
-  // A prefix that was only left unset is no wish to move, and without a worker nobody would read the new queue.
-  const mayMove = settings.namesQueuePrefix && !apiOnly;
+  probed.add(target);
+  // Only a prefix that is set explicitly moves the queue, and only a service with a worker, which will read it there.
+  const mayMove = settings.namesQueuePrefix && settings.role !== 'api';
   const elsewhere = await claimPrefix(session, shop, { starting, mayMove });
   if (elsewhere) throw new UnfitError('prefix', shop, settings, [elsewhere]);
 
-  serveOnTerms(target, keys, { minReplicas: target.minReplicas, durability, maxBacklog, apiOnly });
-  // The terms go first, so that no client finds the shop served without them.
+  serveWithPolicy(target, keys, policyOf(settings));
+  // The policy goes first, so that no client finds the shop served without it.
   await Promise.all([session.replication.refresh(), session.redis.eval(MARK_SERVED, 1, keys.format, FORMAT)]);
   const problem = await stricterServiceProblem(session, settings);
   if (problem) throw new OutrankedError(problem);

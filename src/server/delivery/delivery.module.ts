@@ -1,50 +1,55 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import {
-  type BeforeApplicationShutdown,
-  Inject,
-  Injectable,
-  Module,
-  type OnApplicationBootstrap,
-  type OnModuleDestroy,
-} from '@nestjs/common';
+import { type BeforeApplicationShutdown, Inject, Injectable, Module, type OnModuleDestroy } from '@nestjs/common';
 import type { Logger } from 'pino';
 import { Activity } from '../../queue/activity.js';
 import type { Settings } from '../../settings/service.js';
 import { Shops } from '../core/shops.js';
 import { LOG, SETTINGS } from '../core/tokens.js';
-import { ShopFollowers } from './shop-followers.js';
+import { type Mirror, ShopFollowers } from './shop-followers.js';
 
 /** What is not saved by then is sent again by the next process. */
 const DRAIN_MS = 2_000;
 
+const MIRROR = Symbol('mirror');
+
 @Injectable()
-class Delivery implements OnApplicationBootstrap, OnModuleDestroy, BeforeApplicationShutdown {
-  private byShop: ReadonlyMap<string, ShopFollowers> = new Map();
+class Delivery implements OnModuleDestroy, BeforeApplicationShutdown {
+  private readonly dismiss: () => Promise<unknown>;
   private drained: Promise<unknown> | undefined;
 
   constructor(
-    @Inject(SETTINGS) private readonly settings: Settings,
-    @Inject(Shops) private readonly shops: Shops,
+    @Inject(SETTINGS) { redis }: Settings,
+    @Inject(Shops) shops: Shops,
     @Inject(Activity) activity: Activity,
-    @Inject(LOG) private readonly log: Logger,
+    @Inject(LOG) log: Logger,
+    @Inject(MIRROR) mirror: Mirror | null,
   ) {
-    activity.on('commit', (shop) => this.byShop.get(shop)?.wake());
-  }
-
-  async onApplicationBootstrap(): Promise<void> {
-    const { redis, postgresUrl } = this.settings;
-    const mirror = postgresUrl ? (await import('./mirror/mirror.js')).mirrorInto(postgresUrl) : undefined;
-    this.byShop = this.shops.each(
-      ({ name, link, lookout }) =>
-        new ShopFollowers(redis, link, mirror, this.log.child({ shop: name }), lookout.lossWatch),
-    );
-    for (const followers of this.byShop.values()) followers.start();
+    const awake = new Map<string, ShopFollowers>();
+    activity.on('commit', (shop) => awake.get(shop)?.wake());
+    this.dismiss = shops.employ(({ name, link, lookout: { lossWatch } }, alarms) => {
+      const followers = new ShopFollowers(
+        redis,
+        link,
+        mirror ?? undefined,
+        log.child({ shop: name }),
+        lossWatch,
+        alarms,
+      );
+      awake.set(name, followers);
+      followers.start();
+      return {
+        settle: () => followers.settle(),
+        end() {
+          awake.delete(name);
+          return Promise.race([followers.close(), sleep(DRAIN_MS, undefined, { ref: false })]);
+        },
+      };
+    });
   }
 
   /** It drains beside the requests and the jobs, not after them. */
   onModuleDestroy(): void {
-    const closing = Promise.all([...this.byShop.values()].map((followers) => followers.close()));
-    this.drained = Promise.race([closing, sleep(DRAIN_MS, undefined, { ref: false })]);
+    this.drained = this.dismiss();
   }
 
   async beforeApplicationShutdown(): Promise<void> {
@@ -52,5 +57,8 @@ class Delivery implements OnApplicationBootstrap, OnModuleDestroy, BeforeApplica
   }
 }
 
-@Module({ providers: [Delivery] })
+const mirrorOf = async ({ postgresUrl }: Settings) =>
+  postgresUrl ? (await import('./mirror/mirror.js')).mirrorInto(postgresUrl) : null;
+
+@Module({ providers: [Delivery, { provide: MIRROR, inject: [SETTINGS], useFactory: mirrorOf }] })
 export class DeliveryModule {}

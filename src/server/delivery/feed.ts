@@ -20,10 +20,14 @@ const WAIT_MS = 5_000;
 export class Held extends Error {}
 
 /**
- * One follower's view of the journal: durable events only, none from a journal that has gone back on it, and none
- * while the shop's delivery is held.
+ * One follower's view of the journal. It gives only durable events. It throws if a restore has taken back events that
+ * it gave, and while the shop's delivery is held.
  */
 export class Feed {
+  /** Whether its follower holds events that it has read and is not done with. */
+  isOwing = () => false;
+  /** The cursor at which its follower waits for more, if it does. */
+  waitsAt: string | undefined;
   /** The furthest cursor that anything may have been sent for. Redis's own note of it would go back with a restore. */
   private furthest: string | undefined;
   private pauseMs = POLL_MS.busy;
@@ -95,6 +99,7 @@ export class Feed {
       signal.throwIfAborted();
       const behind = numberOf(last) - numberOf(cursor);
       if (behind > 0 && behind < limits.pageItems) await sleep(POLL_MS.busy, undefined, { signal });
+      this.waitsAt = last === cursor ? cursor : undefined;
       if (last !== cursor) return this.read(cursor);
       await Promise.race([woken, sleep(this.pauseMs, undefined, { signal })]);
     }

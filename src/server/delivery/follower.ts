@@ -63,6 +63,8 @@ export class Follower {
   private active: { epoch: string; stopping: AbortController; ended: Promise<void> } | undefined;
   private lapse: NodeJS.Timeout | undefined;
   private closed = false;
+  /** What the last tick found. */
+  private found: { cursor: string; isOthers: boolean; mayRun: boolean } | undefined;
 
   constructor(
     private readonly id: FollowerId,
@@ -81,6 +83,7 @@ export class Follower {
     if (claim?.problem?.stopped) this.feed.forget();
     else this.feed.saw(cursor);
     const mayRun = claim?.held && !this.closed && (!claim.problem?.stopped || this.kind.keepsCursor);
+    this.found = { cursor, isOthers: claim?.held === false, mayRun: mayRun === true };
     if (!mayRun || claim.epoch !== this.active?.epoch) this.halt();
     if (!mayRun) return;
 
@@ -92,6 +95,18 @@ export class Follower {
     const stopping = new AbortController();
     const ended = this.keepRunning(claim.epoch, stopping.signal).finally(() => (this.active = undefined));
     this.active = { epoch: claim.epoch, stopping, ended };
+  }
+
+  /** Whether it has nothing to do until the journal passes this cursor, or an operator steps in. */
+  isDone(last: string): boolean {
+    const { found, feed, problem, active } = this;
+    // The process that runs it may die with work left.
+    if (!found || found.isOthers) return false;
+    if (!found.mayRun) return true;
+    // The mirror is looked at now and then anyway, and a database that is away must not keep every shop awake.
+    if (problem) return this.kind.keepsCursor && this.failures > 0 && (problem.stopped || found.cursor === last);
+    const isRunning = active !== undefined && !active.stopping.signal.aborted;
+    return isRunning && found.cursor === last && feed.waitsAt === last && !feed.isOwing();
   }
 
   /** Lets another process take over at once. If Redis is away, the lease runs out by itself. */
@@ -113,6 +128,7 @@ export class Follower {
     this.failures = 0;
     while (!stopping.aborted) {
       const attempt = new AbortController();
+      this.feed.waitsAt = undefined;
       const abort = () => attempt.abort();
       stopping.addEventListener('abort', abort);
       const error = await this.attempt(epoch, attempt.signal).catch((error: unknown) => error);
@@ -142,7 +158,14 @@ export class Follower {
       return this.save<Reply>(epoch, saving);
     };
     await this.kind.follow({
-      ...{ id, shop: link.shop, cursor, progress, feed, signal, log, write },
+      id,
+      shop: link.shop,
+      cursor,
+      progress,
+      feed,
+      signal,
+      log,
+      write,
       settings: () => this.settings,
       save: async (newCursor, newProgress = '') => {
         if (newCursor === cursor && newProgress === progress) return;

@@ -37,7 +37,7 @@ export interface Outlet<Message> {
   onRead(): void;
 }
 
-/** From one number to another, every event that the follower wants. */
+/** A range of events' numbers. It stands for those within it that are of the follower's types. */
 type Stretch = [from: number, to: number];
 
 /** Of the events from the cursor to `readTo`, only these are neither delivered nor parked. */
@@ -76,6 +76,7 @@ export class Owed<Message extends { body: string }> {
     this.cursor = run.cursor;
     this.warnings = new Warnings(run.log);
     this.saved = { cursor: run.cursor, progress: run.progress };
+    run.feed.isOwing = () => this.size + this.unsaved.length > 0;
   }
 
   get size(): number {

@@ -1,6 +1,6 @@
 import type { Logger } from 'pino';
 import { Reader } from '../../client/reader.js';
-import { keysOf } from '../../contract/names.js';
+import { keysOf, REMOVED } from '../../contract/names.js';
 import type { LossWatch } from '../../engine/loss-watch.js';
 import { Warnings } from '../../queue/warnings.js';
 import type { Connection } from '../../redis/connection.js';
@@ -10,12 +10,17 @@ import { describeTarget, type RedisTarget } from '../../redis/target.js';
 import { START } from '../../store/cursors.js';
 import { describeHold, holdIfMoved, type Home } from '../../store/delivery-hold.js';
 import { afresh, changeFollower, followerCursors, type FollowerId, kindOf, MIRROR } from '../../store/followers.js';
-import { conversionProblem } from '../../store/head.js';
+import { conversionProblem } from '../../store/format.js';
+import { parseHead } from '../../store/head.js';
+import { Alarms } from '../core/alarms.js';
 import { Chores } from '../core/chores.js';
 import { Feed } from './feed.js';
 import { Follower, type Kind, TICK_MS } from './follower.js';
 import { handler } from './handler.js';
 import { webhook } from './webhooks/webhook.js';
+
+/** A restore of PostgreSQL changes nothing in Redis, so the mirror of one sleeping shop after another looks for it. */
+const MIRROR_CHECK_MS = 4_000;
 
 export type Mirror = Kind & { target: string };
 
@@ -27,6 +32,8 @@ export class ShopFollowers {
   private readonly chores: Chores;
   private readonly homes = new WeakMap<Connection, Home>();
   private heldSince: string | undefined;
+  /** Where the journal ended at the last tick. */
+  private last = START;
   private closed = false;
 
   constructor(
@@ -35,12 +42,14 @@ export class ShopFollowers {
     private readonly mirror: Mirror | undefined,
     private readonly log: Logger,
     private readonly lossWatch?: LossWatch,
+    private readonly alarms = new Alarms(),
   ) {
     this.reader = new Reader(target, link.shop);
     const warnings = new Warnings(log);
     this.chores = new Chores(
       link,
       (chore, error) => this.followers.size > 0 && warnings.warn(`Could not ${chore}`, error),
+      alarms,
     );
   }
 
@@ -50,6 +59,16 @@ export class ShopFollowers {
 
   wake(): void {
     for (const { feed } of this.followers.values()) feed.wake();
+  }
+
+  /** Says whether every follower has caught up, or waits for an operator. */
+  async settle(): Promise<boolean> {
+    const { followers, alarms } = this;
+    const isDone = (await this.chores.settle()) && [...followers.values()].every((it) => it.isDone(this.last));
+    const others = alarms.countShops() - 1;
+    const checkMs = MIRROR_CHECK_MS * (1 + 2 * others * Math.random());
+    alarms.of('check the mirror').set(followers.has(MIRROR) ? checkMs : Infinity);
+    return isDone;
   }
 
   async close(): Promise<void> {
@@ -84,8 +103,9 @@ export class ShopFollowers {
     if (!hasFollowers && !this.mirror && homes.has(redis)) return false;
     const keys = keysOf(link.shop);
     // No event can be read yet, and a follower that tried would fail and back off.
-    const [format, converting] = await redis.mget(keys.format, keys.converting);
-    if (conversionProblem(format, converting)) return false;
+    const [format, converting, head] = await redis.mget(keys.format, keys.converting, keys.head);
+    if (format === REMOVED || conversionProblem(format, converting)) return false;
+    this.last = parseHead(head).cursor;
     const home = homes.get(redis) ?? {
       address: describeTarget(this.target),
       process: (await readInfo(redis, 'server')).run_id ?? '',

@@ -45,9 +45,12 @@ function mayBeForged({ method, headers }: FastifyRequest): boolean {
   );
 }
 
+/** A browser holds a request back while it asks for a password, so the page would not learn that its key is revoked. */
+const isOfOpenPage = ({ headers }: FastifyRequest) => Boolean(headers.authorization && headers['x-requested-with']);
+
 /** Sets `request.caller`, or says why the route is not for this one. */
 export function refusalOf(access: Access, request: FastifyRequest, caller: Caller | undefined): Problem | undefined {
-  if (!caller) return takesPassword(access) ? NO_PASSWORD : NO_BEARER;
+  if (!caller) return takesPassword(access) && !isOfOpenPage(request) ? NO_PASSWORD : NO_BEARER;
   request.caller = caller;
   if (caller.shop !== undefined) {
     const { shop } = request.params as { shop?: string };

@@ -1,6 +1,13 @@
 import { timingSafeEqual } from 'node:crypto';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { Inject, Injectable, type OnApplicationShutdown } from '@nestjs/common';
+import {
+  type CanActivate,
+  type ExecutionContext,
+  Inject,
+  Injectable,
+  mixin,
+  type OnApplicationShutdown,
+} from '@nestjs/common';
 import type { FastifyRequest, onRequestHookHandler } from 'fastify';
 import type { Logger } from 'pino';
 import { KEY_SCOPES } from '../../contract/declare.js';
@@ -36,10 +43,13 @@ export class ApiKeys implements OnApplicationShutdown {
   ) {
     this.fromEnvironment = [[Buffer.from(apiKey), new Caller(KEY_SCOPES)]];
     if (readKey) this.fromEnvironment.push([Buffer.from(readKey), new Caller(['read'])]);
-    this.keyrings = shops.each(({ name: shop }) => {
-      const warnings = new Warnings(log.child({ shop }));
-      return new Keyring(redis, shop, (error) => warnings.warn('Named keys cannot be checked', error));
-    });
+    this.keyrings = shops.each(
+      ({ name: shop }) => {
+        const warnings = new Warnings(log.child({ shop }));
+        return new Keyring(redis, shop, (error) => warnings.warn('Named keys cannot be checked', error));
+      },
+      (keyring) => keyring.revokeAll(),
+    );
   }
 
   /**
@@ -79,3 +89,20 @@ export class ApiKeys implements OnApplicationShutdown {
     for (const keyring of this.keyrings.values()) keyring.close();
   }
 }
+
+function guardFor(access: Access) {
+  class KeyGuard implements CanActivate {
+    constructor(@Inject(ApiKeys) readonly keys: ApiKeys) {}
+
+    async canActivate(context: ExecutionContext): Promise<boolean> {
+      const refusal = await this.keys.refusal(access, context.switchToHttp().getRequest<FastifyRequest>());
+      if (refusal) throw refusal;
+      return true;
+    }
+  }
+  return mixin(KeyGuard);
+}
+
+export const ReaderGuard = guardFor('reader');
+export const OperatorGuard = guardFor('operator');
+export const ViewerGuard = guardFor('viewer');

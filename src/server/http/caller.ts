@@ -36,6 +36,11 @@ export class Caller {
     this.source = { caller: name };
   }
 
+  /** Whether it holds STOCKADE_API_KEY. */
+  get isMain(): boolean {
+    return this.scopes === KEY_SCOPES;
+  }
+
   sees(shop: string): boolean {
     return this.shop === undefined || this.shop === shop;
   }
@@ -80,7 +85,7 @@ export function sourceOf(
   inputs: readonly unknown[],
 ): Source | Promise<Source> {
   const source = trace ? { caller: caller.name, within: trace } : caller.source;
-  if (caller.scopes === KEY_SCOPES) return source;
+  if (caller.isMain) return source;
 
   const types = inputs.flatMap(typesIn);
   function admit(plugins?: PluginCommands): Source {
@@ -88,5 +93,5 @@ export function sourceOf(
     caller.require(...new Set(scopes));
     return plugins ? { ...source, pluginTypes: plugins } : source;
   }
-  return types.some(isPluginType) ? shop.pluginCommands.get().then(admit) : admit();
+  return types.some(isPluginType) ? shop.pluginCommands().then(admit) : admit();
 }

@@ -1,6 +1,6 @@
 import type { Socket } from 'node:net';
 import { Inject, Injectable, type OnModuleDestroy } from '@nestjs/common';
-import { HttpServer } from './http-server.js';
+import { HttpServer } from './fastify.js';
 
 /** How long a caller that is still sending its request, or slow to take its answer, may hold up a shutdown. */
 const GRACE_MS = 3_000;

@@ -1,5 +1,7 @@
 import { maxHeaderSize, STATUS_CODES } from 'node:http';
 import type { Socket } from 'node:net';
+import { Inject, Injectable } from '@nestjs/common';
+import { HttpAdapterHost } from '@nestjs/core';
 import { type ConnectionError, fastify, type FastifyInstance } from 'fastify';
 import { messageOf } from '../../contract/errors.js';
 import { limits } from '../../contract/limits.js';
@@ -77,4 +79,14 @@ export function createServer(receiveWithinMs = RECEIVE_WITHIN_MS): FastifyInstan
     done(null, body);
   });
   return server;
+}
+
+/** Holds the Fastify instance that Nest runs on. It is a thenable, so Nest would start it if it were a provider. */
+@Injectable()
+export class HttpServer {
+  readonly fastify: FastifyInstance;
+
+  constructor(@Inject(HttpAdapterHost) { httpAdapter }: HttpAdapterHost) {
+    this.fastify = httpAdapter.getInstance();
+  }
 }

@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { isFinal } from '../../client/errors.js';
-import { coalesced } from '../../redis/coalesced.js';
 import { Link } from '../../redis/link.js';
+import { coalesced } from '../../redis/promises.js';
 import type { RedisTarget } from '../../redis/target.js';
 import { readKeys, readKeysStamp, type StoredKey } from '../../store/api-keys.js';
 import { Caller } from './caller.js';
@@ -10,8 +10,10 @@ import { Caller } from './caller.js';
 const AGE_MS = { due: 1_000, stale: 1_900 };
 /** However many wrong keys arrive, Redis is asked no more often than this. */
 const LEAST_GAP_MS = 50;
+/** A copy that nobody has needed for so long is left to go stale. */
+const UNUSED_MS = 5_000;
 
-/** This process's copy of a shop's named keys. It reads nothing until one is shown, and then keeps up with them. */
+/** This process's copy of a shop's named keys. It reads nothing until one is shown, and keeps up while they are in use. */
 export class Keyring {
   /** Its own, because a wait for replicas holds up a whole connection. */
   private readonly link: Link;
@@ -20,6 +22,7 @@ export class Keyring {
   /** When the last read was sent, and the last that succeeded. */
   private askedAt = -Infinity;
   private readAt = -Infinity;
+  private usedAt = 0;
   private timer: NodeJS.Timeout | undefined;
 
   constructor(
@@ -32,7 +35,8 @@ export class Keyring {
 
   /** The key's holder, if the copy has it and is recent enough to be trusted. */
   known(hash: string): Caller | undefined {
-    return performance.now() - this.readAt < AGE_MS.stale ? this.byHash.get(hash) : undefined;
+    this.usedAt = performance.now();
+    return this.usedAt - this.readAt < AGE_MS.stale ? this.byHash.get(hash) : undefined;
   }
 
   /** The same by a read that begins after the call. It throws if Redis cannot say. */
@@ -46,6 +50,18 @@ export class Keyring {
     this.link.close();
   }
 
+  /** For a shop that was removed. */
+  revokeAll(): void {
+    this.close();
+    this.replace([]);
+  }
+
+  /** A long poll must still end when its key is revoked. */
+  private get isInUse(): boolean {
+    const isRecent = performance.now() - this.usedAt < UNUSED_MS;
+    return [...this.byHash.values()].some(({ onRevoked }) => isRecent || onRevoked.size > 0);
+  }
+
   private readonly refresh = coalesced(async () => {
     clearTimeout(this.timer);
     const earlyMs = this.askedAt + LEAST_GAP_MS - performance.now();
@@ -57,7 +73,7 @@ export class Keyring {
       if (!this.link.isClosed) this.report(error);
       throw error;
     } finally {
-      if (this.byHash.size > 0 && !this.link.isClosed) {
+      if (this.isInUse && !this.link.isClosed) {
         const dueMs = Math.max(this.askedAt + AGE_MS.due - performance.now(), 0);
         this.timer = setTimeout(() => void this.refresh().catch(() => undefined), dueMs).unref();
       }

@@ -2,11 +2,13 @@ import type { Keys } from '../../contract/names.js';
 
 /*
  * The fleet's recent figures lie in one expiring hash a minute. Every process adds to the same fields, so
- * their size does not grow with the fleet. A field is `<second of the minute>:<series>`, or `reason:<reason>`.
+ * their size does not grow with the fleet. A field is `<second of the minute>:<series>`, `reason:<reason>` or
+ * `sale:<id>`.
  */
 
 export const KEPT_MINUTES = 10;
 export const REASON = 'reason';
+export const SALE = 'sale';
 
 export const minuteOf = (second: number) => Math.floor(second / 60);
 export const minuteKey = (keys: Keys, minute: number) => `${keys.stats}${minute}`;

@@ -1,7 +1,7 @@
 import { Controller, Get, Header, Inject, Module, Req, UseGuards } from '@nestjs/common';
 import type { FastifyRequest } from 'fastify';
 import { Registry } from 'prom-client';
-import { ViewerGuard } from '../http/guards.js';
+import { ViewerGuard } from '../http/api-keys.js';
 import { Metrics } from './metrics.js';
 
 @Controller('metrics')

@@ -1,6 +1,5 @@
 import { commands, commandTypes, reasons } from '../../contract/commands.js';
-import type { Outcome } from '../../contract/results.js';
-import { UNRECORDED } from '../../contract/unrecorded.js';
+import { type Outcome, UNRECORDED } from '../../contract/results.js';
 
 /** A malformed command's type is its sender's text, which must not become a label. */
 const UNKNOWN_TYPE = 'unknown';
@@ -24,7 +23,10 @@ export class OutcomeCounts {
   }
 
   merge(other: OutcomeCounts): void {
-    for (const { type, status, reason, count } of other) this.add(type, status, reason, count);
+    for (const [type, { byStatus, byReason }] of other.byType) {
+      for (const [status, count] of byStatus) this.add(type, status, '', count);
+      for (const [reason, count] of byReason) this.add(type, 'rejected', reason, count);
+    }
   }
 
   *[Symbol.iterator]() {

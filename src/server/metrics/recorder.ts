@@ -6,18 +6,24 @@ import { keysOf } from '../../contract/names.js';
 import type { Outcome } from '../../contract/results.js';
 import { countUnfinished } from '../../queue/backlog.js';
 import type { Link } from '../../redis/link.js';
-import type { IdleWatch } from '../core/idle-watch.js';
-import { bucketOf, KEPT_MINUTES, minuteKey, minuteOf, REASON, secondNow, SERIES } from './layout.js';
+import type { SaleNotice } from '../../tables/sales.js';
+import { bucketOf, KEPT_MINUTES, minuteKey, minuteOf, REASON, SALE, secondNow, SERIES } from './layout.js';
 import { OutcomeCounts, OutcomeLabels } from './outcome-counts.js';
+import { addTakings } from './takings.js';
 
 const LAST_FLUSH_WITHIN_MS = 500;
+/** Only the busiest sales of a second are written, however many sell. */
+const SALES_A_SECOND = 20;
 
 /** What was answered in one second. `latencies` has the number of commands in each bucket. */
 interface Tally {
   outcomes: OutcomeCounts;
   latencies: number[];
-  /** Orders that were steps of a transaction. */
+  /** Orders that were steps of a transaction or of a plug-in. */
   orderSteps: number;
+  bySale: Map<string, number>;
+  /** By currency, which is empty for the shop's funds. */
+  takings: Map<string, number>;
 }
 
 const isOrder = (type: string) => commands[type as CommandType]?.countsAsOrder;
@@ -25,7 +31,7 @@ const isOrder = (type: string) => commands[type as CommandType]?.countsAsOrder;
 /** What a second adds to the fields of its minute. A field may come more than once. */
 function* fieldsOf(
   second: number,
-  { outcomes, latencies, orderSteps }: Tally,
+  { outcomes, latencies, orderSteps, bySale }: Tally,
 ): Generator<[field: string, count: number]> {
   const field = (series: string | number) => `${second % 60}:${series}`;
   for (const { type, status, reason, count } of outcomes) {
@@ -37,41 +43,45 @@ function* fieldsOf(
   }
   if (orderSteps > 0) yield [field(SERIES.orders), orderSteps];
   for (const [bucket, count] of latencies.entries()) if (count) yield [field(bucket), count];
+  const busiest = [...bySale].sort((a, b) => b[1] - a[1]).slice(0, SALES_A_SECOND);
+  for (const [saleId, count] of busiest) yield [`${SALE}:${saleId}`, count];
 }
 
 /** Counts what this process answers for a shop, and adds it to the fleet's figures once a second. */
 export class Recorder {
   private tallies = new Map<number, Tally>();
-  readonly labels = new OutcomeLabels();
-  private readonly earlier = new OutcomeCounts();
   private timer: NodeJS.Timeout | undefined;
   private flushed = Promise.resolve();
   private stopped = false;
 
   constructor(
     private readonly link: Link,
-    private readonly idle?: IdleWatch,
+    private readonly labels = new OutcomeLabels(),
   ) {}
 
-  count(outcomes: readonly Outcome[], latencyMs: number, second = secondNow()): void {
-    let tally = this.tallies.get(second);
-    if (!tally) this.tallies.set(second, (tally = { outcomes: new OutcomeCounts(), latencies: [], orderSteps: 0 }));
+  /** Gives the counts of these outcomes. */
+  count(outcomes: readonly Outcome[], latencyMs: number, second = secondNow()): OutcomeCounts {
+    const counts = new OutcomeCounts();
+    const tally = this.tallyOf(second);
     for (const outcome of outcomes) {
-      this.labels.count(outcome, tally.outcomes);
+      this.labels.count(outcome, counts);
       if (outcome.type === 'transaction' && outcome.status === 'accepted' && !outcome.replayed)
         tally.orderSteps += outcome.results.filter(({ type }) => isOrder(type)).length;
     }
     const bucket = bucketOf(latencyMs);
     tally.latencies[bucket] = (tally.latencies[bucket] ?? 0) + outcomes.length;
+    tally.outcomes.merge(counts);
+    return counts;
   }
 
-  /** Counts that add up to all that this process has answered. */
-  sinceStart() {
-    return [
-      ...this.labels.zeroes,
-      ...this.earlier,
-      ...[...this.tallies.values()].flatMap(({ outcomes }) => [...outcomes]),
-    ];
+  countOrderStep(): void {
+    this.tallyOf(secondNow()).orderSteps++;
+  }
+
+  countSale({ saleId, currency = '', orders, takings }: SaleNotice): void {
+    const tally = this.tallyOf(secondNow());
+    if (orders) tally.bySale.set(saleId, (tally.bySale.get(saleId) ?? 0) + orders);
+    if (takings) tally.takings.set(currency, (tally.takings.get(currency) ?? 0) + takings);
   }
 
   /** A process without workers records too: the backlog matters most when no worker is running. */
@@ -93,9 +103,7 @@ export class Recorder {
   /** Figures that cannot be written are dropped. The workers and /readyz already report an outage. */
   async flush(): Promise<void> {
     const { tallies } = this;
-    if (tallies.size === 0 && this.idle?.isIdle) return;
     this.tallies = new Map();
-    for (const { outcomes } of tallies.values()) this.earlier.merge(outcomes);
     try {
       const { redis } = await this.link.session();
       const { waiting, active } = await countUnfinished(redis, this.link.shop);
@@ -105,6 +113,14 @@ export class Recorder {
       const cause = (error as { previousErrors?: unknown[] }).previousErrors?.[0] ?? error;
       if (/^(READONLY|MOVED)/.test(messageOf(cause))) this.link.drop();
     }
+  }
+
+  private tallyOf(second: number): Tally {
+    let tally = this.tallies.get(second);
+    if (tally) return tally;
+    tally = { outcomes: new OutcomeCounts(), latencies: [], orderSteps: 0, bySale: new Map(), takings: new Map() };
+    this.tallies.set(second, tally);
+    return tally;
   }
 
   private async write(redis: Redis, tallies: Map<number, Tally>, backlog: number): Promise<void> {
@@ -119,6 +135,7 @@ export class Recorder {
 
     for (const [second, tally] of tallies) {
       for (const [field, count] of fieldsOf(second, tally)) multi.hincrby(keyOf(second), field, count);
+      for (const [currency, amount] of tally.takings) addTakings(multi, keys, second, currency, amount);
     }
     const justEnded = secondNow() - 1;
     if (backlog > 0) multi.hset(keyOf(justEnded), `${justEnded % 60}:${SERIES.backlog}`, backlog);

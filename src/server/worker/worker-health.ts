@@ -1,9 +1,11 @@
 import { messageOf } from '../../contract/errors.js';
+import { keysOf } from '../../contract/names.js';
 import type { Engine } from '../../engine/engine.js';
 import { hasJobs } from '../../queue/backlog.js';
 import type { Intake } from '../../queue/intake.js';
 import { isPaused, keepQueued } from '../../queue/queue.js';
 import type { Connection } from '../../redis/connection.js';
+import { conversionProblem } from '../../store/format.js';
 import type { Unready } from '../health/readiness.js';
 import type { Standby } from './standby.js';
 
@@ -13,6 +15,18 @@ const STUCK_AFTER_TICKS = 4;
 const OUTAGE_FRESH_MS = 6_000;
 
 export const notWorking = (cause: string): Unready => ({ kind: 'worker', cause });
+
+/** Why no worker can work for a shop, whether this one is awake or not. */
+export async function queueProblem(redis: Connection, shop: string): Promise<Unready | undefined> {
+  const keys = keysOf(shop);
+  const [[format, progress], paused] = await Promise.all([
+    redis.mget(keys.format, keys.converting),
+    isPaused(redis, shop),
+  ]);
+  const converting = conversionProblem(format, progress);
+  if (converting) return { kind: 'converting', cause: `the shop ${converting}` };
+  return paused ? notWorking('the queue is paused, so the worker is not fetching jobs') : undefined;
+}
 
 /** Tells a worker that has nothing to do from one that is alive but no longer working. */
 export class WorkerHealth {
@@ -40,9 +54,8 @@ export class WorkerHealth {
     if (this.idleTicks > 0) this.worker.fetchNow();
   }
 
-  async problem(redis: Connection): Promise<Unready | undefined> {
+  problem(): Unready | undefined {
     const { worker, outage } = this;
-    if (await isPaused(redis, this.shop)) return notWorking('the queue is paused, so the worker is not fetching jobs');
     if (outage && performance.now() - outage.at < OUTAGE_FRESH_MS)
       return { kind: 'commits', cause: `commits are held up: ${messageOf(outage.error)}` };
     if (!worker.isRunning() && !this.standby.standingBy) return notWorking('the worker has stopped fetching jobs');

@@ -13,7 +13,7 @@ type Answer<R extends ReadName> = R extends keyof Lists
 
 export type Reads<R extends ReadName> = { [Name in R]: Answer<Name> };
 
-/** What answers some reads. Each takes a few short Redis calls, outside any commit. */
+/** Declares the functions that answer some reads. Each takes a few short Redis calls, outside any commit. */
 export const reads = <R extends ReadName>(some: Reads<R>) => some;
 
 /** Answers a look-up with one row. */
@@ -32,8 +32,9 @@ function entryIn(position: string, group: string): string {
 }
 
 /**
- * Answers a list with one group of an index. `kind` tells its cursors from those of other lists. A cursor holds the last
- * entry, or if `short` the part after its group, which no two entries may then share, and that group.
+ * Answers a list with one group of an index, which the query's field `by` names. `kind` tells its cursors from those of
+ * other lists. A cursor holds the page's last entry. A `short` one holds only the entry's second part and its group, so
+ * that part must be unique within the group.
  */
 export const groupAs =
   <Row extends object, Shown, Group extends string = never>(

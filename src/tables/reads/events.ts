@@ -5,13 +5,14 @@ import { limits } from '../../contract/limits.js';
 import type { Keys } from '../../contract/names.js';
 import type { Query } from '../../contract/reads.js';
 import { luaBeside } from '../../redis/lua.js';
+import { cellsBetween, readArchiveState } from '../../store/archive/state.js';
 import { evalInBulk } from '../../store/bulk.js';
 import { isCursor, numberOf, START } from '../../store/cursors.js';
 import { parseHead } from '../../store/head.js';
 import { sortable } from '../../store/ids.js';
-import { firstNumberIn, journal, type JournalPage } from '../../store/journal.js';
+import { EVENTS_PER_PAGE, firstNumberIn, journal, type JournalPage } from '../../store/journal.js';
 import { badCursor } from '../../store/paging.js';
-import { readTexts } from '../../store/read.js';
+import { readCells, readTexts, rowIn } from '../../store/read.js';
 import { readJournal } from '../../store/read-journal.js';
 import { eventIn, ordersBehind, type StoredEvent, viewEvent } from '../events.js';
 import { type Order, orders, prunedOrders } from '../orders.js';
@@ -24,7 +25,7 @@ const NOW = 'now';
 
 type EventQuery = Pick<Query<'events'>, 'cursor' | 'limit'> & Partial<Query<'events'>>;
 
-/** Shows as many of the first events as make a page. It stops before one whose order is gone. */
+/** Shows events in order until the page is full, or one's order is gone. */
 export async function showEvents(redis: Redis, keys: Keys, events: StoredEvent[]): Promise<ShopEvent[]> {
   const rows = new Map<string, { order: Order; bytes: number }>();
   async function readOrdersFrom(at: number): Promise<void> {
@@ -57,10 +58,11 @@ export async function readEvents(redis: Redis, keys: Keys, query: EventQuery): P
   const cursor = query.cursor === NOW ? undefined : query.cursor;
   if (cursor && !isCursor(cursor)) throw badCursor();
 
-  // What goes between two reads was pruned, and the next round shows that.
+  // An event that vanishes between two reads was pruned meanwhile, so the loop starts again and finds that out.
   for (let prunedBefore; ;) {
     const after = cursor || (prunedBefore ?? START);
-    const { pages, last, prunedTo, expired, diverged } = await readJournal(redis, keys, after, userId ? 0 : limit);
+    const read = await readJournal(redis, keys, after, userId ? 0 : limit, !cursor && !!userId);
+    const { pages, last, prunedTo, expired, diverged } = read;
     const gone = numberOf(prunedTo);
     if (cursor && diverged) {
       const cause = 'Redis was restored or has lost commits, or the cursor is from another shop';
@@ -111,11 +113,44 @@ function eventsAfter(pages: JournalPage[], after: number, limit: number): Stored
   return events;
 }
 
-/** As many of the first of some events as are there and make a page. */
+/** Reads events by their numbers, in that order, until one is missing or the page is full. */
 export async function readNumbered(redis: Redis, keys: Keys, numbers: number[] = []): Promise<StoredEvent[]> {
-  if (numbers.length === 0) return [];
   const names = [journal.indexes.inOrder.key(keys), journal.key(keys)];
-  const wanted = numbers.map(sortable);
-  const found = await evalInBulk<string[]>(redis, JOURNAL_LINES, names, [String(limits.pageBytes), ...wanted]);
-  return found.map((text, i) => eventIn(journal.decode(wanted[i]!, text), 0));
+  const events: StoredEvent[] = [];
+  for (let room: number = limits.pageBytes; events.length < numbers.length && room > 0;) {
+    const rest = numbers.slice(events.length);
+    const wanted = rest.map(sortable);
+    const found = await evalInBulk<string[]>(redis, JOURNAL_LINES, names, [String(room), ...wanted]);
+    const pages =
+      found.length > 0
+        ? found.map((text, i) => journal.decode(wanted[i]!, text))
+        : await readArchived(redis, keys, rest);
+    if (pages.length === 0) break;
+    for (const [i, page] of pages.entries()) {
+      if (room <= 0) break;
+      const at = rest[i]! - firstNumberIn(page);
+      events.push(eventIn(page, at));
+      room -= page.lines[at]!.length;
+    }
+  }
+  return events;
+}
+
+/** The journal's page for each of some events, up to the first that the archive lacks. */
+async function readArchived(redis: Redis, keys: Keys, numbers: number[]): Promise<JournalPage[]> {
+  const { inOrder } = journal.indexes;
+  const state = await readArchiveState(redis, keys);
+  if (!state || numbers[0]! > numberOf(state.eventsTo)) return [];
+  const ranges = numbers.map((number) =>
+    cellsBetween(inOrder, [`[\t${sortable(number)}`, `(\t${sortable(number + EVENTS_PER_PAGE)}`], 1),
+  );
+  const lasts = (await readCells(redis, state, ranges, limits.pageBytes)).map(([cell]) =>
+    inOrder.keyIn(cell?.[0] ?? ''),
+  );
+  const ids = [...new Set(lasts.filter(Boolean))];
+  const texts = await readTexts(redis, keys, journal, ids);
+  const byLast = new Map(texts.map((text, i) => [ids[i]!, rowIn(journal, ids[i]!, text)]));
+  const pages = lasts.map((last) => byLast.get(last));
+  const lacking = pages.findIndex((page, i) => !page || firstNumberIn(page) > numbers[i]!);
+  return (lacking < 0 ? pages : pages.slice(0, lacking)) as JournalPage[];
 }

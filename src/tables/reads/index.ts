@@ -6,12 +6,14 @@ import { marketReads } from './market.js';
 import { orderReads } from './orders.js';
 import { pluginReads } from './plugins.js';
 import { readResult } from './results.js';
+import { saleReads } from './sales.js';
 import { userReads } from './users.js';
 
 export const allReads: Reads<ReadName> = {
   result: readResult,
   events: readEvents,
   ...userReads,
+  ...saleReads,
   ...catalogueReads,
   ...orderReads,
   ...marketReads,

@@ -21,8 +21,8 @@ const MARKET_PAGE = luaBeside(import.meta.url, 'market-page');
 const READ_BOOKS = luaBeside(import.meta.url, 'read-books');
 const READ_LEVELS = luaBeside(import.meta.url, 'read-levels');
 
-/** Those of some listings or offers that have not lapsed. */
-async function standing<Row extends { userId: string; expiresAtMs?: number | undefined }>(
+/** Reads some listings or offers, and leaves out those that have lapsed. */
+async function readUnlapsed<Row extends { userId: string; expiresAtMs?: number | undefined }>(
   redis: Redis,
   keys: Keys,
   table: TableLayout<Row>,
@@ -45,13 +45,13 @@ async function recount(redis: Redis, keys: Keys, level: string): Promise<number>
     const entries = await redis.zrangebylex(book.key(keys), from, `(${level}~`, 'LIMIT', 0, limits.pageItems);
     const ids = entries.map(book.keyIn);
     const userIds = [...(await readRows(redis, keys, offers, ids)).values()].map(({ userId }) => userId);
-    for (const offer of await standing(redis, keys, offers, ids, userIds)) total += remainingOf(offer);
+    for (const offer of await readUnlapsed(redis, keys, offers, ids, userIds)) total += remainingOf(offer);
     if (entries.length < limits.pageItems) return total;
     from = `(${entries.at(-1)}`;
   }
 }
 
-/** All that is listed in funds comes from its public key, which has the order that no index has. Entries are as in `byPrice`. */
+/** No index has all listings in funds by price, so this reads the public key. It gives entries like those of `byPrice`. */
 async function marketAfter(redis: Redis, keys: Keys, after: string | undefined, count: number): Promise<string[]> {
   const [itemId = '', price = 0, sellerId] = after?.split('\t') ?? [];
   const from = [Number(price), sellerId === undefined ? '' : marketMember(itemId, sellerId)];
@@ -77,16 +77,18 @@ export const marketReads = reads({
     const feed = items.feeds.find((it) => it.index === index)!;
     const isAsFound = (item: OwnedItem) => feed.entriesOf(item).some((entry) => found.has(entry));
     const ids = page.items.map(index.keyIn);
-    const listings = await standing(redis, keys, items, ids, ids.map(firstOf));
+    const listings = await readUnlapsed(redis, keys, items, ids, ids.map(firstOf));
     return { items: listings.filter(isAsFound).map(viewListing), cursor: page.cursor };
   },
 
   offer: rowAs(offers, viewOffer),
 
-  async books(redis, keys, { cursor, limit }) {
-    const after = readCursor('books', cursor) ?? '';
-    const found = await redis.eval(READ_BOOKS, 1, offers.indexes.book.key(keys), after, limit + 1);
-    const page = pageOf(found as string[], limit, (last) => writeCursor('books', last));
+  async books(redis, keys, { assetId: wanted, cursor, limit }) {
+    // This control character sorts just before the one that follows the asset's id.
+    const after = readCursor('books', cursor) ?? (wanted === undefined ? '' : `${wanted}\x1e`);
+    const next = (await redis.eval(READ_BOOKS, 1, offers.indexes.book.key(keys), after, limit + 1)) as string[];
+    const found = wanted === undefined ? next : next.filter((book) => book.startsWith(wanted + WITHIN));
+    const page = pageOf(found, limit, (last) => writeCursor('books', last));
     const items = page.items.map((book) => {
       const [assetId = '', currency] = book.split(WITHIN);
       return currency ? { assetId, currency } : { assetId };

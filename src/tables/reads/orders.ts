@@ -2,19 +2,21 @@ import type { Redis } from 'ioredis';
 import { limits } from '../../contract/limits.js';
 import type { Keys } from '../../contract/names.js';
 import type { Query } from '../../contract/reads.js';
-import type { OrderView } from '../../contract/subjects/orders.js';
-import { firstOf, lexRange, pair } from '../../store/ids.js';
-import type { List } from '../../store/list.js';
+import type { OrderState, OrderView } from '../../contract/subjects/orders.js';
+import { firstOf, lexRange, pair, sortable } from '../../store/ids.js';
+import type { Item, List } from '../../store/list.js';
 import { numberIn, readCursor, writeCursor } from '../../store/paging.js';
-import { readRow, readRows, readTexts, rowIn } from '../../store/read.js';
+import { readRange, readRow, readRows, readTexts, rowIn } from '../../store/read.js';
 import { viewOrder } from '../order-views.js';
 import { type Line, type Order, orderIdAt, orders, positionOf, queuesOf, turnOf } from '../orders.js';
 import { saleOrders, sales } from '../sales.js';
+import { ORDERS_PER_STRETCH, type Stretch, stretches, stretchesWith, UNCOUNTED } from '../stretches.js';
 import { userOrders } from '../users.js';
 import { reads } from './declare.js';
 
 /** How many orders a read looks at to find those in one state. */
 const SEARCHED = 4_000;
+const STRETCHES_SEARCHED = Math.ceil(SEARCHED / ORDERS_PER_STRETCH);
 
 /** The next orders of a list, each with the position at which a page that ends with it goes on. */
 interface Part {
@@ -24,12 +26,47 @@ interface Part {
 
 type ReadPart = (redis: Redis, keys: Keys, id: string, after: string | undefined, count: number) => Promise<Part>;
 
+const numberBefore = (after: string | undefined) => (after === undefined ? limits.amount : numberIn(after));
+const asListed = ({ id, number }: Item) => ({ orderId: id, position: String(number) });
+
 const newestOf =
   (list: Pick<List, 'read'>): ReadPart =>
   async (redis, keys, ownerId, after, count) => {
-    const from = after === undefined ? limits.amount : numberIn(after);
-    const { items, isAll } = await list.read(redis, keys, ownerId, from, count, true);
-    return { listed: items.map(({ id, number }) => ({ orderId: id, position: String(number) })), isAll };
+    const { items, isAll } = await list.read(redis, keys, ownerId, numberBefore(after), count, true);
+    return { listed: items.map(asListed), isAll };
+  };
+
+/** A sale's orders from one number up to, but without, another. The newest come first. */
+async function listedBetween(redis: Redis, keys: Keys, saleId: string, first: number, end: number): Promise<Item[]> {
+  const count = first > 0 ? ORDERS_PER_STRETCH : UNCOUNTED;
+  const { items, isAll } = await saleOrders.read(redis, keys, saleId, end, count, true);
+  const reached = items.at(-1)?.number ?? first;
+  const more = isAll || reached <= first ? [] : await listedBetween(redis, keys, saleId, first, reached);
+  return [...items.filter(({ number }) => number >= first), ...more];
+}
+
+/** Lists the orders of the next stretches that have any in a state, until those should fill a page. */
+const stretchesIn =
+  (state: OrderState): ReadPart =>
+  async (redis, keys, saleId, after, count) => {
+    const [group, end] = [stretchesWith(saleId, state), numberBefore(after)];
+    // Each stretch before the open one has its row by the time that the sale says so.
+    const { countedFrom = end, openFrom = 0 } = (await readRow(redis, keys, sales, saleId)) ?? {};
+    const bounds = [`[${group}\t`, `(${pair(group, sortable(Math.min(openFrom, end)))}`] as const;
+    const range = { bounds, count: STRETCHES_SEARCHED, backwards: true };
+    const { rows, endsAt } = await readRange(redis, keys, stretches.indexes.byState, range);
+
+    const read: Pick<Stretch, 'first' | 'last'>[] =
+      openFrom > 0 && openFrom < end ? [{ first: openFrom, last: end }] : [];
+    for (let wanted = count, row; wanted > 0 && (row = rows.shift()); read.push(row)) {
+      if (row.last < end) wanted -= row[state];
+    }
+    const isAll = endsAt === undefined && rows.length === 0;
+    if (isAll) read.push({ first: 0, last: countedFrom - 1 });
+    const items = await Promise.all(
+      read.map(({ first, last }) => listedBetween(redis, keys, saleId, first, Math.min(last + 1, end))),
+    );
+    return { listed: items.flat().map(asListed), isAll };
   };
 
 const waitingFor: ReadPart = async (redis, keys, saleId, after, count) => {
@@ -53,10 +90,9 @@ const waitingFor: ReadPart = async (redis, keys, saleId, after, count) => {
 };
 
 const paidWith: ReadPart = async (redis, keys, ref, after, count) => {
-  const { byPayment } = orders.indexes;
-  const range = lexRange(ref, after && pair(ref, after));
-  const ids = (await redis.zrangebylex(byPayment.key(keys), ...range, 'LIMIT', 0, count + 1)).map(byPayment.keyIn);
-  return { listed: ids.slice(0, count).map((orderId) => ({ orderId, position: orderId })), isAll: ids.length <= count };
+  const bounds = lexRange(ref, after && pair(ref, after));
+  const { rows, endsAt } = await readRange(redis, keys, orders.indexes.byPayment, { bounds, count });
+  return { listed: rows.map(({ orderId }) => ({ orderId, position: orderId })), isAll: endsAt === undefined };
 };
 
 /** By the kind that their cursors have. */
@@ -111,9 +147,10 @@ export const orderReads = reads({
   async orders(redis, keys, query) {
     const { userId, saleId, state, paymentRef, limit } = query;
     const kind = kindOf(query);
-    const count = kind !== 'waiting' && (state ?? (userId && saleId)) ? SEARCHED : limit;
+    const count = (kind === 'orders' || kind === 'paid') && (state ?? (userId && saleId)) ? SEARCHED : limit;
+    const readPart = kind === 'by-sale' && state ? stretchesIn(state) : parts[kind];
     const after = readCursor(kind, query.cursor);
-    const { listed, isAll } = await parts[kind](redis, keys, paymentRef ?? userId ?? saleId!, after, count);
+    const { listed, isAll } = await readPart(redis, keys, paymentRef ?? userId ?? saleId!, after, count);
 
     const found = new Map<Order, number>();
     let at = 0;
@@ -131,6 +168,8 @@ export const orderReads = reads({
     }
     const items = await viewOrders(redis, keys, [...found.keys()]);
     if (items.length < found.size) at = [...found.values()][items.length - 1]!;
-    return { items, cursor: isAll && at === listed.length ? null : writeCursor(kind, listed[at - 1]!.position) };
+    // A prune may have just emptied the stretches that were to be read.
+    const position = listed[at - 1]?.position ?? after ?? String(limits.amount);
+    return { items, cursor: isAll && at === listed.length ? null : writeCursor(kind, position) };
   },
 });

@@ -20,7 +20,7 @@ const viewUser = ({ userId, name = '', funds = 0, heldFunds, frozen }: User) => 
   frozen: frozen ?? false,
 });
 
-/** As many of the first of some users as make a page. */
+/** Reads users by their ids, in that order, until the page is full. */
 async function readUsers(redis: Redis, keys: Keys, ids: string[]) {
   const found = (await readTexts(redis, keys, users, ids)).flatMap((text, i) => rowIn(users, ids[i]!, text) ?? []);
   return found.map(viewUser);

@@ -1,13 +1,5 @@
 // Compiled by package.test.ts, and never run.
-import type {
-  CommandInput,
-  Failure,
-  Outcome,
-  Result,
-  ShopClient,
-  Step,
-  StepResult,
-} from '../../../src/client/index.js';
+import type { CommandInput, Failure, Outcome, Result, ShopClient, Step, StepResult } from 'stockade/client';
 
 /** Unlike an assignment, this also fails for `any`, `never` and a narrower type. */
 type Same<A, B> = 0 extends 1 & A ? false : [A, B] extends [B, A] ? true : false;

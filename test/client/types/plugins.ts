@@ -2,7 +2,7 @@
 import { command, definePlugin, event, id, type OrderView, type RowOf, table, z } from 'stockade/plugin';
 import auction, { type auctions } from '../../../examples/plugins/auction/index.js';
 import wheel from '../../../examples/plugins/wheel.js';
-import type { ShopClient } from '../../../src/client/index.js';
+import type { ShopClient } from 'stockade/client';
 
 /** Unlike an assignment, this also fails for `any`, `never` and a narrower type. */
 type Same<A, B> = 0 extends 1 & A ? false : [A, B] extends [B, A] ? true : false;
@@ -117,6 +117,15 @@ export async function callers(shop: ShopClient): Promise<void> {
   await shop.plugin(wheel).spin({ id: 1, userId: 'ada', lucky: true });
   // @ts-expect-error There is no such command.
   await shop.plugin(wheel).stop({ id: 1 });
+
+  const { result: tried, effects } = await shop.dryRunsOf(wheel).spin({ id: 1, userId: 'ada' });
+  if (tried.status === 'accepted') typeOf([tried.gems, effects.money[0]!.payBack]).is<number[]>(true);
+  // @ts-expect-error The user is missing.
+  await shop.dryRunsOf(wheel).spin({ id: 1 });
+  const refund = await shop.dryRun({ type: 'refund-order', id: 1, orderId: 'o', restock: true });
+  if (refund.result.status === 'accepted') typeOf(refund.result.refunded).is<number>(true);
+  const steps = await shop.dryRun({ type: 'transaction', id: 1, commands: [{ type: 'create-user', userId: 'ada' }] });
+  if (steps.result.status === 'accepted') typeOf(steps.result.results[0].funds).is<number>(true);
 
   const added = await shop.plugin(league).addPoints({ id: 1, userId: 7 });
   if (added.status === 'accepted') typeOf(added.total).is<number>(true);

@@ -1,5 +1,5 @@
 // Compiled by package.test.ts, and never run.
-import type { ShopClient } from '../../../src/client/index.js';
+import type { ShopClient } from 'stockade/client';
 
 export async function usage(shop: ShopClient): Promise<(string | number | undefined)[]> {
   const lines = [{ saleId: 'gpu', quantity: 1 }] as const;

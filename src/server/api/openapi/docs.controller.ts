@@ -3,9 +3,8 @@ import swaggerUi from '@fastify/swagger-ui';
 import { Controller, Get, Inject, type OnModuleInit } from '@nestjs/common';
 import type { Settings } from '../../../settings/service.js';
 import { SETTINGS } from '../../core/tokens.js';
-import { editingPages, relativeLinks } from '../../http/base-path.js';
-import { HttpServer } from '../../http/http-server.js';
-import { pageHeaders } from '../../http/page-headers.js';
+import { HttpServer } from '../../http/fastify.js';
+import { editingPages, pageHeaders, relativeLinks } from '../../http/pages.js';
 import { openApiDocument } from './document.js';
 import { retryingExamples } from './examples.js';
 

@@ -9,6 +9,7 @@ import { DEFAULT_SHOP } from '../../../contract/names.js';
 import { commandsOfPlugins, isPluginType, type Manifest } from '../../../contract/plugins.js';
 import { type Lists, lists, type LookUps, lookUps } from '../../../contract/reads.js';
 import { jsonSchemaOf } from '../../../contract/values.js';
+import { shopPaths } from '../../shops/openapi.js';
 import { batchExample, exampleIds, exampleOf, exampleQueries } from './examples.js';
 import {
   componentSchemas,
@@ -102,6 +103,24 @@ const batchOperation = {
   responses: { 200: json('A result for each command.', 'BatchResults'), ...refusals(413, 415, 504) },
 };
 
+const dryRunOperation = {
+  tags: ['Commands'],
+  operationId: 'dryRun',
+  summary: 'Find out what a command would do, without committing it.',
+  description: 'Needs the scopes of the command, and `read` for its effects. It records nothing and uses up no `id`.',
+  security: [{ key: [] }],
+  parameters: [shared('shop')],
+  requestBody: {
+    required: true,
+    ...json('The command, with its `type` and `id`.', 'Command', {
+      ...exampleOf('place-order'),
+      type: 'place-order',
+      id: 'what-if',
+    }),
+  },
+  responses: { 200: json('Whether it would be accepted or rejected.', 'DryRun'), ...refusals(410, 413, 415, 422) },
+};
+
 function queryParameters(query: ZodType, examples: Record<string, string> = {}) {
   const { properties, required = [] } = jsonSchemaOf(query) as ObjectSchema;
   // Whatever else the client takes for an id or a cursor, in a URL it is text.
@@ -147,19 +166,21 @@ function followerPaths(kind: ParkingKind) {
   const named = [shared('shop'), { ...parameter('name', 'path', `The ${kind}'s name.`), example: 'shipping' }];
   const list = (operationId: string, summary: string, parameters: object[], page: string) => ({
     get: {
-      ...{ tags: ['Delivery'], operationId, summary, ...needing('read'), parameters },
+      tags: ['Delivery'],
+      operationId,
+      summary,
+      ...needing('read'),
+      parameters,
       responses: { 200: json('A page.', page), ...refusals() },
     },
   });
   const release = (action: string, summary: string) => ({
     post: {
-      ...{
-        tags: ['Delivery'],
-        operationId: `${action}${Kind}Events`,
-        summary,
-        ...needing('manage'),
-        parameters: named,
-      },
+      tags: ['Delivery'],
+      operationId: `${action}${Kind}Events`,
+      summary,
+      ...needing('manage'),
+      parameters: named,
       requestBody: json('Which events.', jsonSchemaOf(releaseBody), {}),
       responses: { 200: json('How many there were.', 'Released'), ...refusals(415) },
     },
@@ -195,7 +216,10 @@ function parameter(name: string, place: 'path' | 'header', description: string, 
 
 /** The API as OpenAPI 3.1, made from the contract's declarations and some plug-ins' manifests. */
 export function openApiDocument(manifests: readonly Manifest[]) {
-  const paths: Record<string, object> = { [`${SHOP}/commands`]: { post: batchOperation } };
+  const paths: Record<string, object> = {
+    [`${SHOP}/commands`]: { post: batchOperation },
+    [`${SHOP}/dry-runs`]: { post: dryRunOperation },
+  };
   const addCommand = (type: string, command: Described, example?: object) =>
     (paths[`${SHOP}/commands/${type}`] = { post: commandOperation(type, command, example) });
   for (const type of commandTypes) addCommand(type, commands[type], exampleOf(type));
@@ -203,7 +227,7 @@ export function openApiDocument(manifests: readonly Manifest[]) {
 
   for (const read of Object.values(lookUps)) paths[`${SHOP}/${read.path}/{id}`] = { get: lookUpOperation(read) };
   for (const read of Object.values(lists)) paths[`${SHOP}/${read.path}`] = { get: listOperation(read, manifests) };
-  Object.assign(paths, ...PARKING_KINDS.map(followerPaths));
+  Object.assign(paths, ...PARKING_KINDS.map(followerPaths), shopPaths(queryParameters(followersQuery), refusals()));
 
   const content = { 'application/problem+json': { schema: ref('Problem') } };
   return {
@@ -223,6 +247,7 @@ export function openApiDocument(manifests: readonly Manifest[]) {
       ...(manifests.length > 0 ? [{ name: 'Plug-ins' }] : []),
       { name: 'Reads' },
       { name: 'Delivery', description: 'Handlers, webhooks, and the events that they have parked.' },
+      { name: 'Shops' },
     ],
     security: [{ key: [] }],
     paths,

@@ -1,11 +1,12 @@
 import { z } from 'zod';
 import { commands, type CommandType, commandTypes, reasons } from '../../../contract/commands.js';
 import { KEY_SCOPES, nextPage } from '../../../contract/declare.js';
+import { effectsView, MOST_LISTED } from '../../../contract/dry-run.js';
 import { followerView, parkedView } from '../../../contract/followers.js';
 import { limits } from '../../../contract/limits.js';
 import { commandsOfPlugins, isPluginType, type Manifest, wholeSchemaOf } from '../../../contract/plugins.js';
 import { lists, lookUps } from '../../../contract/reads.js';
-import { UNRECORDED } from '../../../contract/unrecorded.js';
+import { UNRECORDED } from '../../../contract/results.js';
 import { jsonSchemaOf } from '../../../contract/values.js';
 import { problemStatus } from '../../http/problem.js';
 
@@ -169,6 +170,21 @@ const failure = z
     'The command has no result here. With `leftOut`, those before it were too large: send it again. Otherwise it met damaged data or a fault in a plug-in, and waits as a failed job.',
   );
 
+function dryRunSchema(): Schema {
+  const own = z.object({
+    dryRun: z.literal(true),
+    random: z.boolean().describe('Whether chance had a part. The real command draws other numbers.'),
+    effects: effectsView.optional().describe('Those of the command and of the work that it starts. Only with `read`.'),
+    events: z
+      .array(event.omit({ cursor: true }))
+      .optional()
+      .describe(`Up to ${MOST_LISTED} of the events behind them. Only with \`read\`.`),
+    complete: z.boolean().optional().describe('False if it stopped early, and the real effects are larger.'),
+  });
+  const { properties, required, ...rest } = answer(own) as ObjectSchema;
+  return { ...rest, properties: { result: ref('Result'), ...properties }, required: ['result', ...required!] };
+}
+
 export function componentSchemas(manifests: readonly Manifest[]): Record<string, Schema> {
   const ofPlugins = commandsOfPlugins(manifests);
   const types = [...commandTypes, ...ofPlugins.keys()];
@@ -188,8 +204,10 @@ export function componentSchemas(manifests: readonly Manifest[]): Record<string,
     ...(manifests.length > 0 && { PluginRejection: answer(pluginRejection) }),
     ...Object.fromEntries(Object.values(reasons).map(rejectionFor)),
     Step: { oneOf: types.filter((type) => type !== 'transaction').map((type) => ref(schemaName(type, 'Step'))) },
+    Command: { oneOf: eachCommand('Command') },
+    DryRun: dryRunSchema(),
     Batch: {
-      ...listOf('commands', { oneOf: eachCommand('Command') }, { maxItems: limits.commandsPerJob }),
+      ...listOf('commands', ref('Command'), { maxItems: limits.commandsPerJob }),
       additionalProperties: false,
     },
     BatchResults: listOf('results', outcome),

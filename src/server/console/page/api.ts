@@ -1,9 +1,14 @@
-import type { Lists, LookUps, PageOf, QueryInput, View } from '../../../contract/reads.js';
+import type { Lists, LookUps, Page, PageOf, QueryInput } from '../../../contract/reads.js';
+import type { ShopView } from '../../../contract/shops.js';
 import type { ProblemCode } from '../../http/problem.js';
+import type { Shown } from '../answers.js';
 import { type Params, withParams } from './urls.js';
 
 const READ_WITHIN_MS = 10_000;
 const WRITE_WITHIN_MS = 60_000;
+
+/** An event of the document: the service no longer takes the key. */
+export const LOGGED_OUT = 'stockade:logged-out';
 
 /** Without a `code`, the service did not answer, or something else did in its place. */
 export class ApiError extends Error {
@@ -15,29 +20,37 @@ export class ApiError extends Error {
   }
 }
 
-export async function call<T>(url: string, init: RequestInit): Promise<T> {
+export async function call<T>(url: string, init: RequestInit & { headers?: Record<string, string> }): Promise<T> {
   let response: Response, body: unknown;
   try {
-    response = await fetch(url, init);
+    response = await fetch(url, { ...init, headers: { ...init.headers, 'x-requested-with': 'console' } });
     body = await response.json();
   } catch {
     throw new ApiError('The service is not answering');
   }
   if (response.ok) return body as T;
   const { detail = `The answer was ${response.status}`, code } = body as { detail?: string; code?: ProblemCode };
+  if (code === 'unauthorized') document.dispatchEvent(new Event(LOGGED_OUT));
   throw new ApiError(detail, code);
 }
 
+const limited = (signal: AbortSignal | undefined, withinMs: number) =>
+  AbortSignal.any([...(signal ? [signal] : []), AbortSignal.timeout(withinMs)]);
+
 export function get<T>(path: string, params: Params, signal: AbortSignal, withinMs = READ_WITHIN_MS): Promise<T> {
-  return call(withParams(`api/${path}`, params), { signal: AbortSignal.any([signal, AbortSignal.timeout(withinMs)]) });
+  return call(withParams(`api/${path}`, params), { signal: limited(signal, withinMs) });
 }
 
-export function post<T>(shop: string, path: string, body: object): Promise<T> {
-  return call(withParams(`api/shops/${shop}/${path}`), {
+export function post<T>(
+  path: string,
+  body: object,
+  { signal, withinMs = WRITE_WITHIN_MS }: { signal?: AbortSignal; withinMs?: number } = {},
+): Promise<T> {
+  return call(withParams(`api/${path}`), {
     method: 'POST',
     headers: { 'content-type': 'application/json' },
     body: JSON.stringify(body),
-    signal: AbortSignal.timeout(WRITE_WITHIN_MS),
+    signal: limited(signal, withinMs),
   });
 }
 
@@ -52,11 +65,23 @@ export class Reader {
     return get(`shops/${this.shop}/${path}`, params, this.signal, withinMs);
   }
 
-  async lookUp<R extends keyof LookUps>(name: R, id: string, options?: QueryInput<R>): Promise<View<R> | null> {
-    return (await this.get<{ found: View<R> | null }>(name, { ...(options as Params), id })).found;
+  /** A read that is sent as a POST. */
+  ask<T>(path: string, body: object): Promise<T> {
+    return post(`shops/${this.shop}/${path}`, body, { signal: this.signal, withinMs: READ_WITHIN_MS });
   }
 
-  list<R extends keyof Lists>(name: R, query: QueryInput<R>): Promise<PageOf<R>> {
-    return this.get(name, query as Params);
+  shopList(paging: Params): Promise<Page<ShopView>> {
+    return get('shop-list', paging, this.signal);
+  }
+
+  async lookUp<R extends keyof LookUps>(name: R, id: string, options?: QueryInput<R>): Promise<Shown<R> | null> {
+    return (await this.get<{ found: Shown<R> | null }>(name, { ...(options as Params), id })).found;
+  }
+
+  list<R extends keyof Lists>(
+    name: R,
+    query: QueryInput<R> & (R extends 'sales' ? { state?: string } : unknown),
+  ): Promise<R extends 'orders' | 'sales' ? Page<Shown<R>> : PageOf<R>> {
+    return this.get(name, query);
   }
 }

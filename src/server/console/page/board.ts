@@ -25,7 +25,7 @@ async function look(): Promise<void> {
     notice.textContent = `The queues cannot be shown. ${message}.`;
     if (!notice.isConnected) document.body.append(notice);
     board.hidden = true;
-    if (code === 'unauthorized') return;
+    if (code === 'unauthorized') return board.remove();
   }
   setTimeout(() => void look(), LOOK_EVERY_MS);
 }

@@ -7,6 +7,9 @@ export const TIME_ZONE = moments.resolvedOptions().timeZone;
 export const number = (value: number) => numbers.format(value);
 export const moment = (iso: string) => moments.format(new Date(iso));
 export const clock = (ms: number) => clocks.format(ms);
+export const minute = (ms: number) =>
+  new Date(ms).toLocaleTimeString(undefined, { timeStyle: 'short', hourCycle: 'h23' });
+export const day = (ms: number) => new Date(ms).toLocaleDateString(undefined, { month: 'short', day: 'numeric' });
 export const counted = (count: number, noun: string) => `${number(count)} ${noun}${count === 1 ? '' : 's'}`;
 
 type Scale = [size: number, unit: string][];

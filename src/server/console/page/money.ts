@@ -3,6 +3,8 @@ export interface Funds {
   unit: string;
   decimals: number;
   format: (amount: number, signed?: boolean) => string;
+  /** Rounded, for the axis of a chart. */
+  brief: (amount: number) => string;
 }
 
 export function fundsOf(unit: string | undefined, setDecimals?: number): Funds {
@@ -28,7 +30,9 @@ function counted(unit: string, decimals: number, style: Intl.NumberFormatOptions
     const text = formats.get(key)!.format(`${amount}E-${decimals}` as `${number}`);
     return style.currency ? text : `${text} ${unit}`;
   }
-  return { unit, decimals, format };
+  const brief = (amount: number) =>
+    (amount / 10 ** decimals).toLocaleString(undefined, { ...style, notation: 'compact', maximumSignificantDigits: 3 });
+  return { unit, decimals, format, brief };
 }
 
 /** An amount as it is typed in a form. */

@@ -4,36 +4,21 @@ import type { View } from '../../../contract/reads.js';
 
 const isPast = (time: string | null | undefined, nowMs: number) => !!time && Date.parse(time) <= nowMs;
 
-type Scheduled = Pick<View<'sale'>, 'paused' | 'startsAt' | 'endsAt'>;
-
 /** A pause comes before the start, since it would outlast it. */
-function whyClosed({ paused, startsAt, endsAt }: Scheduled, nowMs: number) {
+export function promotionState({ paused, startsAt, endsAt, uses, maxUses }: View<'promotion'>, nowMs: number) {
   if (isPast(endsAt, nowMs)) return 'ended';
   if (paused) return 'paused';
-  return startsAt && !isPast(startsAt, nowMs) ? 'not started' : undefined;
+  if (startsAt && !isPast(startsAt, nowMs)) return 'not started';
+  return uses >= (maxUses ?? Infinity) ? 'used up' : 'open';
 }
 
-// prettier-ignore
-export const SALE_STATES = [
-  'open', 'taking entries', 'not started', 'paused', 'all held', 'sold out', 'no stock', 'ended', 'cancelled',
-] as const;
-
-export function saleState(sale: View<'sale'>, nowMs: number): (typeof SALE_STATES)[number] {
-  const closed = sale.cancelledAt ? 'cancelled' : whyClosed(sale, nowMs);
-  if (closed) return closed;
-  if (sale.raffle && !sale.draw) return 'taking entries';
-  if (sale.available > 0) return 'open';
-  if (sale.stock === 0) return 'no stock';
-  return sale.held > 0 ? 'all held' : 'sold out';
-}
-
-export function promotionState(promotion: View<'promotion'>, nowMs: number) {
-  return whyClosed(promotion, nowMs) ?? (promotion.uses >= (promotion.maxUses ?? Infinity) ? 'used up' : 'open');
-}
+/** A raffle's entries outlast an end that comes before the draw. */
+const endOfList = ({ raffle, draw, endsAt }: View<'sale'>) =>
+  raffle && (!draw || isPast(endsAt, Date.parse(draw.at))) ? undefined : endsAt;
 
 /** `sale` is that of a waiting order. */
 export function orderState({ state, expiresAt }: View<'order'>, nowMs: number, sale?: View<'sale'> | null) {
-  const dueAt = state === 'held' ? expiresAt : state === 'waiting' ? sale?.endsAt : undefined;
+  const dueAt = state === 'held' ? expiresAt : state === 'waiting' ? sale && endOfList(sale) : undefined;
   return isPast(dueAt, nowMs) ? 'expired' : state;
 }
 
@@ -54,4 +39,14 @@ export function bySale(lines: Units[]): Units[] {
     });
   }
   return [...sales.values()];
+}
+
+/** The units of some lines that are fulfilled, or those that are not. */
+export function unitsThatAre(isFulfilled: boolean, lines: View<'order'>['lines']): Units[] {
+  const parts = lines.map(({ saleId, quantity, seats, fulfilled = 0, fulfilledSeats = [] }) => ({
+    saleId,
+    quantity: isFulfilled ? fulfilled : quantity - fulfilled,
+    seats: seats?.filter((seat) => fulfilledSeats.includes(seat) === isFulfilled),
+  }));
+  return bySale(parts.filter(({ quantity }) => quantity > 0));
 }

@@ -6,16 +6,26 @@ export type Params = Record<string, string | number | boolean | null | undefined
 export type ViewName =
   | ''
   | 'sales'
+  | 'users'
   | 'market'
+  | 'door'
+  | 'plugins'
+  | 'shops'
   | 'health'
   | 'search'
   | 'sale'
   | 'quota'
+  | 'campaign'
   | 'promotion'
   | 'order'
+  | 'payment'
   | 'user'
   | 'book'
   | 'offer'
+  | 'table'
+  | 'handler'
+  | 'webhook'
+  | 'job'
   | 'command';
 
 /** Ids go in the query, since a browser would resolve `..` away in a path. Empty values are left out. */

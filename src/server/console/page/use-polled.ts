@@ -7,7 +7,7 @@ const RETRY_MS = 1_000;
 const REFRESH = 'stockade:refresh';
 
 export interface Polled<T> {
-  /** Undefined until this key has been read. It stays while later reads fail. */
+  /** Undefined until this key has been read. It stays while later reads fail, unless its shop is gone or closed to us. */
   data?: T;
   error?: ApiError;
   /** What an earlier key gave, while this one is first being read. */
@@ -21,7 +21,7 @@ export const refresh = () => document.dispatchEvent(new Event(REFRESH));
 export function usePolled<T>(
   keyParts: unknown[],
   read: (signal: AbortSignal, showSoFar: (value: T) => void) => Promise<T>,
-  everyMs = 1_000,
+  everyMs: number | ((tookMs: number) => number) = 1_000,
 ): Polled<T> {
   const key = JSON.stringify(keyParts);
   const [state, setState] = useState<Polled<T> & { key?: string }>({});
@@ -53,12 +53,12 @@ export function usePolled<T>(
           if (whole === undefined) show({ data: soFar });
         });
         show({ data: whole });
-        restMs = Math.max(everyMs, searched ? REST * (performance.now() - startedAt) : 0);
+        const tookMs = performance.now() - startedAt;
+        restMs = Math.max(typeof everyMs === 'number' ? everyMs : everyMs(tookMs), searched ? REST * tookMs : 0);
       } catch (thrown) {
         const error = thrown as ApiError;
+        if (error.code === 'unknown_shop' || error.code === 'forbidden') whole = undefined;
         show({ data: whole, error });
-        // Each further try would have the browser ask for a password.
-        if (error.code === 'unauthorized') return;
       }
       if (!signal.aborted && !document.hidden && restMs < Infinity) timer = window.setTimeout(wake, restMs);
     }

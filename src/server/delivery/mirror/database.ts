@@ -1,13 +1,14 @@
 import { once } from 'node:events';
-import pg from 'pg';
 import { messageOf } from '../../../contract/errors.js';
+import { migrate } from '../../../postgres/migrate.js';
+import { CLIENT_GRACE_MS, type Query, TIMEOUT_MS, transaction } from '../../../postgres/transaction.js';
 import { numberOf, START } from '../../../store/cursors.js';
 import { erase } from './erase.js';
 import { backfill, takeInDependent } from './history.js';
 import { type Rows, storable } from './rows.js';
-import { migrate } from './schema.js';
+import { SCHEMA } from './schema.js';
 import { CONFIRM_SPLITS, MOVE, REWIND, TAKE_IN, TAKE_IN_SALES } from './statements.js';
-import { CLIENT_GRACE_MS, type Query, TIMEOUT_MS, transaction } from './transaction.js';
+import pg from 'pg';
 
 const CONNECT_MS = 5_000;
 
@@ -46,7 +47,7 @@ export class Database {
   async open(): Promise<void> {
     // A client that is ended while it connects never settles that promise.
     await this.explained(Promise.race([this.client.connect(), once(this.client, 'end')]));
-    while (!(await this.run(migrate, TIMEOUT_MS.long)));
+    while (!(await this.run((query) => migrate(query, SCHEMA), TIMEOUT_MS.long)));
     await this.run(async (query) => {
       const { shop } = this;
       const adding = 'insert into stockade.cursors (shop, cursor, backfilled_to) values ($1, $2, null)';

@@ -1,11 +1,11 @@
 import type { ShopEvent } from '../../../contract/events.js';
 import type { Metadata } from '../../../contract/values.js';
+import type { Query } from '../../../postgres/transaction.js';
 import { Erasure } from '../../../rules/erasure/erasure.js';
 import { Personal, type PersonalNames } from '../../../rules/erasure/personal.js';
 import { numberOf } from '../../../store/cursors.js';
 import type { Erased } from './rows.js';
 import { USE_INDEXES, withKeys } from './statements.js';
-import type { Query } from './transaction.js';
 
 /* $1 is the shop, and where rows are selected $2 is the number of the erasure's last event. */
 

@@ -1,9 +1,9 @@
 import type { ShopEvent } from '../../../contract/events.js';
 import type { OrderView } from '../../../contract/subjects/orders.js';
+import type { Query } from '../../../postgres/transaction.js';
 import { numberOf } from '../../../store/cursors.js';
 import { isRefund, storable } from './rows.js';
 import { CONFIRM_AT, CONFIRM_LIKE, HISTORY, LAST_REFUNDED, TAKE_IN_REFUNDS, USE_INDEXES } from './statements.js';
-import type { Query } from './transaction.js';
 
 /* What no one event tells: which units a refund took, and when an order that is split off was confirmed. */
 

@@ -1,18 +1,19 @@
+import pg from 'pg';
 import { StockadeError } from '../../../contract/errors.js';
 import { checkPostgresFiles } from '../../../settings/service.js';
+import { archiveStateIn, archiveStateRead } from '../../../store/archive/state.js';
 import { numberOf } from '../../../store/cursors.js';
 import { earliestCursor, REWIND } from '../../../store/followers.js';
 import { parseHead } from '../../../store/head.js';
+import type { TableLayout } from '../../../store/layout.js';
 import { readAtOnce } from '../../../store/read.js';
-import type { Table } from '../../../store/table.js';
-import { onOneConnection, pairsIn, scanPages } from '../../../store/walk.js';
+import { archivedPages, KeySet, onOneConnection, pairsIn, scanPages } from '../../../store/walk.js';
 import { orders } from '../../../tables/orders.js';
 import { sales } from '../../../tables/sales.js';
 import type { Run } from '../follower.js';
 import type { Mirror } from '../shop-followers.js';
 import { Database } from './database.js';
 import { type Rows, rowsOfEvents, rowsOfOrders, rowsOfSales } from './rows.js';
-import pg from 'pg';
 
 export function mirrorInto(url: string): Mirror {
   const { host, port, database } = new pg.Client(url);
@@ -93,7 +94,7 @@ async function backfill(run: Run, database: Database): Promise<void> {
 async function copy<Row extends object>(
   run: Run,
   database: Database,
-  table: Pick<Table<Row>, 'key' | 'decode'>,
+  table: TableLayout<Row>,
   rowsOf: (rows: Row[], number: number) => Rows,
 ): Promise<void> {
   const { feed } = run;
@@ -108,11 +109,28 @@ async function copy<Row extends object>(
       return [...page, parseHead(head).cursor];
     }),
   );
-  for await (const [, flat, copiedAt] of pages) {
-    const rows = pairsIn(flat).map(([id, stored]) => table.decode(id, stored));
+  async function write(page: [string, string][], copiedAt: string): Promise<void> {
+    const rows = page.map(([id, stored]) => table.decode(id, stored));
     feed.saw(copiedAt);
     await database.write(rowsOf(rows, numberOf(copiedAt)), { copiedAt });
     await run.report();
+  }
+  const copied = new KeySet();
+  for await (const [, flat, copiedAt] of pages) {
+    const page = pairsIn(flat);
+    if (table.isArchived) for (const [id] of page) copied.add(id);
+    await write(page, copiedAt);
+  }
+
+  const archived = await feed.reader.read(async (redis, keys) => {
+    const [head, stored] = await readAtOnce<(string | null)[]>(same(redis), ['GET', keys.head], archiveStateRead(keys));
+    const state = table.isArchived && archiveStateIn(stored ?? null);
+    return { pages: state ? archivedPages(redis, state, table) : [], copiedAt: parseHead(head).cursor };
+  });
+  for await (const page of archived.pages) {
+    // The archive may have an earlier version of a row that was in Redis.
+    const others = page.filter(([id]) => !copied.has(id));
+    await write(others, archived.copiedAt);
   }
 }
 

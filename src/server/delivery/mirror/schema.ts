@@ -1,6 +1,5 @@
-import type { Query } from './transaction.js';
+import type { Schema } from '../../../postgres/migrate.js';
 
-/** Each takes the schema one version on, in a transaction of its own. One that was released never changes. */
 const MIGRATIONS = [
   `create table stockade.cursors (
      shop text primary key,
@@ -105,25 +104,4 @@ const MIGRATIONS = [
    )`,
 ];
 
-/** Takes the tables one version on, unless they are up to date, which it says. Every shop and process may try at once. */
-export async function migrate(query: Query): Promise<boolean> {
-  await query("select pg_advisory_xact_lock(hashtext('stockade.migrations'))");
-  const [found] = await query<{ schema: string | null; table: string | null; encoding: string }>(
-    `select to_regnamespace('stockade') as schema, to_regclass('stockade.migrations') as table,
-       current_setting('server_encoding') as encoding`,
-  );
-  const { schema, table, encoding } = found!;
-  if (!['UTF8', 'SQL_ASCII'].includes(encoding))
-    throw new Error(`The database's encoding is ${encoding}, which cannot hold every id: use one with UTF8`);
-  // "if not exists" would need the right to create them even where they exist.
-  if (!schema) await query('create schema stockade');
-  if (!table) await query('create table stockade.migrations (version integer primary key)');
-
-  const { length: version } = await query('select version from stockade.migrations');
-  if (version > MIGRATIONS.length)
-    throw new Error(`The mirror's tables are of version ${version}, which is newer than this Stockade: upgrade it`);
-  if (version === MIGRATIONS.length) return true;
-  await query(MIGRATIONS[version]!);
-  await query('insert into stockade.migrations values ($1)', [version + 1]);
-  return false;
-}
+export const SCHEMA: Schema = { name: 'stockade', owner: 'mirror', steps: MIGRATIONS };

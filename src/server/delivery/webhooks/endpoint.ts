@@ -1,4 +1,5 @@
-import { type Dispatcher, EnvHttpProxyAgent, Pool } from 'undici';
+import { createRequire } from 'node:module';
+import type * as Undici from 'undici';
 import { messageOf } from '../../../contract/errors.js';
 import { nameOf, STALE_AFTER_MS } from '../../../store/followers.js';
 import { Setback } from '../back-off.js';
@@ -17,7 +18,7 @@ const OVERLOADED = [429, 502, 503, 504];
 
 export const isStale = (readAt: number) => performance.now() - readAt > STALE_AFTER_MS;
 
-type Answer = Pick<Dispatcher.ResponseData, 'statusCode' | 'headers'>;
+type Answer = Pick<Undici.Dispatcher.ResponseData, 'statusCode' | 'headers'>;
 
 /** As curl reads it: the lower-case name first, and `http://` if there is no scheme. Empty if there is none. */
 function proxyIn(variable: string): string {
@@ -38,7 +39,7 @@ function retryAfterMs({ headers }: Answer): number {
 
 /** Posts to a webhook's URL. Its errors quote neither the URL nor the answer, since either may hold a secret. */
 export class Endpoint {
-  private readonly agent: Dispatcher;
+  private readonly agent: Undici.Dispatcher;
   private readonly url: URL;
   private readonly login: { authorization?: string };
 
@@ -47,6 +48,8 @@ export class Endpoint {
     const login = [this.url.username, this.url.password].map(decodeURIComponent).join(':');
     this.login = login === ':' ? {} : { authorization: `Basic ${Buffer.from(login).toString('base64')}` };
     const proxy = proxyIn(this.url.protocol === 'https:' ? 'HTTPS_PROXY' : 'HTTP_PROXY');
+    // A service without webhooks starts sooner without it.
+    const { EnvHttpProxyAgent, Pool } = createRequire(import.meta.url)('undici') as typeof Undici;
     this.agent = new EnvHttpProxyAgent({
       httpProxy: proxy,
       httpsProxy: proxy,

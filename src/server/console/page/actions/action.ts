@@ -9,6 +9,9 @@ import type { Field, Values } from './fields.js';
 export const randomText = () =>
   [...crypto.getRandomValues(new Uint8Array(10))].map((byte) => byte.toString(16).padStart(2, '0')).join('');
 
+export const sendCommand = (shop: string, command: object, withinMs?: number) =>
+  post<Result>(`shops/${shop}/commands`, command, { withinMs });
+
 interface Wording {
   /** On the button that opens the form. */
   label: string;
@@ -28,9 +31,11 @@ export interface Action extends Wording {
   /** The form shows what is, and sends what was changed. An emptied field is sent as null. */
   edits?: boolean;
   allowed: (session: Session) => boolean;
+  /** The command that it sends, if it is one. The form shows its dry run first. */
+  commandOf?: (id: string, values: Values) => object;
   /** Resolves with a command's result, or with what to say in place of `done`. */
   send: (shop: string, id: string, values: Values) => Promise<Result | string>;
-  leadsTo?: (values: Values) => [view: ViewName, id: string];
+  leadsTo?: (values: Values, commandId: string) => [view: ViewName, id: string];
 }
 
 interface CommandSpec<T extends CommandType> extends Wording, Pick<Action, 'edits' | 'leadsTo'> {
@@ -42,13 +47,15 @@ interface CommandSpec<T extends CommandType> extends Wording, Pick<Action, 'edit
 }
 
 export function commandAction<T extends CommandType>(type: T, spec: CommandSpec<T>): Action {
+  function commandOf(id: string, values: Values) {
+    const own = Object.fromEntries(Object.entries(values).filter(([name]) => !name.startsWith('_')));
+    return { type, id, ...spec.fixed, ...own, ...spec.derive?.(values) };
+  }
   return {
     fields: [],
     ...spec,
     allowed: ({ commands }) => commands.includes(type),
-    send(shop, id, values) {
-      const own = Object.fromEntries(Object.entries(values).filter(([name]) => !name.startsWith('_')));
-      return post<Result>(shop, 'commands', { type, id, ...spec.fixed, ...own, ...spec.derive?.(values) });
-    },
+    commandOf,
+    send: (shop, id, values) => sendCommand(shop, commandOf(id, values)),
   };
 }

@@ -2,22 +2,27 @@ import { useEffect, useState } from 'preact/hooks';
 import { Link } from '../components/values.js';
 import { useShop } from '../context.js';
 import type { Action } from './action.js';
-import { ActionForm, type Done, isRepeatedClick } from './form.js';
+import { ActionForm, isRepeatedClick } from './form.js';
+import type { Done } from './use-form.js';
 
 const SAY_FOR_MS = 10_000;
 
+let openings = 0;
+
 /** The open form lives above the views, so that it outlasts a button that a refresh takes away. */
 export function useActions(place: string) {
-  const [open, setOpen] = useState<{ action: Action; place: string }>();
+  const [open, setOpen] = useState<{ action: Action; place: string; serial: number }>();
   useEffect(() => setOpen((was) => (was?.place === place ? was : undefined)), [place]);
   return {
     action: open?.place === place ? open.action : undefined,
-    begin: (action: Action) => setOpen({ action, place }),
-    end: () => setOpen(undefined),
+    serial: open?.serial,
+    begin: (action: Action) => setOpen({ action, place, serial: openings++ }),
+    // A dialog tells late that it has closed, by when the next may be open.
+    end: () => setOpen((was) => (was === open ? undefined : was)),
   };
 }
 
-export function Actions({ action, end }: ReturnType<typeof useActions>) {
+export function Actions({ action, serial, end }: ReturnType<typeof useActions>) {
   const [done, setDone] = useState<Done>();
   useEffect(() => {
     const timer = setTimeout(setDone, SAY_FOR_MS, undefined);
@@ -26,7 +31,7 @@ export function Actions({ action, end }: ReturnType<typeof useActions>) {
 
   return (
     <>
-      {action && <ActionForm key={action.title} action={action} onDone={setDone} onClose={end} />}
+      {action && <ActionForm key={serial} action={action} onDone={setDone} onClose={end} />}
       <div key="toast" class="toast" role="status">
         {done && (
           <p>

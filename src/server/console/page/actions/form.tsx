@@ -1,40 +1,15 @@
-import type { ComponentChildren } from 'preact';
-import { useLayoutEffect, useRef, useState } from 'preact/hooks';
-import type { Result } from '../../../../contract/results.js';
-import type { ApiError } from '../api.js';
+import { useLayoutEffect, useRef } from 'preact/hooks';
 import { Facts } from '../components/layout.js';
 import { Reason, resultFacts } from '../components/record.js';
 import { usePlace, useShop } from '../context.js';
-import { refresh } from '../use-polled.js';
-import { type Action, randomText } from './action.js';
-import { FieldError, initialTexts, shownFields, type Texts, type Values, valuesOf } from './fields.js';
+import type { Action } from './action.js';
+import { FieldError, shownFields } from './fields.js';
 import { Input } from './input.js';
-
-export interface Done {
-  text: string;
-  commandId?: string;
-}
+import { Consequences } from './preview.js';
+import { type Done, type Problem, useForm } from './use-form.js';
 
 /** The second click of a double click lands on whatever the first one brought up. */
 export const isRepeatedClick = (event: MouseEvent) => event.detail > 1;
-
-const newId = () => `console-${randomText()}`;
-
-interface Attempt {
-  id: string;
-  texts: Texts;
-  values: Values;
-  send: () => Promise<Result | string>;
-}
-
-/** What was sent and may yet take effect. Until that is known, its form sends nothing else, even if opened anew. */
-const unsettled = new Map<string, Attempt>();
-
-const mayTakeEffect = ({ code }: ApiError) => !code || code === 'outcome_unknown' || code === 'internal';
-
-const UNSURE = 'It is not known yet whether this took effect. Trying again is safe: it acts at most once.';
-
-const REPLAYED = 'The earlier attempt had taken effect, so nothing more was done.';
 
 interface FormProps {
   action: Action;
@@ -43,91 +18,47 @@ interface FormProps {
 }
 
 export function ActionForm({ action, onDone, onClose }: FormProps) {
-  const { name: shop, funds, urlOf } = useShop();
+  const { urlOf } = useShop();
   const { go } = usePlace();
-  const key = JSON.stringify([shop, action.title]);
   const dialog = useRef<HTMLDialogElement>(null);
-  const sending = useRef(false);
-  const [initial] = useState(() => initialTexts(action.fields, funds));
-  const [id, setId] = useState(() => unsettled.get(key)?.id ?? newId());
-  const [texts, setTexts] = useState(unsettled.get(key)?.texts ?? initial);
-  const [problem, setProblem] = useState<ComponentChildren>(unsettled.has(key) && UNSURE);
-  const [blamed, setBlamed] = useState<string>();
-  const [busy, setBusy] = useState(false);
-
   useLayoutEffect(() => dialog.current!.showModal(), []);
 
-  function prepare(): Attempt {
-    // A time that is half typed reads as empty, which would mean "at once" or "never".
-    const unfinished = [...dialog.current!.querySelectorAll('input')].find(({ validity }) => validity.badInput);
-    const field = action.fields.find(({ name }) => name === unfinished?.name);
-    if (field) throw new FieldError(field, 'needs a whole date and time');
-    const values = valuesOf(action.fields, texts, funds, action.edits ? initial : undefined);
-    return { id, texts, values, send: () => action.send(shop, id, values) };
+  const form = useForm(action, {
+    isOpen: () => Boolean(dialog.current?.open),
+    checkInputs() {
+      // A time that is half typed reads as empty, which would mean "at once" or "never".
+      const unfinished = [...dialog.current!.querySelectorAll('input')].find(({ validity }) => validity.badInput);
+      const field = action.fields.find(({ name }) => name === unfinished?.name);
+      if (field) throw new FieldError(field, 'needs a whole date and time');
+    },
+    onDone(done, sent) {
+      onDone(done);
+      if (sent) form.discard();
+      if (!dialog.current?.open) return;
+      close();
+      const [view, id] = (sent && action.leadsTo?.(sent.values, sent.id)) ?? [];
+      if (view) go(urlOf(view, { id }));
+    },
+  });
+  const { texts, problem, foreseen, consent, locked, busy } = form;
+  const blamed = (problem ?? foreseen)?.field;
+
+  function close() {
+    form.discard();
+    dialog.current!.close();
   }
 
-  /** The form may have been closed while it waited. */
-  function complain(text: string, more?: ComponentChildren) {
-    if (!dialog.current?.open) onDone({ text: `${action.title}: ${text}`, commandId: more ? id : undefined });
-    setProblem(
-      <>
-        {text} {more}
-      </>,
-    );
-  }
-
-  function settle(result: Result | string, values: Values) {
-    if (typeof result === 'string') onDone({ text: result });
-    else if (result.status === 'accepted') onDone({ text: result.replayed ? REPLAYED : action.done, commandId: id });
-    else {
-      // The same id would only bring the same rejection back.
-      setId(newId());
-      return complain('Rejected.', [<Reason of={result} />, <Facts of={resultFacts(result)} />]);
-    }
-    if (!dialog.current?.open) return;
-    dialog.current.close();
-    const [view, madeId] = action.leadsTo?.(values) ?? [];
-    if (view) go(urlOf(view, { id: madeId }));
-  }
-
-  async function submit() {
-    const earlier = unsettled.get(key);
-    try {
-      const attempt = earlier ?? prepare();
-      unsettled.set(key, attempt);
-      const result = await attempt.send();
-      unsettled.delete(key);
-      refresh();
-      settle(result, attempt.values);
-    } catch (error) {
-      if (error instanceof FieldError) {
-        setBlamed(error.field.name);
-        dialog.current!.querySelector<HTMLElement>(`[name="${error.field.name}"]`)!.focus();
-        return complain(error.message);
-      }
-      const { message } = error as ApiError;
-      if (mayTakeEffect(error as ApiError)) return complain(UNSURE);
-      if (earlier) return complain(`${message}. ${UNSURE}`);
-      unsettled.delete(key);
-      complain(`Nothing was done. ${message}.`);
-    }
-  }
-
-  function onSubmit(event: Event) {
+  async function submit(event: Event) {
     event.preventDefault();
-    if (sending.current) return;
-    setBusy((sending.current = true));
-    setProblem(undefined);
-    setBlamed(undefined);
-    void submit().finally(() => setBusy((sending.current = false)));
+    const { field } = (await form.submit()) ?? {};
+    if (field) dialog.current?.querySelector<HTMLElement>(`[name="${CSS.escape(field)}"]`)?.focus();
   }
 
-  const locked = unsettled.has(key);
   return (
     <dialog ref={dialog} aria-labelledby="action-title" aria-describedby="action-about" onClose={onClose}>
       <form
         noValidate
-        onSubmit={onSubmit}
+        onSubmit={(event) => void submit(event)}
         onClick={(event) =>
           (event.target as Element).matches('button') && isRepeatedClick(event) && event.preventDefault()
         }
@@ -136,7 +67,12 @@ export function ActionForm({ action, onDone, onClose }: FormProps) {
         <p id="action-about" class="faint">
           {action.about} {action.final && <strong>This cannot be undone.</strong>}
         </p>
-        <div class="fields">
+        {form.note && (
+          <p key="note" class="note" role="status">
+            {form.note}
+          </p>
+        )}
+        <div key="fields" class="fields">
           {shownFields(action.fields, texts).map((field) => (
             <Input
               key={field.name}
@@ -144,24 +80,72 @@ export function ActionForm({ action, onDone, onClose }: FormProps) {
               texts={texts}
               locked={locked}
               invalid={field.name === blamed}
-              onChange={(text) => setTexts((was) => ({ ...was, [field.name]: text }))}
+              onChange={(text) => form.change(field.name, text)}
             />
           ))}
         </div>
+        <div key="preview" aria-live="polite">
+          {!(problem && foreseen) && <Preview {...form} />}
+        </div>
+        {consent && (
+          <div key="consent" class="fields">
+            <Input
+              field={{ name: '_consent', label: consent.label, kind: 'flag' }}
+              texts={{ _consent: consent.given ? 'true' : '' }}
+              locked={locked}
+              invalid={blamed === '_consent'}
+              onChange={consent.toggle}
+            />
+          </div>
+        )}
         {problem && (
-          <div class="problem" role="alert">
-            {problem}
+          <div key="problem" class="problem" role="alert">
+            <Said {...problem} />
           </div>
         )}
         <div key="buttons" class="buttons">
-          <button type="button" onClick={(event) => isRepeatedClick(event) || dialog.current!.close()}>
+          <button type="button" onClick={(event) => isRepeatedClick(event) || close()}>
             Close
           </button>
-          <button class={action.final ? 'danger' : 'primary'} aria-disabled={busy}>
+          <button class={action.final || consent ? 'danger' : 'primary'} aria-disabled={busy}>
             {locked && !busy ? 'Try again' : (action.verb ?? action.label)}
           </button>
         </div>
       </form>
     </dialog>
+  );
+}
+
+const Said = ({ text, rejection }: Problem) => (
+  <>
+    {text} {rejection && [<Reason of={rejection} />, <Facts of={resultFacts(rejection)} />]}
+  </>
+);
+
+function Preview({ preview, foreseen }: ReturnType<typeof useForm>) {
+  if (!preview) return null;
+  const { data, error, earlier } = preview;
+  function content() {
+    if (error) return <p>This is not known. {error.message.replace(/\.$/, '')}.</p>;
+    if (foreseen) return <Said {...foreseen} text={foreseen.rejection ? '' : foreseen.text} />;
+    if (data) return <Consequences of={data} />;
+    // The figures for what was typed before only keep their room, so that the buttons stay where they are.
+    return earlier ? (
+      <div class="outdated">
+        <Consequences of={earlier} />
+      </div>
+    ) : (
+      <p>Working it out…</p>
+    );
+  }
+  return (
+    <section
+      class={`preview ${error || foreseen ? 'bad' : 'info'}`}
+      aria-labelledby="preview"
+      aria-busy={!data && !error}
+    >
+      <h3 id="preview">{foreseen ? 'This would be rejected' : 'What this will do'}</h3>
+      {content()}
+    </section>
   );
 }

@@ -16,7 +16,8 @@ const KEYBOARDS: Partial<Record<Field['kind'], 'numeric' | 'decimal'>> = { count
 export function Input({ field, texts, locked, invalid, onChange }: InputProps) {
   const { funds } = useShop();
   const id = useId();
-  const { name, kind, label, required, options, hint } = field;
+  const { name, kind, label, required, options } = field;
+  const hint = typeof field.hint === 'function' ? field.hint(texts) : field.hint;
   const unit = kind === 'money' ? fundsIn(field, texts, funds).unit : kind === 'time' && TIME_ZONE;
   const common = { id, name, 'aria-describedby': hint && `${id}-hint`, 'aria-invalid': invalid, required };
   const typed = {
@@ -32,7 +33,7 @@ export function Input({ field, texts, locked, invalid, onChange }: InputProps) {
       const toggle = () => onChange(texts[name] ? '' : 'true');
       return <input {...common} type="checkbox" disabled={locked} checked={!!texts[name]} onChange={toggle} />;
     }
-    if (kind === 'lines') return <textarea {...text} rows={6} />;
+    if (kind === 'lines' || kind === 'json') return <textarea {...text} rows={kind === 'json' ? 3 : 6} />;
     if (kind === 'time') return <input {...text} type="datetime-local" step={1} />;
     if (kind !== 'choice') return <input {...text} inputMode={KEYBOARDS[kind]} />;
     return (

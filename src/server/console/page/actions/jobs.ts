@@ -14,7 +14,10 @@ function jobAction(
     fields: [],
     allowed: ({ scopes }) => scopes.includes('manage'),
     async send(shop) {
-      const { done } = await post<{ done: boolean }>(shop, `failed-jobs/${label.toLowerCase()}`, { jobId, failedAt });
+      const { done } = await post<{ done: boolean }>(`shops/${shop}/failed-jobs/${label.toLowerCase()}`, {
+        jobId,
+        failedAt,
+      });
       return done ? more.done : 'The job had already been retried or discarded.';
     },
   };

@@ -1,6 +1,7 @@
 import type { View } from '../../../../contract/reads.js';
 import { commandAction } from './action.js';
-import { capField, linesField, pauseWording, windowFields } from './sales.js';
+import { linesFields } from './fields.js';
+import { capField, pauseWording, windowFields } from './sales.js';
 
 type Promotion = View<'promotion'>;
 
@@ -8,6 +9,7 @@ const terms = (now?: Promotion) => [
   capField('maxUses', 'Uses in all', now?.maxUses),
   capField('usesPerCode', 'Uses per voucher', now?.usesPerCode),
   capField('perUserLimit', 'Uses per user', now?.perUserLimit),
+  capField('maxUnits', 'Units of one order', now?.maxUnits),
   ...windowFields(now),
 ];
 
@@ -19,13 +21,25 @@ export const createPromotion = ({ saleId, currency }: View<'sale'>) =>
     verb: 'Create',
     done: 'The promotion was created.',
     leadsTo: ({ promotionId }) => ['promotion', promotionId as string],
-    fixed: { saleIds: [saleId] },
     fields: [
       { name: 'promotionId', label: 'Promotion id', kind: 'text', required: true },
+      {
+        name: 'saleIds',
+        label: 'Other sales',
+        kind: 'list',
+        hint: 'Their ids, with commas between. Its vouchers are good for these too.',
+      },
       { name: 'percentOff', label: 'Percent off', kind: 'count' },
-      { name: 'amountOff', label: 'Or an amount off', kind: 'money', asset: () => currency },
+      {
+        name: 'amountOff',
+        label: 'Amount off',
+        kind: 'money',
+        hint: 'In place of a percentage.',
+        asset: () => currency,
+      },
       ...terms(),
     ],
+    derive: ({ saleIds = [] }) => ({ saleIds: [...new Set([saleId, ...(saleIds as string[])])] }),
   });
 
 export const editPromotion = (promotion: Promotion) =>
@@ -53,5 +67,16 @@ export const addVouchers = ({ promotionId }: Promotion) =>
     about: 'Keep your own copy: no page shows them again.',
     done: 'The vouchers were added.',
     fixed: { promotionId },
-    fields: [linesField('codes', 'Vouchers')],
+    fields: linesFields('codes', 'Vouchers', 'voucher'),
+  });
+
+export const removeVouchers = ({ promotionId, vouchers }: Promotion) =>
+  vouchers > 0 &&
+  commandAction('remove-vouchers', {
+    label: 'Remove vouchers',
+    title: `Remove vouchers from ${promotionId}`,
+    about: 'Orders that have used one keep their prices.',
+    done: 'The vouchers were removed.',
+    fixed: { promotionId },
+    fields: linesFields('codes', 'Vouchers', 'voucher'),
   });

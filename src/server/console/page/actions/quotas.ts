@@ -1,6 +1,7 @@
 import type { View } from '../../../../contract/reads.js';
 import { commandAction } from './action.js';
-import { deltaField, linesField } from './sales.js';
+import { linesFields, textField } from './fields.js';
+import { deltaField } from './sales.js';
 
 export const createQuota = commandAction('create-quota', {
   label: 'New quota',
@@ -21,9 +22,30 @@ export const createQuota = commandAction('create-quota', {
   ],
 });
 
+const rowField = textField('row', 'Row', {
+  required: false,
+  hint: 'Its seats are neighbours, in the order in which you add them.',
+});
+
 export function restockQuota({ quotaId, kind }: View<'quota'>) {
   const wording = { title: `Restock the quota ${quotaId}`, done: 'The quota was changed.', fixed: { quotaId } };
   return kind === 'seats'
-    ? commandAction('add-seats', { ...wording, label: 'Add seats', fields: [linesField('seats', 'Seats')] })
+    ? commandAction('add-seats', {
+        ...wording,
+        label: 'Add seats',
+        fields: [rowField, ...linesFields('seats', 'Seats', 'seat')],
+      })
     : commandAction('adjust-quota', { ...wording, label: 'Restock', fields: [deltaField] });
 }
+
+export const removeSeats = ({ quotaId, kind, available }: View<'quota'>) =>
+  kind === 'seats' &&
+  available > 0 &&
+  commandAction('remove-seats', {
+    label: 'Remove seats',
+    title: `Remove seats from ${quotaId}`,
+    about: 'Only free seats can be removed.',
+    done: 'The seats were removed.',
+    fixed: { quotaId },
+    fields: linesFields('seats', 'Seats', 'seat'),
+  });

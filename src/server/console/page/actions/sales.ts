@@ -1,7 +1,6 @@
 import type { View } from '../../../../contract/reads.js';
-import { counted } from '../format.js';
 import { commandAction, randomText } from './action.js';
-import type { Field, Texts } from './fields.js';
+import { type Field, linesFields, noteFields, noteOf, type Texts } from './fields.js';
 
 type Sale = View<'sale'>;
 
@@ -24,10 +23,6 @@ export const deltaField: Field<'delta'> = {
   hint: 'A negative number removes available units.',
 };
 
-export function linesField<Name extends string>(name: Name, label: string): Field<Name> {
-  return { name, label, kind: 'lines', required: true, hint: 'One on each line, up to 1,000.' };
-}
-
 export const PAYMENTS = { wallet: "From the buyer's wallet", external: 'Taken elsewhere' };
 
 const paidFromWallet = ({ price, payment }: Texts) => !!price?.trim() && payment === 'wallet';
@@ -38,11 +33,24 @@ export const createCampaign = commandAction('create-campaign', {
   about: 'A limit per user that several sales share. Name it when you create each sale.',
   verb: 'Create',
   done: 'The campaign was created.',
+  leadsTo: ({ campaignId }) => ['campaign', campaignId as string],
   fields: [
     { name: 'campaignId', label: 'Campaign id', kind: 'text', required: true },
     { name: 'perUserLimit', label: 'Units per user', kind: 'count', required: true },
   ],
 });
+
+export const editCampaign = ({ campaignId, perUserLimit }: View<'campaign'>) =>
+  commandAction('update-campaign', {
+    label: 'Edit',
+    title: `Edit the campaign ${campaignId}`,
+    about: 'Orders that were placed stay, and count against the new limit.',
+    verb: 'Save',
+    done: 'The campaign was changed.',
+    edits: true,
+    fixed: { campaignId },
+    fields: [{ name: 'perUserLimit', label: 'Units per user', kind: 'count', required: true, initial: perUserLimit }],
+  });
 
 export const createSale = commandAction('create-sale', {
   label: 'New sale',
@@ -64,6 +72,8 @@ export const createSale = commandAction('create-sale', {
       kind: 'count',
       hint: 'May be empty if it has quotas.',
       when: ({ kind }) => kind === 'counted',
+      check: ({ stock, quotaIds }) =>
+        (stock ?? quotaIds) === undefined ? 'is required unless it has quotas' : undefined,
     },
     { name: 'quotaIds', label: 'Quotas', kind: 'list', hint: 'Their ids, with commas between.' },
     {
@@ -86,6 +96,13 @@ export const createSale = commandAction('create-sale', {
     ...windowFields(),
     { name: 'paused', label: 'Start paused', kind: 'flag' },
     { name: 'raffle', label: 'A raffle: orders wait for the draw', kind: 'flag' },
+    {
+      name: 'seedHash',
+      label: 'Hash of the seed',
+      kind: 'text',
+      hint: 'A SHA-256 to publish. Only its seed can then draw the raffle. Any seed can if empty.',
+      when: ({ raffle }) => raffle !== '',
+    },
     { name: 'needsVoucher', label: 'Only with a voucher', kind: 'flag' },
   ],
   derive: ({ price }) => (price === undefined ? { payment: undefined } : {}),
@@ -95,7 +112,7 @@ export const editSale = (sale: Sale) =>
   commandAction('update-sale', {
     label: 'Edit',
     title: `Edit ${sale.saleId}`,
-    about: 'Orders that were already placed keep their terms.',
+    about: 'A new price or limit is for later orders only.',
     verb: 'Save',
     done: 'The sale was changed.',
     edits: true,
@@ -115,6 +132,16 @@ export const editSale = (sale: Sale) =>
     ],
   });
 
+export const noteOnSale = ({ saleId }: Sale) =>
+  commandAction('update-sale', {
+    label: 'Add a note',
+    title: `Add a note to the sale ${saleId}`,
+    done: 'The note was added.',
+    fixed: { saleId },
+    fields: noteFields(true),
+    derive: noteOf,
+  });
+
 /** For a sale or a promotion. */
 export function pauseWording(id: string, paused: boolean) {
   const label = paused ? 'Resume' : 'Pause';
@@ -126,7 +153,7 @@ export const pauseSale = ({ saleId, paused }: Sale) =>
     ...pauseWording(saleId, paused),
     about: paused
       ? 'It takes orders again, within its window.'
-      : 'New orders are rejected. Holds can still be confirmed.',
+      : 'New orders are rejected. Holds can still be confirmed, and whoever is waiting is still served and charged when units come free.',
     fixed: { saleId, paused: !paused },
   });
 
@@ -134,16 +161,28 @@ export function restock({ saleId, kind, ownStock }: Sale) {
   const wording = { label: 'Restock', title: `Restock ${saleId}`, done: 'The stock was changed.', fixed: { saleId } };
   if (kind === 'codes') {
     const about = 'No page shows a code again until it is issued.';
-    return commandAction('add-codes', { ...wording, about, fields: [linesField('codes', 'Codes')] });
+    return commandAction('add-codes', { ...wording, about, fields: linesFields('codes', 'Codes', 'code') });
   }
   return ownStock !== false && commandAction('adjust-stock', { ...wording, fields: [deltaField] });
 }
 
-export const drawRaffle = ({ saleId, waiting = 0 }: Sale) =>
+export const removeCodes = ({ saleId, kind, stock, sold }: Sale) =>
+  kind === 'codes' &&
+  stock > sold &&
+  commandAction('remove-codes', {
+    label: 'Remove codes',
+    title: `Remove codes from ${saleId}`,
+    about: 'Only codes that are not issued can be removed.',
+    done: 'The codes were removed.',
+    fixed: { saleId },
+    fields: linesFields('codes', 'Codes', 'code'),
+  });
+
+export const drawRaffle = ({ saleId, seedHash }: Sale) =>
   commandAction('draw-raffle', {
     label: 'Draw',
     title: `Draw the raffle ${saleId}`,
-    about: `It has ${counted(waiting, 'waiting order')}. The winners get holds, and the rest become the waiting list.`,
+    about: 'The winners get holds, and the rest become the waiting list.',
     done: 'The raffle was drawn.',
     final: true,
     fixed: { saleId },
@@ -153,19 +192,19 @@ export const drawRaffle = ({ saleId, waiting = 0 }: Sale) =>
         label: 'Seed',
         kind: 'text',
         required: true,
-        initial: randomText(),
-        hint: 'This random text, or any that no entrant could know. Publish it, and anyone can check the draw.',
+        initial: seedHash ? undefined : randomText(),
+        hint: seedHash
+          ? `The raffle is committed to the seed whose SHA-256 is ${seedHash}.`
+          : 'This random text, or any that no entrant could know. Publish it, and anyone can check the draw.',
       },
     ],
   });
 
-export const cancelSale = ({ saleId, sold, held }: Sale) =>
+export const cancelSale = ({ saleId }: Sale) =>
   commandAction('cancel-sale', {
     label: 'Cancel sale',
     title: `Cancel the sale ${saleId}`,
-    about:
-      `It takes no more orders. Its ${counted(sold, 'sold unit')} will be refunded, and its ` +
-      `${counted(held, 'held unit')} and its waiting list cancelled.`,
+    about: 'It takes no more orders, and ends those that it has.',
     verb: 'Cancel the sale',
     done: 'The sale was cancelled.',
     final: true,

@@ -1,9 +1,9 @@
-import { useEffect, useRef } from 'preact/hooks';
+import { useEffect, useMemo, useRef, useState } from 'preact/hooks';
 import type { Session, Status } from '../../answers.js';
 import { usePlace } from '../context.js';
 import { clock } from '../format.js';
 import { ROOT, type ViewName, withParams } from '../urls.js';
-import type { Polled } from '../use-polled.js';
+import { type Polled, refresh } from '../use-polled.js';
 
 interface Trouble {
   label: string;
@@ -12,8 +12,6 @@ interface Trouble {
 
 /** Why the shop is not simply live, if it is not. */
 export function troubleOf({ data: status, error }: Polled<Status | undefined>): Trouble | undefined {
-  if (error?.code === 'unauthorized')
-    return { label: 'Logged out', text: 'The key is no longer valid. Reload to log in.' };
   if (error) {
     const age = status ? `What you see is from ${clock(status.nowMs)}. ` : '';
     return { label: 'Not live', text: `${age}${error.message}. Trying again.` };
@@ -35,9 +33,13 @@ export function Notice({ trouble }: { trouble?: Trouble }) {
 
 const SECTIONS: [label: string, view: ViewName, ...within: ViewName[]][] = [
   ['Overview', ''],
-  ['Sales', 'sales', 'sale', 'quota', 'promotion'],
+  ['Sales', 'sales', 'sale', 'quota', 'campaign', 'promotion'],
+  ['Users', 'users', 'user'],
   ['Market', 'market', 'book', 'offer'],
-  ['Health', 'health'],
+  ['Door', 'door'],
+  ['Plug-ins', 'plugins', 'table'],
+  ['Health', 'health', 'job', 'handler', 'webhook'],
+  ['Shops', 'shops'],
 ];
 
 interface HeaderProps {
@@ -49,7 +51,7 @@ interface HeaderProps {
 }
 
 export function Header({ session, shop, live, trouble }: HeaderProps) {
-  const { view, go } = usePlace();
+  const { view } = usePlace();
   const section = SECTIONS.find(([, ...views]) => views.includes(view as ViewName))?.[1];
   const canAct = session.commands.length > 0;
   return (
@@ -62,17 +64,7 @@ export function Header({ session, shop, live, trouble }: HeaderProps) {
           <img src={`${ROOT}icon.svg`} alt="" width="24" height="24" />
           Stockade
         </a>
-        <select
-          id="shop"
-          aria-label="Shop"
-          value={shop ?? ''}
-          onChange={({ currentTarget }) => go(withParams(section ?? '', { shop: currentTarget.value }))}
-        >
-          {!shop && <option value="">Choose a shop</option>}
-          {session.shops.map((name) => (
-            <option key={name}>{name}</option>
-          ))}
-        </select>
+        <ShopChoice shops={session.shops} shop={shop} section={section} />
         {shop && <Search shop={shop} />}
         {shop && (
           <span id="status" role="status" class={`pulse ${trouble ? 'bad' : live ? 'good' : ''}`}>
@@ -82,11 +74,13 @@ export function Header({ session, shop, live, trouble }: HeaderProps) {
         )}
       </div>
       <nav class="top-row" aria-label="Sections">
-        {SECTIONS.map(([label, to]) => (
-          <a key={to} href={withParams(to, { shop })} aria-current={to === section ? 'page' : undefined}>
-            {label}
-          </a>
-        ))}
+        {SECTIONS.filter(([, to]) => to !== 'shops' || session.isMain || session.shops.length > 1).map(
+          ([label, to]) => (
+            <a key={to} href={withParams(to, { shop })} aria-current={to === section ? 'page' : undefined}>
+              {label}
+            </a>
+          ),
+        )}
         {/* A target keeps the router from taking these for views. */}
         <a href={`${ROOT}queues`} target="_top">
           Queues
@@ -102,13 +96,54 @@ export function Header({ session, shop, live, trouble }: HeaderProps) {
   );
 }
 
+/** With more shops than this, typing a name beats scrolling to it. */
+const FEW_SHOPS = 30;
+
+function ShopChoice({ shops, shop = '', section }: { shops: string[]; shop?: string; section?: ViewName }) {
+  const { go } = usePlace();
+  const [typed, setTyped] = useState<string>();
+  const options = useMemo(() => shops.map((name) => <option key={name}>{name}</option>), [shops]);
+  const open = (name: string) => go(withParams(section ?? '', { shop: name }));
+  if (shops.length <= FEW_SHOPS) {
+    return (
+      <select id="shop" aria-label="Shop" value={shop} onChange={({ currentTarget }) => open(currentTarget.value)}>
+        {!shop && <option value="">Choose a shop</option>}
+        {options}
+      </select>
+    );
+  }
+  function choose(name: string) {
+    if (shops.includes(name)) open(name);
+    else if (name) go(withParams('shops', { shop, contains: name }));
+  }
+  return (
+    <>
+      <input
+        id="shop"
+        aria-label="Shop"
+        list="shop-names"
+        placeholder={shop || 'Type a shop'}
+        autocomplete="off"
+        autocapitalize="off"
+        value={typed ?? shop}
+        // The browser offers only the names that match what is in the field.
+        onFocus={() => setTyped('')}
+        onBlur={() => setTyped(undefined)}
+        onInput={({ currentTarget }) => setTyped(currentTarget.value)}
+        onChange={({ currentTarget }) => choose(currentTarget.value.trim())}
+      />
+      <datalist id="shop-names">{options}</datalist>
+    </>
+  );
+}
+
 function Search({ shop }: { shop: string }) {
   const { go } = usePlace();
   const input = useRef<HTMLInputElement>(null);
 
   useEffect(() => {
     function focusOnSlash(event: KeyboardEvent) {
-      if (event.key !== '/' || (event.target as Element).closest('input, textarea, select, dialog')) return;
+      if (event.key !== '/' || document.activeElement?.closest('input, textarea, select, dialog')) return;
       event.preventDefault();
       input.current!.focus();
       input.current!.select();
@@ -121,6 +156,8 @@ function Search({ shop }: { shop: string }) {
     event.preventDefault();
     go(withParams('search', { shop, id: input.current!.value }));
     input.current!.value = '';
+    // The same search again leaves the URL as it is.
+    refresh();
   }
 
   return (
@@ -130,7 +167,7 @@ function Search({ shop }: { shop: string }) {
         type="search"
         aria-label="Search by id"
         aria-keyshortcuts="/"
-        placeholder="Find a user, order, sale, offer or command"
+        placeholder="Find an order, user, payment, seat or sale"
         autocomplete="off"
         autocapitalize="off"
         spellcheck={false}

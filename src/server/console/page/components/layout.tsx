@@ -1,5 +1,5 @@
 import type { ComponentChildren } from 'preact';
-import { useEffect, useId, useLayoutEffect, useRef, useState } from 'preact/hooks';
+import { useId, useLayoutEffect, useRef, useState } from 'preact/hooks';
 import { usePlace, useShop } from '../context.js';
 import type { Polled } from '../use-polled.js';
 
@@ -19,7 +19,8 @@ interface PageProps extends Parent {
 
 export function Page({ kind, title, badge, actions, children }: PageProps) {
   const heading = useRef<HTMLHeadingElement>(null);
-  useEffect(() => void (document.title = `${[kind, title].join(' ').trim()} · Stockade`), [kind, title]);
+  // With the page, not a frame later: the title may name a customer whom a revoked key must no longer show.
+  useLayoutEffect(() => void (document.title = `${[kind, title].join(' ').trim()} · Stockade`), [kind, title]);
   useLayoutEffect(() => {
     // The link that led here is gone, and the focus with it. The list of shops stays, and may be in use.
     if (!isFirstPage && document.activeElement?.id !== 'shop') {
@@ -88,8 +89,8 @@ export function Facts({ of, figures }: { of: Fact[]; figures?: boolean }) {
   const given = of.filter(([, value]) => value !== undefined && value !== null && value !== false && value !== '');
   return (
     <dl class={figures ? 'figures' : 'facts'}>
-      {given.map(([label, value]) => (
-        <div key={label}>
+      {given.map(([label, value], i) => (
+        <div key={given.findIndex(([other]) => other === label) < i ? i : label}>
           <dt>{label}</dt>
           <dd>{value}</dd>
         </div>

@@ -4,7 +4,7 @@ import type { Session } from '../../answers.js';
 import { useShop } from '../context.js';
 import { inWords, number } from '../format.js';
 import type { ViewName } from '../urls.js';
-import { type Fact, Facts, Panel } from './layout.js';
+import type { Fact } from './layout.js';
 import { Badge, Codes, Link, Money, Several, Text, Time } from './values.js';
 
 /*
@@ -28,7 +28,7 @@ const PRICES = ['price', 'maxPrice', 'total', 'maxTotal', 'refunded', 'fee', 'di
 
 const asText = (value: unknown) => (typeof value === 'string' ? value : JSON.stringify(value));
 
-function valueOf(name: string, value: unknown, record: Fields): ComponentChildren {
+export function valueOf(name: string, value: unknown, record: Fields): ComponentChildren {
   if (value === null || value === undefined) return null;
   if (name === 'codes' && Array.isArray(value)) return <Codes codes={value.map(asText)} />;
   if (Array.isArray(value)) return <Several>{value.map((entry) => valueOf(name, entry, record))}</Several>;
@@ -45,10 +45,13 @@ function valueOf(name: string, value: unknown, record: Fields): ComponentChildre
   return name === 'orderState' ? <Badge>{value}</Badge> : <Text>{value}</Text>;
 }
 
-export const factsOf = (record: object, leftOut: unknown[]): Fact[] =>
+export const factsOf = (record: object, leftOut: unknown[], labels: Record<string, string> = {}): Fact[] =>
   Object.entries(record)
     .filter(([name]) => !leftOut.includes(name))
-    .map(([name, value]) => [inWords(name.replace(/Id$/, '')), valueOf(name, value, record as Fields)]);
+    .map(([name, value]) => [
+      Object.hasOwn(labels, name) ? labels[name]! : inWords(name.replace(/Id$/, '')),
+      valueOf(name, value, record as Fields),
+    ]);
 
 /** These are not facts, or are shown in another way. */
 const FRAMING = ['id', 'type', 'status', 'reason', 'replayed', 'conflict'];
@@ -59,31 +62,39 @@ const explanationIn = ({ status, message }: Fields) => status === 'rejected' && 
 export const stepsIn = ({ type, status, results }: { type?: unknown; status?: unknown; results?: unknown }) =>
   type === 'transaction' && status === 'accepted' ? (results as { type: string }[]) : undefined;
 
+/** An offer's result adds its trades up. */
+const OF_OFFER = { total: 'All its trades', fee: 'Fees that all their sellers paid' };
+
 /** Of a result, or of one of a transaction's steps. */
 export const resultFacts = (result: object): Fact[] =>
-  factsOf(result, [...FRAMING, explanationIn(result as Fields) && 'message', stepsIn(result) && 'results']);
+  factsOf(
+    result,
+    [...FRAMING, explanationIn(result as Fields) && 'message', stepsIn(result) && 'results'],
+    (result as Fields).type === 'place-offer' ? OF_OFFER : {},
+  );
 
 /** What a reason means, unless it is a plug-in's own. */
 export const meaningOf = ({ meanings }: Session, reason: string) =>
   Object.hasOwn(meanings, reason) ? meanings[reason] : undefined;
 
+/** A meaning names fields and facts as the API does. Those that stand for a count give way to it. */
+function inMeaning(name: string, facts: object): string {
+  const value = (facts as Fields)[name];
+  return ['quantity', 'index'].includes(name) && typeof value === 'number'
+    ? number(value)
+    : inWords(name).toLowerCase();
+}
+
 /** Why a command was rejected, in words and by name. */
 export function Reason({ of: result }: { of: Result & { status: 'rejected' } }) {
   const { session } = useShop();
   const message = explanationIn({ ...result });
-  const meaning = message ? `${message}.` : meaningOf(session, result.reason)?.replaceAll('`', '');
+  const meaning = message
+    ? `${message}.`
+    : meaningOf(session, result.reason)?.replace(/`(\w+)`/g, (_, name: string) => inMeaning(name, result));
   return (
     <>
       {meaning} <code>{result.reason}</code>
     </>
-  );
-}
-
-export function Metadata({ of }: { of?: Record<string, string> | null }) {
-  if (!of) return null;
-  return (
-    <Panel title="Metadata">
-      <Facts of={Object.entries(of).map(([name, value]) => [name, <Text key={name}>{value}</Text>])} />
-    </Panel>
   );
 }

@@ -38,8 +38,8 @@ export function Table<T>({ rows: latest, columns, keyOf }: TableProps<T> & { row
       {waits && <caption>This list waits while you are using a row that has left it.</caption>}
       <thead>
         <tr>
-          {columns.map(([heading, , kind, tone]) => (
-            <th key={heading} scope="col" class={kind}>
+          {columns.map(([heading, , kind, tone], i) => (
+            <th key={i} scope="col" class={kind}>
               {tone && <i class={`dot ${tone}`} />}
               {heading}
             </th>
@@ -49,8 +49,8 @@ export function Table<T>({ rows: latest, columns, keyOf }: TableProps<T> & { row
       <tbody key="rows" ref={body}>
         {shown.current.map((row) => (
           <tr key={keyOf(row)} data-key={keyOf(row)}>
-            {columns.map(([heading, cell, kind]) => (
-              <td key={heading} class={kind} data-heading={heading}>
+            {columns.map(([heading, cell, kind], i) => (
+              <td key={i} class={kind} data-heading={heading}>
                 {cell(row)}
               </td>
             ))}

@@ -1,7 +1,8 @@
 import type { ComponentChildren } from 'preact';
 import { useShop } from '../context.js';
-import { fromNow, moment } from '../format.js';
+import { fromNow, moment, number } from '../format.js';
 import { assetOf } from '../money.js';
+import { bySale, type Units } from '../states.js';
 import type { Params, ViewName } from '../urls.js';
 
 /** Users' text, which keeps its spaces and cannot turn the text around it. */
@@ -52,9 +53,9 @@ export function Time({ at, relative }: { at: string; relative?: boolean }) {
 }
 
 const TONES = {
-  good: ['open', 'confirmed', 'accepted', 'running', 'online', 'filled'],
-  warn: ['held', 'all held', 'paused', 'unattended', 'syncing', 'malformed'],
-  bad: ['rejected', 'cancelled', 'frozen', 'failing', 'stopped', 'failed'],
+  good: ['open', 'confirmed', 'accepted', 'running', 'online', 'filled', 'fulfilled', 'admitted'],
+  warn: ['held', 'all held', 'paused', 'unattended', 'syncing', 'malformed', 'removing', 'partly fulfilled'],
+  bad: ['rejected', 'cancelled', 'frozen', 'failing', 'stopped', 'failed', 'refused', 'unreachable'],
   info: ['waiting', 'not started', 'taking entries', 'sold out', 'used up'],
 };
 
@@ -87,3 +88,12 @@ export function Codes({ codes }: { codes: string[] }) {
     </details>
   );
 }
+
+/** Units in words, with their seats. */
+export const UnitList = ({ of }: { of: Units[] }) => (
+  <Text>
+    {bySale(of)
+      .map(({ saleId, quantity, seats }) => `${number(quantity)} × ${saleId}${seats ? ` (${seats.join(', ')})` : ''}`)
+      .join(', ')}
+  </Text>
+);

@@ -1,11 +1,31 @@
 import type { View } from '../../../../contract/reads.js';
+import { Act } from '../actions/actions.js';
+import { placeOffer } from '../actions/market.js';
 import { Facts, Loaded, Page, Panel } from '../components/layout.js';
 import { Paged } from '../components/list.js';
 import { Table } from '../components/table.js';
-import { Meter, Money } from '../components/values.js';
-import { usePlace, useRead } from '../context.js';
+import { Link, Meter, Money, Several } from '../components/values.js';
+import { usePlace, useRead, useShop } from '../context.js';
 import { number } from '../format.js';
 import { PAGE_ROWS } from '../paging.js';
+
+function OtherBooks({ assetId, currency }: View<'books'>) {
+  const { funds } = useShop();
+  const { data } = useRead([], (reader) => reader.list('books', { assetId }));
+  const others = data?.items.filter((book) => book.currency !== currency) ?? [];
+  return (
+    <p class="faint">
+      Paid in <bdi class="id">{currency ?? funds.unit}</bdi>.{others.length > 0 && ' It also trades in '}
+      <Several>
+        {others.map((book) => (
+          <Link to="book" id={assetId} params={{ currency: book.currency }}>
+            {book.currency ?? funds.unit}
+          </Link>
+        ))}
+      </Several>
+    </p>
+  );
+}
 
 export function BookView({ id: assetId }: { id: string }) {
   const { currency } = usePlace().query;
@@ -43,7 +63,7 @@ export function BookView({ id: assetId }: { id: string }) {
   );
 
   return (
-    <Page kind="Book" title={assetId}>
+    <Page kind="Book" title={assetId} actions={<Act on={placeOffer({ assetId, currency })} />}>
       <Loaded of={best}>
         {({ bids: [bid], asks: [ask] }) => (
           <Facts
@@ -56,6 +76,7 @@ export function BookView({ id: assetId }: { id: string }) {
           />
         )}
       </Loaded>
+      <OtherBooks assetId={assetId} currency={currency} />
       <div class="halves">
         {side('bids', 'Bids', 'good')}
         {side('asks', 'Asks', 'bad')}

@@ -1,7 +1,8 @@
+import type { Rejection } from '../../answers.js';
 import type { ApiError, Reader } from '../api.js';
 import { Facts, Panel, ThingPage } from '../components/layout.js';
 import { Reason, resultFacts, stepsIn } from '../components/record.js';
-import { Badge } from '../components/values.js';
+import { Badge, Link, Time } from '../components/values.js';
 import { useRead } from '../context.js';
 
 /** A result does not say what its amounts are in, but its order or offer does. */
@@ -23,7 +24,9 @@ export function CommandView({ id }: { id: string }) {
     [],
     async (reader) => {
       const result = await reader.lookUp('result', id);
-      return result && withCurrency(reader, result);
+      const isRejected = result?.status === 'rejected';
+      const { found: kept } = isRejected ? await reader.get<{ found?: Rejection }>('rejection', { id }) : {};
+      return result && { result: await withCurrency(reader, result), kept };
     },
     5_000,
   );
@@ -31,16 +34,18 @@ export function CommandView({ id }: { id: string }) {
     <ThingPage
       kind="Command"
       of={polled}
-      badge={({ status }) => <Badge>{status}</Badge>}
+      badge={({ result }) => <Badge>{result.status}</Badge>}
       missing="There is no result under this id. The command may still be queued, or its result may have been pruned."
     >
-      {(result) => (
+      {({ result, kept }) => (
         <>
           <Panel title="Result">
             <Facts
               of={[
                 ['Type', <code>{result.type}</code>],
                 ['Reason', result.status === 'rejected' && <Reason of={result} />],
+                ['Sent for', kept?.userId && <Link to="user" id={kept.userId} />],
+                ['Rejected', kept && <Time at={kept.at} relative />],
                 ...resultFacts(result),
                 ['Conflict', result.conflict && 'Another command was sent under this id too, and was dropped.'],
               ]}

@@ -1,12 +1,11 @@
-import type { FailedJob, Health } from '../../answers.js';
-import { Act } from '../actions/actions.js';
-import { discardJob, retryJob } from '../actions/jobs.js';
-import { Empty, Facts, Loaded, Page, Panel } from '../components/layout.js';
-import { List } from '../components/list.js';
+import type { ArchiveStatus, Health } from '../../answers.js';
+import { Empty, type Fact, Facts, Loaded, Page, Panel } from '../components/layout.js';
 import { Table } from '../components/table.js';
 import { Badge, Meter, Text, Time } from '../components/values.js';
 import { useRead, useShop } from '../context.js';
-import { bytes, counted, duration, inWords, number } from '../format.js';
+import { bytes, duration, inWords, number } from '../format.js';
+import { Followers } from './followers.js';
+import { FailedJobs } from './jobs.js';
 
 export function HealthView() {
   const { workers, jobs } = useShop().status;
@@ -23,9 +22,10 @@ export function HealthView() {
       <Loaded of={polled}>
         {(health) => (
           <>
-            <div class="halves">
+            <div class="thirds">
               <Primary {...health} />
               <Replicas {...health} />
+              <Archive />
             </div>
             <Followers {...health} />
           </>
@@ -36,7 +36,10 @@ export function HealthView() {
   );
 }
 
-function Primary({ version, uptimeMs, appendOnly, memory: { usedBytes, maxBytes } }: Health) {
+export const isNearlyFull = ({ usedBytes, maxBytes }: Health['memory']) => maxBytes > 0 && usedBytes > 0.8 * maxBytes;
+
+function Primary({ version, uptimeMs, appendOnly, memory }: Health) {
+  const { usedBytes, maxBytes } = memory;
   return (
     <Panel title="Redis">
       <Facts
@@ -47,7 +50,7 @@ function Primary({ version, uptimeMs, appendOnly, memory: { usedBytes, maxBytes 
           ['Append-only file', appendOnly ? 'On' : 'Off'],
         ]}
       />
-      {maxBytes > 0 && <Meter whole={maxBytes} parts={{ [usedBytes > 0.8 * maxBytes ? 'bad' : 'good']: usedBytes }} />}
+      {maxBytes > 0 && <Meter whole={maxBytes} parts={{ [isNearlyFull(memory) ? 'bad' : 'good']: usedBytes }} />}
     </Panel>
   );
 }
@@ -76,107 +79,35 @@ function Replicas({ replicas, replicasNeeded }: Health) {
   );
 }
 
-function Followers({ followers }: Health) {
-  return (
-    <Panel title="Followers">
-      {followers.length === 0 ? (
-        <Empty>
-          No handler, webhook or mirror follows this shop. <code>stockade webhooks add</code> makes one.
-        </Empty>
-      ) : (
-        <Table
-          rows={followers}
-          keyOf={({ kind, name }) => `${kind}:${name}`}
-          columns={[
-            [
-              'Follower',
-              ({ kind, name, target }) => (
-                <>
-                  <Text>{name}</Text>
-                  <div class="about">
-                    {inWords(kind)} to <Text>{target}</Text>
-                  </div>
-                </>
-              ),
-            ],
-            ['State', ({ state }) => <Badge>{state}</Badge>],
-            ['Lag', ({ lag, lagMs }) => (lag > 0 ? `${counted(lag, 'event')}, ${duration(lagMs)}` : 'None')],
-            [
-              'Parked',
-              ({ parked, lastParked }) => (
-                <>
-                  {parked > 0 ? counted(parked, 'event') : 'None'}
-                  {lastParked && (
-                    <div class="about">
-                      <Text>{lastParked.message}</Text>
-                    </div>
-                  )}
-                </>
-              ),
-            ],
-            [
-              'Last error',
-              ({ lastError }) =>
-                lastError && (
-                  <>
-                    <Text>{lastError.message}</Text>
-                    <div class="about">
-                      Since <Time at={lastError.since} />
-                    </div>
-                  </>
-                ),
-              'wide',
-            ],
-          ]}
-        />
-      )}
-    </Panel>
-  );
-}
+export const useArchive = () =>
+  useRead([], async (reader) => (await reader.get<{ found: ArchiveStatus | null }>('archive')).found, 5_000);
 
-const LONGEST_CAUSE = 300;
-
-function FailedJobs() {
+function Archive() {
+  const polled = useArchive();
+  const { data } = polled;
   return (
-    <Panel title="Failed jobs">
-      <List<FailedJob>
-        name="jobs"
-        // Each read opens the jobs, which may be large.
-        everyMs={5_000}
-        read={(reader) => (paging) => reader.get('failed-jobs', paging)}
-        keyOf={({ jobId }) => jobId}
-        empty="None."
-        columns={[
-          [
-            'Job',
-            ({ jobId, name, commandIds: ids }) => (
-              <>
-                <Text>{`${name} ${ids.length > 1 ? `of ${counted(ids.length, 'command')}` : (ids[0] ?? '')}`}</Text>
-                <div class="about">
-                  Job <Text>{jobId}</Text>
-                </div>
-              </>
-            ),
-          ],
-          ['State', ({ malformed }) => <Badge>{malformed ? 'malformed' : 'failed'}</Badge>],
-          ['Failed', ({ failedAt }) => <Time at={failedAt} />],
-          [
-            'Cause',
-            ({ cause }) => <Text>{cause.length > LONGEST_CAUSE ? `${cause.slice(0, LONGEST_CAUSE)}…` : cause}</Text>,
-            'wide',
-          ],
-          [
-            'Actions',
-            (job) => (
-              <>
-                <Act on={!job.malformed && retryJob(job)} />
-                <Act on={discardJob(job)} />
-              </>
-            ),
-            'buttons',
-          ],
-        ]}
-      />
+    <Panel title="Archive" tools={data && <Badge>{data.problem ? 'unreachable' : 'online'}</Badge>}>
+      <Loaded of={polled}>
+        {(archive) =>
+          archive ? (
+            <Facts
+              of={[
+                ['Problem', archive.problem && <Text>{archive.problem}</Text>],
+                ['Last move', <Time at={archive.lastMovedAt} relative />],
+                ['Redis has events from', archive.oldestInRedisAt && <Time at={archive.oldestInRedisAt} relative />],
+                ...Object.entries(archive.moved).map(([kind, count]): Fact => [
+                  `${kind === 'rows' ? "Plug-ins' rows" : inWords(kind)} moved`,
+                  count > 0 && number(count),
+                ]),
+              ]}
+            />
+          ) : (
+            <Empty>
+              Everything is in Redis. With <code>STOCKADE_ARCHIVE_URL</code>, what is settled moves to PostgreSQL.
+            </Empty>
+          )
+        }
+      </Loaded>
     </Panel>
   );
 }

@@ -42,9 +42,14 @@ export function History({ name = 'history', userId, since, keep }: HistoryProps)
           'Event',
           (event) => (
             <>
-              <Link to="command" id={event.commandId}>
-                {inWords(event.type)}
-              </Link>{' '}
+              {/* The result of a trade's command is the sum of all its trades, with whomever. */}
+              {event.type === 'offer.traded' ? (
+                inWords(event.type)
+              ) : (
+                <Link to="command" id={event.commandId}>
+                  {inWords(event.type)}
+                </Link>
+              )}{' '}
               {event.caller && <span class="faint">by the key {event.caller}</span>}
               <div class="about">
                 <About event={event} userId={userId} />
@@ -95,8 +100,19 @@ function About({ event, userId }: { event: ShopEvent; userId: string }) {
     );
   const parts = [
     'order' in event && <Link to="order" id={event.order.orderId} />,
+    'refunded' in event &&
+      event.refunded !== undefined && [<Money amount={event.refunded} asset={event.order.currency} />, ' refunded'],
+    'payment' in event &&
+      !!event.payment?.amount && [
+        <Money amount={event.payment.amount} />,
+        ' to pay back on ',
+        <Text>{event.payment.ref}</Text>,
+      ],
     // A fulfilment has the lines that it was about.
-    'order' in event && <Lines of={'lines' in event ? event : event.order} />,
+    'order' in event && [
+      event.type === 'order.reduced' && 'leaves ',
+      <Lines of={'lines' in event ? event : event.order} />,
+    ],
     'order' in event && party('to', event.order.userId),
     'offer' in event && (
       <Link
@@ -115,6 +131,13 @@ function About({ event, userId }: { event: ShopEvent; userId: string }) {
     'toId' in event && party('to', event.toId),
     'sellerId' in event && party('from', event.sellerId),
     'buyerId' in event && party('to', event.buyerId),
+    'fee' in event &&
+      !!event.fee && [
+        'fee ',
+        <Money amount={event.fee} asset={event.currency} />,
+        ', paid by ',
+        <Link to="user" id={event.sellerId} />,
+      ],
     'frozen' in event && (event.frozen ? 'frozen' : 'unfrozen'),
     'basisPoints' in event && `${number(event.basisPoints)} basis points`,
     'reason' in event && event.reason && inWords(event.reason).toLowerCase(),

@@ -1,5 +1,5 @@
 import { Act } from '../actions/actions.js';
-import { cancelOffer } from '../actions/users.js';
+import { cancelOffer } from '../actions/market.js';
 import { Columns, Facts, Panel, ThingPage } from '../components/layout.js';
 import { Badge, Link, Money, Time } from '../components/values.js';
 import { useRead, useShop } from '../context.js';
@@ -35,7 +35,10 @@ export function OfferView({ id }: { id: string }) {
                   of={[
                     ['User', <Link to="user" id={userId} />],
                     ['Book', <Link to="book" id={assetId} params={{ currency }} />],
-                    ['Fee', `${offer.feeBasisPoints / 100}%`],
+                    [
+                      'Fee',
+                      side === 'sell' ? `${offer.feeBasisPoints / 100}% of each trade` : 'None: sellers pay the fees',
+                    ],
                     ['Placed', <Time at={createdAt} />],
                     ['Expires', expiresAt && <Time at={expiresAt} relative />],
                   ]}

@@ -1,19 +1,29 @@
-import type { View } from '../../../../contract/reads.js';
+import type { AccountLine, Shown } from '../../answers.js';
 import { Act } from '../actions/actions.js';
-import { cancelOrder, confirmOrder, refund } from '../actions/orders.js';
+import {
+  amendOrder,
+  cancelOrder,
+  confirmOrder,
+  extendHold,
+  fulfil,
+  noteOnOrder,
+  refund,
+  transferOrder,
+} from '../actions/orders.js';
 import { Columns, Facts, Panel, ThingPage } from '../components/layout.js';
-import { Metadata } from '../components/record.js';
 import { Table } from '../components/table.js';
 import { Badge, Codes, Link, Money, Text, Time } from '../components/values.js';
 import { useRead, useShop } from '../context.js';
 import { inWords, number } from '../format.js';
 import { orderState } from '../states.js';
 import { History } from './history.js';
+import { Metadata } from './metadata.js';
+import { Fulfilment } from './orders.js';
 
-type Order = View<'order'>;
+type Order = Shown<'order'>;
 
 export function OrderView({ id }: { id: string }) {
-  const { status, funds } = useShop();
+  const { status } = useShop();
   const polled = useRead([], async (reader) => {
     const order = await reader.lookUp('order', id);
     const awaited = order?.state === 'waiting' ? await reader.lookUp('sale', order.lines[0]!.saleId) : null;
@@ -25,12 +35,18 @@ export function OrderView({ id }: { id: string }) {
     <ThingPage
       kind="Order"
       of={polled}
-      badge={() => <Badge>{state!}</Badge>}
+      badge={({ order }) => [<Badge>{state!}</Badge>, <Fulfilment of={order} />]}
       actions={({ order }) => (
         <>
-          <Act on={(state === 'held' || lapsed) && confirmOrder(order, lapsed)} />
+          {/* Expiring a hold changes its version, so it can be revived only after that. */}
+          <Act on={(state === 'held' || (lapsed && order.state === 'expired')) && confirmOrder(order)} />
+          <Act on={state === 'held' && extendHold(order)} />
+          <Act on={state === 'held' && amendOrder(order)} />
           <Act on={(state === 'held' || state === 'waiting') && cancelOrder(order)} />
-          <Act on={state === 'confirmed' && refund(order, funds)} />
+          <Act on={state === 'confirmed' && fulfil(order)} />
+          <Act on={state === 'confirmed' && fulfil(order, true)} />
+          <Act on={state === 'confirmed' && transferOrder(order)} />
+          <Act on={state === 'confirmed' && refund(order)} />
         </>
       )}
     >
@@ -39,12 +55,12 @@ export function OrderView({ id }: { id: string }) {
           side={
             <>
               <Details order={order} expired={lapsed} />
-              <Metadata of={order.metadata} />
+              <Metadata of={order.metadata} note={noteOnOrder(order)} />
             </>
           }
         >
-          <LineTable title="Lines" lines={order.lines} currency={order.currency} />
-          {order.refundedLines && <LineTable title="Refunded" lines={order.refundedLines} currency={order.currency} />}
+          <LineTable title="Lines" lines={order.account.lines} currency={order.currency} />
+          <LineTable title="Refunded" lines={order.account.refundedLines} currency={order.currency} />
           <Timeline title="Timeline" order={order} userId={order.userId} />
           {order.payerId && (
             <Timeline title="Timeline of its payer" name="payer" order={order} userId={order.payerId} />
@@ -68,7 +84,8 @@ function Timeline({ title, order, ...whose }: { title: string; order: Order; use
   );
 }
 
-function LineTable({ title, lines, currency }: Pick<Order, 'lines' | 'currency'> & { title: string }) {
+function LineTable({ title, lines, currency }: { title: string; lines: AccountLine[]; currency?: string }) {
+  if (lines.length === 0) return null;
   return (
     <Panel title={title}>
       <Table
@@ -77,7 +94,7 @@ function LineTable({ title, lines, currency }: Pick<Order, 'lines' | 'currency'>
         columns={[
           [
             'Sale',
-            ({ saleId, seats }) => (
+            ({ saleId, seats, fulfilled, fulfilledSeats }) => (
               <>
                 <Link to="sale" id={saleId} />
                 {seats && (
@@ -85,12 +102,17 @@ function LineTable({ title, lines, currency }: Pick<Order, 'lines' | 'currency'>
                     Seats <Text>{seats.join(', ')}</Text>
                   </div>
                 )}
+                {fulfilled > 0 && (
+                  <div class="faint">
+                    Fulfilled <Text>{fulfilledSeats?.join(', ') ?? number(fulfilled)}</Text>
+                  </div>
+                )}
               </>
             ),
           ],
           ['Units', ({ quantity }) => number(quantity), 'number'],
           ['Price', ({ price }) => <Money amount={price} asset={currency} />, 'number'],
-          ['Amount', ({ price, quantity }) => <Money amount={price * quantity} asset={currency} />, 'number'],
+          ['Amount', ({ amount }) => <Money amount={amount} asset={currency} />, 'number'],
         ]}
       />
     </Panel>
@@ -98,7 +120,10 @@ function LineTable({ title, lines, currency }: Pick<Order, 'lines' | 'currency'>
 }
 
 function Details({ order, expired }: { order: Order; expired: boolean }) {
-  const { payerId, promotionId, fromOrderId, expiresAt, refunded, restocked, reason, codes } = order;
+  const { payerId, promotionId, fromOrderId, expiresAt, restocked, reason, codes, payment, position, account } = order;
+  const hasRefunds = account.refundedLines.length > 0;
+  // The wallet's part and the restocking are only those of the units that were left after any partial refunds.
+  const isWhole = !order.refundedLines;
   const money = (amount: number) => <Money amount={amount} asset={order.currency} />;
   return (
     <Panel title="Details">
@@ -106,10 +131,13 @@ function Details({ order, expired }: { order: Order; expired: boolean }) {
         of={[
           ['User', <Link to="user" id={order.userId} />],
           ['Paid by', payerId && <Link to="user" id={payerId} />],
-          ['Total', money(order.total)],
-          ['From the wallet', money(order.walletTotal)],
-          ['Refunded', refunded !== undefined && money(refunded)],
-          ['Restocked', restocked !== undefined && (restocked ? 'Yes' : 'No')],
+          ['Total', money(account.total)],
+          ['From the wallet', isWhole && money(order.walletTotal)],
+          ['Payment', payment && [<Link to="payment" id={payment.ref} />, ' for ', money(payment.amount)]],
+          ['Place in the list', position && number(position)],
+          ['Refunded', hasRefunds && money(account.refunded)],
+          ['Remaining', hasRefunds && money(account.remaining)],
+          ['Restocked', isWhole && restocked !== undefined && (restocked ? 'Yes' : 'No')],
           ['Ended because', reason && inWords(reason)],
           ['Promotion', promotionId && <Link to="promotion" id={promotionId} />],
           ['Split from', fromOrderId && <Link to="order" id={fromOrderId} />],

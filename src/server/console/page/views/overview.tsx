@@ -1,17 +1,19 @@
-import type { ComponentChildren } from 'preact';
-import type { Figures } from '../../answers.js';
+import type { Figures, Selling as SellingSale } from '../../answers.js';
 import { Act } from '../actions/actions.js';
 import { createSale } from '../actions/sales.js';
-import { Chart } from '../components/chart.js';
+import { Chart, Headline } from '../components/chart.js';
 import { Columns, Empty, Loaded, Page, Panel } from '../components/layout.js';
 import { Choice } from '../components/list.js';
 import { meaningOf } from '../components/record.js';
-import { Table } from '../components/table.js';
+import { type Column, Table } from '../components/table.js';
 import { Link, Meter } from '../components/values.js';
 import { usePlace, useRead, useShop } from '../context.js';
 import { duration, number } from '../format.js';
-import { boardUrl, ROOT } from '../urls.js';
-import { SaleList } from './sales.js';
+import { boardUrl } from '../urls.js';
+import { Attention } from './attention.js';
+import { FirstSteps, useUnorderedSales } from './first-steps.js';
+import { saleColumns } from './sales.js';
+import { TakingsPanel } from './takings.js';
 
 /** Where a journal ends before its first event. */
 const NO_EVENTS = '0';
@@ -31,26 +33,28 @@ export function Overview() {
     const isBusy = figures.commands.some(Boolean) || Object.values(figures.jobs).some(Boolean);
     return { figures, isNew: !isBusy && journal.cursor === NO_EVENTS };
   });
-  const actions = polled.data?.isNew === false && (
-    <>
-      <Choice label="Time shown" name="span" options={SPANS} />
-      <Act on={createSale} primary />
-    </>
-  );
+  const [unordered] = useUnorderedSales();
   return (
-    <Page title="Overview" actions={actions}>
+    <Page title="Overview" actions={<Act on={polled.data?.isNew === false && createSale} primary />}>
+      <Attention />
       <Loaded of={polled}>
         {({ figures, isNew }) =>
           isNew ? (
             <FirstSteps />
           ) : (
             <>
-              <Charts figures={figures} />
-              <Columns side={<Rejections counts={figures.rejections} />}>
-                <Panel title="Sales" tools={<Link to="sales">Filter sales</Link>}>
-                  <SaleList />
-                </Panel>
+              {unordered && <FirstSteps sale={unordered} />}
+              <Columns
+                side={
+                  <>
+                    <TakingsPanel />
+                    <Rejections counts={figures.rejections} />
+                  </>
+                }
+              >
+                <Selling />
               </Columns>
+              <Charts figures={figures} />
             </>
           )
         }
@@ -59,46 +63,31 @@ export function Overview() {
   );
 }
 
-function FirstSteps() {
-  const { session } = useShop();
+function Selling() {
+  const polled = useRead([], (reader) => reader.get<SellingSale[]>('selling'));
+  const newOrders: Column<SellingSale> = [
+    'Orders, 5 min',
+    ({ newOrders: count }) => count > 0 && <strong>{number(count)}</strong>,
+    'number',
+  ];
   return (
-    <Panel title="This shop is empty">
-      <ol class="steps">
-        <li>
-          <strong>Create a sale</strong>
-          <p>
-            {createSale.allowed(session)
-              ? 'It needs only an id and some stock.'
-              : 'Log in with a key that has the scope manage, or send create-sale.'}
-          </p>
-          <Act on={createSale} primary />
-        </li>
-        <li>
-          <strong>Place an order</strong>
-          <p>
-            Send <code>place-order</code> from your back end, or{' '}
-            <a href={`${ROOT}../docs#/Commands/placeOrder`} target="_top">
-              try it in the API's docs
-            </a>
-            .
-          </p>
-        </li>
-        <li>
-          <strong>Watch it here</strong>
-          <p>
-            Live figures appear with the first command. To see a whole drop, run <code>stockade demo</code>.
-          </p>
-        </li>
-      </ol>
+    <Panel title="Sales, the busiest first" tools={<Link to="sales">All sales</Link>}>
+      <Loaded of={polled}>
+        {(sales) =>
+          sales.length === 0 ? (
+            <Empty>This shop has no sales yet.</Empty>
+          ) : (
+            <Table
+              rows={sales}
+              keyOf={({ saleId }) => saleId}
+              columns={[...saleColumns.slice(0, 2), newOrders, ...saleColumns.slice(2)]}
+            />
+          )
+        }
+      </Loaded>
     </Panel>
   );
 }
-
-const Headline = ({ figure, children }: { figure: string; children: ComponentChildren }) => (
-  <div class="headline">
-    <strong>{figure}</strong> {children}
-  </div>
-);
 
 function Charts({ figures }: { figures: Figures }) {
   const { name } = useShop();
@@ -110,7 +99,7 @@ function Charts({ figures }: { figures: Figures }) {
   const median = figures.medianMs.at(-1) ?? null;
   return (
     <div class="thirds">
-      <Panel title="Orders a second">
+      <Panel title="Orders a second" tools={<Choice label="Time shown" name="span" options={SPANS} />}>
         <Headline figure={number(orders.at(-1)!)}>
           peak {number(Math.max(...orders))}, {number(orders.reduce((sum, count) => sum + count))} in all
         </Headline>

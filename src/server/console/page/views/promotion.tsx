@@ -1,6 +1,6 @@
 import type { View } from '../../../../contract/reads.js';
 import { Act } from '../actions/actions.js';
-import { addVouchers, editPromotion, pausePromotion } from '../actions/promotions.js';
+import { addVouchers, editPromotion, pausePromotion, removeVouchers } from '../actions/promotions.js';
 import { type Fact, Facts, Panel, ThingPage } from '../components/layout.js';
 import { Badge, Link, Money, Several, Time } from '../components/values.js';
 import { useRead, useShop } from '../context.js';
@@ -35,6 +35,7 @@ export function PromotionView({ id }: { id: string }) {
         <>
           <Act on={pausePromotion(promotion)} />
           <Act on={editPromotion(promotion)} />
+          <Act on={removeVouchers(promotion)} />
           <Act on={addVouchers(promotion)} primary />
         </>
       )}
@@ -63,6 +64,7 @@ export function PromotionView({ id }: { id: string }) {
                 ...windowFacts(promotion),
                 ['Uses per voucher', promotion.usesPerCode ?? 'No limit'],
                 ['Uses per user', promotion.perUserLimit ?? 'No limit'],
+                ['Units of one order', promotion.maxUnits ?? 'All'],
               ]}
             />
           </Panel>

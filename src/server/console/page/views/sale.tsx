@@ -1,39 +1,52 @@
 import type { View } from '../../../../contract/reads.js';
 import { Act } from '../actions/actions.js';
+import { placeOrder } from '../actions/orders.js';
 import { createPromotion } from '../actions/promotions.js';
 import { restockQuota } from '../actions/quotas.js';
-import { cancelSale, drawRaffle, editSale, pauseSale, PAYMENTS, restock } from '../actions/sales.js';
+import {
+  cancelSale,
+  drawRaffle,
+  editSale,
+  noteOnSale,
+  pauseSale,
+  PAYMENTS,
+  removeCodes,
+  restock,
+} from '../actions/sales.js';
 import { Columns, Facts, Loaded, Panel, ThingPage } from '../components/layout.js';
 import { Choice, List } from '../components/list.js';
-import { Metadata } from '../components/record.js';
 import { Table } from '../components/table.js';
 import { Badge, Link, Money, Text, Time } from '../components/values.js';
 import { usePlace, useRead, useShop } from '../context.js';
 import { counted } from '../format.js';
-import { promotionState, saleState } from '../states.js';
+import { promotionState } from '../states.js';
+import { FirstSteps, useUnorderedSales } from './first-steps.js';
+import { Metadata } from './metadata.js';
 import { OrderList } from './orders.js';
 import { Discount, usesOf, windowFacts } from './promotion.js';
-import { Seats, stockFacts } from './quota.js';
+import { stockFacts } from './quota.js';
 import { stateOptions, stockColumns } from './sales.js';
+import { Seats } from './seats.js';
 
 type Sale = View<'sale'>;
 
 const ORDER_STATES: View<'order'>['state'][] = ['confirmed', 'held', 'waiting', 'cancelled', 'expired', 'refunded'];
 
 export function SaleView({ id }: { id: string }) {
-  const { nowMs } = useShop().status;
   const { state } = usePlace().query;
   const polled = useRead([], (reader) => reader.lookUp('sale', id));
+  const isUnordered = useUnorderedSales().some(({ saleId }) => saleId === id);
   return (
     <ThingPage
       kind="Sale"
       of={polled}
-      badge={(sale) => <Badge>{saleState(sale, nowMs)}</Badge>}
+      badge={(sale) => <Badge>{sale.state}</Badge>}
       actions={(sale) =>
         !sale.cancelledAt && (
           <>
             <Act on={pauseSale(sale)} />
             <Act on={restock(sale)} />
+            <Act on={removeCodes(sale)} />
             <Act on={editSale(sale)} />
             <Act on={sale.raffle && !sale.draw && drawRaffle(sale)} primary />
             <Act on={cancelSale(sale)} />
@@ -57,10 +70,11 @@ export function SaleView({ id }: { id: string }) {
               <>
                 <Terms sale={sale} />
                 <Promotions sale={sale} />
-                <Metadata of={sale.metadata} />
+                <Metadata of={sale.metadata} note={!sale.cancelledAt && noteOnSale(sale)} />
               </>
             }
           >
+            {isUnordered && <FirstSteps sale={sale} />}
             {sale.quotaIds && <Quotas ids={sale.quotaIds} />}
             {(sale.waiting || sale.raffle) && (
               <Panel title={sale.raffle && !sale.draw ? 'Entries' : 'Waiting list'}>
@@ -69,7 +83,15 @@ export function SaleView({ id }: { id: string }) {
             )}
             <Panel
               title="Orders"
-              tools={<Choice label="State" name="state" list="orders" options={stateOptions(ORDER_STATES)} />}
+              tools={
+                <>
+                  <Link to="door" params={{ sale: id }}>
+                    Door
+                  </Link>
+                  <Act on={!sale.cancelledAt && placeOrder(sale)} />
+                  <Choice label="State" name="state" list="orders" options={stateOptions(ORDER_STATES)} />
+                </>
+              }
             >
               <OrderList name="orders" sale={sale} state={state} empty={`It has no ${state ?? ''} orders.`} />
             </Panel>
@@ -82,6 +104,14 @@ export function SaleView({ id }: { id: string }) {
 
 function Terms({ sale }: { sale: Sale }) {
   const { payment, perUserLimit, campaignId, draw, cancelledAt } = sale;
+  const { data: campaign } = useRead(
+    [campaignId],
+    async (reader) => campaignId && reader.lookUp('campaign', campaignId),
+  );
+  const limits = [
+    perUserLimit && counted(perUserLimit, 'unit'),
+    campaign && `${counted(campaign.perUserLimit, 'unit')} over its campaign`,
+  ].filter(Boolean);
   return (
     <Panel title="Terms">
       <Facts
@@ -93,10 +123,14 @@ function Terms({ sale }: { sale: Sale }) {
           ['Price', payment ? <Money amount={sale.price} asset={sale.currency} /> : 'Free'],
           ['Payment', payment && PAYMENTS[payment]],
           ...windowFacts(sale),
-          ['Per user', perUserLimit ? counted(perUserLimit, 'unit') : 'No limit'],
-          ['Campaign', campaignId && <Text>{campaignId}</Text>],
+          [
+            'Per user',
+            campaignId && !campaign ? <span class="loading">Loading…</span> : limits.join(', and ') || 'No limit',
+          ],
+          ['Campaign', campaignId && <Link to="campaign" id={campaignId} />],
           ['Voucher', sale.needsVoucher && 'Needed'],
           ['Raffle drawn', sale.raffle && (draw ? <Time at={draw.at} /> : 'Not yet')],
+          ['Hash of the seed', sale.seedHash],
           ['Seed', draw && <Text>{draw.seed}</Text>],
           ['Cancelled', cancelledAt && <Time at={cancelledAt} />],
           ['Created', <Time at={sale.createdAt} />],

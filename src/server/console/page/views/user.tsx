@@ -1,9 +1,11 @@
-import type { Page, View } from '../../../../contract/reads.js';
+import type { ComponentChildren } from 'preact';
+import type { Page as Found, View } from '../../../../contract/reads.js';
 import { Act } from '../actions/actions.js';
-import { deposit, freeze } from '../actions/users.js';
+import { cancelListing, giveItem, grantItem, listItem, revokeItem } from '../actions/market.js';
+import { createUser, deposit, freeze, rename, transfer, withdraw } from '../actions/users.js';
 import type { Reader } from '../api.js';
-import { Columns, Empty, Facts, Panel, ThingPage } from '../components/layout.js';
-import { Choice, List } from '../components/list.js';
+import { Columns, Empty, Facts, Page, Panel, ThingPage } from '../components/layout.js';
+import { Choice, List, TextFilter } from '../components/list.js';
 import type { Column } from '../components/table.js';
 import { Badge, Link, Money, Text } from '../components/values.js';
 import { usePlace, useRead } from '../context.js';
@@ -26,6 +28,29 @@ export async function findUser(reader: Reader, userId: string): Promise<{ user: 
   return items.length > 0 ? { user } : null;
 }
 
+export function UsersView() {
+  const prefix = usePlace().query.prefix?.trim();
+  return (
+    <Page title="Users" actions={<Act on={createUser} primary />}>
+      <Panel title="With a wallet" tools={<TextFilter label="Id starts with" name="prefix" list="users" />}>
+        <List<View<'users'>>
+          name="users"
+          filters={[prefix]}
+          read={(reader) => (paging) => reader.list('users', { prefix, ...paging })}
+          keyOf={({ userId }) => userId}
+          empty="None. The search above also finds buyers who only pay elsewhere."
+          columns={[
+            ['User', ({ userId, frozen }) => [<Link to="user" id={userId} />, ' ', frozen && <Badge>frozen</Badge>]],
+            ['Name', ({ name }) => name && <Text>{name}</Text>],
+            ['Funds', ({ funds }) => <Money amount={funds} />, 'number'],
+            ['Set aside', ({ heldFunds }) => <Money amount={heldFunds} />, 'number'],
+          ]}
+        />
+      </Panel>
+    </Page>
+  );
+}
+
 export function UserView({ id }: { id: string }) {
   const { only } = usePlace().query;
   const polled = useRead([], (reader) => findUser(reader, id));
@@ -44,12 +69,9 @@ export function UserView({ id }: { id: string }) {
       kind="User"
       of={polled}
       badge={({ user }) => user?.frozen && <Badge>frozen</Badge>}
-      actions={({ user }) => (
-        <>
-          <Act on={user && deposit(user)} />
-          <Act on={user && freeze(user)} />
-        </>
-      )}
+      actions={({ user }) =>
+        user && [deposit, withdraw, transfer, rename, freeze].map((make) => <Act on={make(user)} />)
+      }
     >
       {({ user }) =>
         user ? (
@@ -62,7 +84,7 @@ export function UserView({ id }: { id: string }) {
                 ['Set aside', <Money amount={user.heldFunds} />],
               ]}
             />
-            <Columns side={<Belongings userId={id} />}>{activity}</Columns>
+            <Columns side={<Belongings user={user} />}>{activity}</Columns>
           </>
         ) : (
           <>
@@ -77,11 +99,18 @@ export function UserView({ id }: { id: string }) {
 
 type Owned = 'holdings' | 'items' | 'listings' | 'offers';
 
-function Belongings({ userId }: { userId: string }) {
-  function panel<R extends Owned>(title: string, name: R, keyOf: (row: View<R>) => string, columns: Column<View<R>>[]) {
-    const read = (reader: Reader) => (paging: Params) => reader.get<Page<View<R>>>(name, { userId, ...paging });
+function Belongings({ user }: { user: View<'user'> }) {
+  const { userId } = user;
+  function panel<R extends Owned>(
+    title: string,
+    name: R,
+    keyOf: (row: View<R>) => string,
+    columns: Column<View<R>>[],
+    tools?: ComponentChildren,
+  ) {
+    const read = (reader: Reader) => (paging: Params) => reader.get<Found<View<R>>>(name, { userId, ...paging });
     return (
-      <Panel title={title}>
+      <Panel title={title} tools={tools}>
         <List name={name} read={read} keyOf={keyOf} columns={columns} empty="None." />
       </Panel>
     );
@@ -92,10 +121,24 @@ function Belongings({ userId }: { userId: string }) {
         ['Asset', ({ assetId }) => <Text>{assetId}</Text>],
         ['Can spend', ({ amount }) => number(amount), 'number'],
       ])}
-      {panel('Items', 'items', (itemId) => itemId, [['Item', (itemId) => <Text>{itemId}</Text>]])}
+      {panel(
+        'Items',
+        'items',
+        (itemId) => itemId,
+        [
+          ['Item', (itemId) => <Text>{itemId}</Text>],
+          [
+            'Actions',
+            (itemId) => [listItem, giveItem, revokeItem].map((make) => <Act on={make(user, itemId)} />),
+            'buttons',
+          ],
+        ],
+        <Act on={grantItem(user)} />,
+      )}
       {panel('Listings', 'listings', ({ itemId }) => itemId, [
         ['Item', ({ itemId }) => <Text>{itemId}</Text>],
         ['Price', ({ price, currency }) => <Money amount={price} asset={currency} />, 'number'],
+        ['Actions', (listing) => <Act on={cancelListing(listing)} />, 'buttons'],
       ])}
       {panel('Open offers', 'offers', ({ offerId }) => offerId, [
         ['Offer', ({ offerId }) => <Link to="offer" id={offerId} />],
