@@ -12,18 +12,24 @@ import { faults } from './faults.js';
 import { planRounds } from './plan.js';
 import { plantBug, plants } from './plants.js';
 
-/** A seed does not fix the timing, so a run this short may never meet the planted bug. Another seed then gets its turn. */
-async function untilCaught(args, seed = 1) {
+/**
+ * A seed does not fix the timing, so a run this short may never meet the planted bug, or may end at another sign of it,
+ * such as a shop that stops. Another seed then gets its turn.
+ */
+async function expectCaught(args, kinds, seed = 1) {
   const report = await chaos(`${args} --seed ${seed} --keep ${join(dir, `seed-${seed}`)}`).ended;
-  return report.code === 0 && seed < 4 ? untilCaught(args, seed + 1) : report;
+  const found = report.findings.map(({ kind }) => kind).join();
+  if (report.code !== 2 && !kinds.test(found) && seed < 6) return expectCaught(args, kinds, seed + 1);
+  expect(report.code).toBe(1);
+  expect(found).toMatch(kinds);
+  return report;
 }
 
 test(
   'it catches a worker that does not wait for replicas, and keeps the evidence',
   async () => {
-    const report = await untilCaught('--plant no-replica-wait --topology sentinel --commands 3000 --faults 2');
-    expect(report.code).toBe(1);
-    expect(report.findings.map(({ kind }) => kind).join()).toMatch(/(lost|changed)-result/);
+    const args = '--plant no-replica-wait --topology sentinel --commands 3000 --faults 2';
+    const report = await expectCaught(args, /(lost|changed)-result/);
     expect(await readdir(report.findings[0].evidence)).toEqual(
       expect.arrayContaining(['state.json', 'round.log', 'script.log', 'a-commands.jsonl', 'a-events.jsonl']),
     );
@@ -34,9 +40,7 @@ test(
 test(
   "it catches a worker that keeps its cache after another's commit",
   async () => {
-    const report = await untilCaught('--plant stale-cache --topology single --commands 3000 --faults 1');
-    expect(report.code).toBe(1);
-    expect(report.findings.map(({ kind }) => kind).join()).toMatch(/wrong-(event|final-state)/);
+    await expectCaught('--plant stale-cache --topology single --commands 3000 --faults 1', /wrong-(event|final-state)/);
   },
   RUN_LIMIT_MS,
 );
@@ -44,9 +48,8 @@ test(
 test(
   'it catches a worker that deletes rows before PostgreSQL has committed them',
   async () => {
-    const report = await untilCaught('--plant leaves-before-archived --topology single --commands 1000 --faults 1');
-    expect(report.code).toBe(1);
-    expect(report.findings.map(({ kind }) => kind)).toContain('lost-from-archive');
+    const args = '--plant leaves-before-archived --topology single --commands 1000 --faults 1';
+    await expectCaught(args, /lost-from-archive/);
   },
   RUN_LIMIT_MS,
 );
