@@ -6,6 +6,7 @@ import { limits } from '../contract/limits.js';
 import { type Keys, keysOf } from '../contract/names.js';
 import { type Origin, originsOption } from '../contract/origins.js';
 import { isLeftOut, type Outcome, type Result, type Unrecorded } from '../contract/results.js';
+import { isFull } from '../redis/pressure.js';
 import type { Session } from '../redis/session.js';
 import type { RedisTarget } from '../redis/target.js';
 import { requireServed } from '../store/format.js';
@@ -233,7 +234,7 @@ export class Sender {
       for (const call of job.calls) this.succeed(call, undefined);
     } catch (error) {
       const refusal = firstTry && !added ? messageOf(error) : '';
-      if (refusal.startsWith('OOM')) {
+      if (isFull(refusal)) {
         for (const call of job.calls) this.fail(call, 'overloaded', 'Redis is out of memory.', job);
       } else if (refusal.startsWith('NOPERM')) {
         for (const call of job.calls) this.fail(call, 'unavailable', refusal, job);

@@ -28,23 +28,23 @@ interface Tally {
 
 const isOrder = (type: string) => commands[type as CommandType]?.countsAsOrder;
 
-/** What a second adds to the fields of its minute. A field may come more than once. */
-function* fieldsOf(
-  second: number,
-  { outcomes, latencies, orderSteps, bySale }: Tally,
-): Generator<[field: string, count: number]> {
+/** What a second adds to each field of its minute. */
+function fieldsOf(second: number, { outcomes, latencies, orderSteps, bySale }: Tally): Map<string, number> {
+  const fields = new Map<string, number>();
+  const add = (name: string, count: number) => fields.set(name, (fields.get(name) ?? 0) + count);
   const field = (series: string | number) => `${second % 60}:${series}`;
   for (const { type, status, reason, count } of outcomes) {
-    yield [field(SERIES.commands), count];
-    if (status === 'accepted' && isOrder(type)) yield [field(SERIES.orders), count];
+    add(field(SERIES.commands), count);
+    if (status === 'accepted' && isOrder(type)) add(field(SERIES.orders), count);
     if (status !== 'rejected') continue;
-    yield [field(SERIES.rejected), count];
-    yield [`${REASON}:${reason}`, count];
+    add(field(SERIES.rejected), count);
+    add(`${REASON}:${reason}`, count);
   }
-  if (orderSteps > 0) yield [field(SERIES.orders), orderSteps];
-  for (const [bucket, count] of latencies.entries()) if (count) yield [field(bucket), count];
+  if (orderSteps > 0) add(field(SERIES.orders), orderSteps);
+  for (const [bucket, count] of latencies.entries()) if (count) add(field(bucket), count);
   const busiest = [...bySale].sort((a, b) => b[1] - a[1]).slice(0, SALES_A_SECOND);
-  for (const [saleId, count] of busiest) yield [`${SALE}:${saleId}`, count];
+  for (const [saleId, count] of busiest) add(`${SALE}:${saleId}`, count);
+  return fields;
 }
 
 /** Counts what this process answers for a shop, and adds it to the fleet's figures once a second. */
