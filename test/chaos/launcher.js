@@ -10,6 +10,8 @@ export const THRIFTY_GC = '--single-threaded-gc';
 const ROUND_HEAP = ['--min-semi-space-size=64', '--max-semi-space-size=64', '--initial-old-space-size=512'];
 /** A round gives up by itself after this long. One that has not done so in as long again is killed. */
 export const ROUND_LIMIT_MS = 20 * 60_000;
+/** A round's note that its load and its faults are over. */
+export const AT_REST = 'coming to rest';
 
 const remove = (dir) => rmSync(dir, { recursive: true, force: true, maxRetries: 5 });
 

@@ -12,7 +12,7 @@ import { describeRound, keepEvidence, queueKey } from './evidence.js';
 import { faults } from './faults.js';
 import { runCommand, startFleet } from './fleet.js';
 import { Handlers } from './handlers.js';
-import { ROUND_LIMIT_MS } from './launcher.js';
+import { AT_REST, ROUND_LIMIT_MS } from './launcher.js';
 import { seeded } from '../support/random.js';
 import { Traffic } from './traffic.js';
 import { verifyShop } from './verify.js';
@@ -167,7 +167,7 @@ export class Round {
   }
 
   async #comeToRest() {
-    this.log('coming to rest');
+    this.log(AT_REST);
     for (const callers of this.#callers) callers.stopSending();
     await this.#until('the workers to come back', () => this.workers.every((worker) => !worker.busy));
     for (const traffic of this.traffic) {

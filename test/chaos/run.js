@@ -2,7 +2,7 @@ import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { Command, InvalidArgumentError, Option } from 'commander';
 import { faults } from './faults.js';
-import { Launcher } from './launcher.js';
+import { AT_REST, Launcher } from './launcher.js';
 import { Logbook } from './logbook.js';
 import { planRounds } from './plan.js';
 import { plantBug, plants } from './plants.js';
@@ -23,7 +23,7 @@ const options = new Command('chaos')
   .option('--commands <n>', 'at least this many, over all topologies', wholeNumber(100, 1e9), 150_000)
   .option('--faults <n>', 'over all topologies', wholeNumber(0, 1e5), 51)
   .addOption(new Option('--only <faults...>', 'strike with these kinds alone').choices(Object.keys(faults)))
-  .option('--parallel <n>', 'rounds that run at once', wholeNumber(1, 16), 3)
+  .option('--parallel <n>', 'rounds that are under load at once', wholeNumber(1, 16), 3)
   .addOption(new Option('--plant <bug>', 'run on a copy of the build with this bug').choices(Object.keys(plants)))
   .option(
     '--keep <folder>',
@@ -61,19 +61,27 @@ async function run() {
   // A run that is stopped reports the rounds that it finished.
   process.once('exit', () => (options.json ? console.log(JSON.stringify(summary(), null, 2)) : print(summary())));
 
-  // A round spends some of its time waiting for a failover or a lease, and the others use that time.
+  async function play(plan, onRest) {
+    const say = (note) => console.error(`${seconds().toFixed(1)} s  ${plan.topology} ${plan.number}: ${note}`);
+    const startedAt = seconds();
+    const report = await launcher.run({ ...plan, dist, evidence: logbook.folderFor(plan) }, (note) => {
+      if (options.verbose) say(note);
+      if (note === AT_REST) onRest();
+    });
+    logbook.add({ plan, ...report, seconds: Math.round(seconds() - startedAt) });
+    const verdict = report.error ?? (Object.keys(report.violations).join(', ') || 'passed');
+    say(`${verdict}; ${progress(summary())}`);
+  }
+
+  // The next round starts while the last comes to rest and is checked, which leaves cores idle.
+  const playing = [];
   async function lane() {
     for (let plan; summary().violations === 0 && (plan = waiting.shift());) {
-      const say = (note) => console.error(`${seconds().toFixed(1)} s  ${plan.topology} ${plan.number}: ${note}`);
-      const startedAt = seconds();
-      const task = { ...plan, dist, evidence: logbook.folderFor(plan) };
-      const report = await launcher.run(task, (note) => options.verbose && say(note));
-      logbook.add({ plan, ...report, seconds: Math.round(seconds() - startedAt) });
-      const verdict = report.error ?? (Object.keys(report.violations).join(', ') || 'passed');
-      say(`${verdict}; ${progress(summary())}`);
+      await new Promise((next) => playing.push(play(plan, next).finally(next)));
     }
   }
   await Promise.all(Array.from({ length: options.parallel }, lane));
+  await Promise.all(playing);
   const { violations, rounds } = summary();
   if (violations > 0) return 1;
   return rounds < plans.length ? 2 : 0;

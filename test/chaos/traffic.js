@@ -10,14 +10,6 @@ const CALLERS = 2;
 /** A caller whose call is stuck starts its next one, so that a stalled job does not stop the load. */
 const IMPATIENCE_MS = 1_500;
 const MAX_WAITING = 3_000;
-/**
- * Bursts shrink while they take longer than this. On a machine that is short of CPU, full ones outlast the workers'
- * leases and the callers' patience, and most of its time then goes on deciding the same commands again.
- */
-const SLOW_MS = 700;
-const LEAST_PACE = 0.1;
-/** The share of bursts that are full whatever the pace, so that large commits still meet the faults. */
-const ALWAYS_FULL = 0.05;
 const RETRY_MS = 300;
 /** Between the calls of a trickle. A lone command costs as much as dozens in a batch. */
 const TRICKLE_MS = 400;
@@ -36,8 +28,6 @@ export class Traffic {
   quota = 0;
   waiting = 0;
   lastError;
-  /** How much of a full burst is sent. */
-  #pace = 1;
   #repeatable = [];
   #sending = true;
   #open = true;
@@ -103,13 +93,8 @@ export class Traffic {
       const trickle = this.queued + this.waiting >= this.quota;
       if (trickle || this.waiting > MAX_WAITING) await sleep(TRICKLE_MS);
       if (this.waiting > MAX_WAITING || !this.#sending) continue;
-      const isSmall = trickle || chance(0.25);
-      const pace = chance(ALWAYS_FULL) ? 1 : this.#pace;
-      const size = isSmall ? between(1, MOST_ALONE) : Math.round(pace * between(200, 1_000));
-      const startedAt = performance.now();
+      const size = trickle || chance(0.25) ? between(1, MOST_ALONE) : between(200, 1_000);
       await Promise.race([this.#burst(size), sleep(IMPATIENCE_MS)]);
-      const change = performance.now() - startedAt > SLOW_MS ? 0.7 : 1.1;
-      if (!isSmall) this.#pace = Math.min(Math.max(this.#pace * change, LEAST_PACE), 1);
     }
   }
 
