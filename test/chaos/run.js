@@ -1,3 +1,4 @@
+import { availableParallelism } from 'node:os';
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { Command, InvalidArgumentError, Option } from 'commander';
@@ -10,6 +11,8 @@ import { print, progress, summarise } from './report.js';
 
 const ROOT = fileURLToPath(new URL('../..', import.meta.url));
 const TOPOLOGIES = ['single', 'sentinel', 'cluster'];
+/** A round keeps two cores busy. More rounds than that allows take longer in all, since their background work adds up. */
+const PARALLEL = Math.min(Math.ceil(availableParallelism() / 2), TOPOLOGIES.length);
 
 const wholeNumber = (min, max) => (text) => {
   if (/^\d+$/.test(text) && Number(text) >= min && Number(text) <= max) return Number(text);
@@ -23,7 +26,7 @@ const options = new Command('chaos')
   .option('--commands <n>', 'at least this many, over all topologies', wholeNumber(100, 1e9), 150_000)
   .option('--faults <n>', 'over all topologies', wholeNumber(0, 1e5), 51)
   .addOption(new Option('--only <faults...>', 'strike with these kinds alone').choices(Object.keys(faults)))
-  .option('--parallel <n>', 'rounds that are under load at once', wholeNumber(1, 16), 3)
+  .option('--parallel <n>', 'rounds that are under load at once', wholeNumber(1, 16), PARALLEL)
   .addOption(new Option('--plant <bug>', 'run on a copy of the build with this bug').choices(Object.keys(plants)))
   .option(
     '--keep <folder>',
