@@ -11,8 +11,8 @@ export default {
   testSequencer: '<rootDir>/test/support/sequencer.js',
   // Only a hang should meet this, however busy the machine.
   testTimeout: 180_000,
-  // Many tests wait for servers and timers, so it takes six workers to keep two cores busy.
-  maxWorkers: 6,
+  // Many tests wait for servers and timers, so it takes four workers to keep two cores busy. More only cost CPU time.
+  maxWorkers: 4,
   // A worker keeps the tests of every file that it has run, and all that they hold.
   workerIdleMemoryLimit: '800MB',
   workerGracefulExitTimeout: 5_000,
