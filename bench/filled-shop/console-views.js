@@ -34,15 +34,19 @@ async function prepare({ client, setUp }, orders) {
 /** Times the requests that each view of the console makes, each filter, and the dry runs of its forms. */
 export async function consoleViews({ url, apiKey }, contender, { orders }) {
   await prepare(contender, orders);
-  async function call(path, body) {
-    const headers = { authorization: `Bearer ${apiKey}`, 'content-type': 'application/json' };
+  async function call(path, body, query = '') {
+    const headers = { authorization: `Bearer ${apiKey}`, 'content-type': 'application/json', 'x-query': query };
     const request = { headers, ...(body && { method: 'POST', body: JSON.stringify(body) }) };
     const response = await fetch(new URL(path, `${url}/admin/api/shops/main/`), request);
     assert.equal(response.status, 200, path);
     return response.json();
   }
   const get = (read, query = {}) =>
-    call(`${read}?${new URLSearchParams(Object.entries(query).filter(([, value]) => value !== undefined))}`);
+    call(
+      read,
+      undefined,
+      String(new URLSearchParams(Object.entries(query).filter(([, value]) => value !== undefined))),
+    );
 
   /* Each of these gives one request, or as many as the page makes in a row. */
   const one = (read, query) => () => get(read, query);

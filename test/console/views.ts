@@ -152,6 +152,24 @@ export function views(open, service) {
     }
   });
 
+  test('keeps what is searched for out of every URL, and still has it after a reload', async () => {
+    const tab = await open(service, 'health');
+    const urls = [];
+    const note = (request) => urls.push(request.url());
+    tab.page.on('request', note);
+    await tab.search('secret-3');
+    await tab.shows('td', 'A voucher of this promotion');
+    await tab.page.reload();
+    await tab.shows('td', 'A voucher of this promotion');
+    await tab.search('secret-33');
+    await tab.shows('main', 'No sale matches');
+    await tab.page.goBack();
+    await tab.shows('td', 'A voucher of this promotion');
+    tab.page.off('request', note);
+    expect(urls.filter((url) => url.includes('/api/shops/main/order'))).not.toEqual([]);
+    expect([...urls, tab.page.url()].filter((url) => url.includes('secret'))).toEqual([]);
+  });
+
   test('maps seats by row, a page ending with a whole row, and lists the sales of a quota and of a campaign', async () => {
     const row = (name, from, count) => ({
       type: 'add-seats',

@@ -1,3 +1,4 @@
+import { parse } from 'node:querystring';
 import { Inject, Module, type OnModuleInit } from '@nestjs/common';
 import type { onRequestHookHandler } from 'fastify';
 import type { Settings } from '../../settings/service.js';
@@ -24,6 +25,13 @@ const addHeaders: onRequestHookHandler = (_request, reply, done) => {
   done();
 };
 
+/** The page keeps the queries of its reads out of their URLs. */
+const takeQuery: onRequestHookHandler = (request, _reply, done) => {
+  const query = request.headers['x-query'];
+  if (query) request.query = parse(String(query));
+  done();
+};
+
 @Module({
   controllers: [
     PagesController,
@@ -47,7 +55,7 @@ export class ConsoleModule implements OnModuleInit {
     http.fastify.addHook('onRoute', (route) => {
       if (!route.url.startsWith('/admin') || route.url.startsWith(BOARD_PATH)) return;
       // A guard alone would run only once the body had been read.
-      route.onRequest = route.method === 'POST' ? [addHeaders, keys.hook('operator')] : addHeaders;
+      route.onRequest = [addHeaders, route.method === 'POST' ? keys.hook('operator') : takeQuery];
     });
   }
 

@@ -2,7 +2,7 @@ import type { Lists, LookUps, Page, PageOf, QueryInput } from '../../../contract
 import type { ShopView } from '../../../contract/shops.js';
 import type { ProblemCode } from '../../http/problem.js';
 import type { Shown } from '../answers.js';
-import { type Params, withParams } from './urls.js';
+import { type Params, queryOf, withParams } from './urls.js';
 
 const READ_WITHIN_MS = 10_000;
 const WRITE_WITHIN_MS = 60_000;
@@ -37,8 +37,14 @@ export async function call<T>(url: string, init: RequestInit & { headers?: Recor
 const limited = (signal: AbortSignal | undefined, withinMs: number) =>
   AbortSignal.any([...(signal ? [signal] : []), AbortSignal.timeout(withinMs)]);
 
+/** The query goes in a header, since proxies log URLs, and it may have a voucher or a customer's id. */
 export function get<T>(path: string, params: Params, signal: AbortSignal, withinMs = READ_WITHIN_MS): Promise<T> {
-  return call(withParams(`api/${path}`, params), { signal: limited(signal, withinMs) });
+  return call(withParams(`api/${path}`), {
+    headers: { 'x-query': queryOf(params) },
+    // Otherwise the browser would send reads of the same URL one at a time.
+    cache: 'no-store',
+    signal: limited(signal, withinMs),
+  });
 }
 
 export function post<T>(

@@ -39,5 +39,6 @@ export function usePlace() {
   const { path, query, route } = useLocation();
   const view = path.slice(ROOT.length);
   const changed = (changes: Params) => withParams(view, { ...query, ...changes });
-  return { view, query: query as Partial<Record<string, string>>, changed, go: route };
+  const id = query.typed ? (sessionStorage.getItem(query.typed) ?? '') : query.id;
+  return { view, query: { ...query, id } as Partial<Record<string, string>>, changed, go: route };
 }

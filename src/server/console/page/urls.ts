@@ -28,11 +28,23 @@ export type ViewName =
   | 'job'
   | 'command';
 
-/** Ids go in the query, since a browser would resolve `..` away in a path. Empty values are left out. */
-export function withParams(path: string, params: Params = {}): string {
+/** Empty values are left out. */
+export function queryOf(params: Params): string {
   const given = Object.entries(params).filter(([, value]) => (value ?? '') !== '');
-  const query = new URLSearchParams(given.map(([name, value]) => [name, String(value)])).toString();
+  return new URLSearchParams(given.map(([name, value]) => [name, String(value)])).toString();
+}
+
+/** Ids go in the query, since a browser would resolve `..` away in a path. */
+export function withParams(path: string, params: Params = {}): string {
+  const query = queryOf(params);
   return `${ROOT}${path}${query && `?${query}`}`;
+}
+
+/** What is searched for may be a voucher, so it stays in the tab and out of the browser's history. */
+export function searchUrl(shop: string, text: string): string {
+  const typed = String(Date.now());
+  sessionStorage.setItem(typed, text);
+  return withParams('search', { shop, typed });
 }
 
 export const boardUrl = (shop: string, status?: string) =>

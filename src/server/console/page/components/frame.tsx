@@ -2,7 +2,7 @@ import { useEffect, useMemo, useRef, useState } from 'preact/hooks';
 import type { Session, Status } from '../../answers.js';
 import { usePlace } from '../context.js';
 import { clock } from '../format.js';
-import { ROOT, type ViewName, withParams } from '../urls.js';
+import { ROOT, searchUrl, type ViewName, withParams } from '../urls.js';
 import { type Polled, refresh } from '../use-polled.js';
 
 interface Trouble {
@@ -154,9 +154,9 @@ function Search({ shop }: { shop: string }) {
 
   function submit(event: Event) {
     event.preventDefault();
-    go(withParams('search', { shop, id: input.current!.value }));
+    go(searchUrl(shop, input.current!.value));
     input.current!.value = '';
-    // The same search again leaves the URL as it is.
+    // The same search again leaves the view as it is.
     refresh();
   }
 
